@@ -1,0 +1,50 @@
+"""A round in memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from smallwood.config import Config, parse_config
+from smallwood.estimators import METHODS
+from smallwood.results import Results
+from smallwood.stages.bootstrap import bootstrap
+from smallwood.stages.combine import combine, gather
+from smallwood.stages.fit import block_of, fit
+from smallwood.stages.link import link
+from smallwood.stages.transform import transform
+from smallwood.stages.validate import Inputs, validate
+from smallwood.survey.domains import Domains
+from smallwood.survey.linked import Linked
+
+
+def estimate(
+    frame: pd.DataFrame,
+    survey: pd.DataFrame,
+    config: Mapping[str, Any],
+    registers: Mapping[str, pd.DataFrame] | None = None,
+) -> pd.DataFrame:
+    """Run a round on tables and return what `estimates.parquet` would hold. No file is written."""
+    settings = parse_config(config)
+    inputs = validate(Inputs(frame, survey, dict(registers or {})), settings)
+    return estimate_linked(link(inputs, settings), settings).combined.estimates
+
+
+def estimate_linked(linked: Linked, config: Config) -> Results:
+    """All stages from transform to combine."""
+    domains = Domains.of(linked.codes, config.breakdowns)
+    replicates = range(config.bootstrap.replicates)
+    data, fits, combined = {}, {}, []
+    for targets in config.blocks():
+        block = block_of(transform(linked, config, targets), domains, config)
+        fitted = {entry.name: fit(block, entry, config.seed) for entry in config.estimators}
+        shards = {
+            entry.name: [bootstrap(block, entry, fitted[entry.name], config.seed, replicates)]
+            if replicates and METHODS[entry.method].bootstrapped
+            else []
+            for entry in config.estimators
+        }
+        combined.append(combine(block, fitted, shards.__getitem__, config))
+        data.update(block.data)
+        fits.update({(target, name): fitted[name].fits[target] for name in fitted for target in targets})
+    return Results(config, linked, data, fits, gather(combined, config))

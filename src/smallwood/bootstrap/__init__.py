@@ -1,0 +1,1 @@
+"""Bootstrap populations, and the errors and intervals that follow from replicates."""

@@ -1,0 +1,20 @@
+"""A fitted model as a generator of populations."""
+
+from typing import Protocol
+
+import numpy as np
+
+from smallwood.arrays import Floats
+
+
+class World(Protocol):
+    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
+        """A value of the target for each of the N units.
+
+        `levels` are N uniform numbers in (0, 1): each unit gets the residual at that quantile of its
+        distribution, so that a caller can make two targets depend on each other. The bootstrap asks for
+        `new_effects`, drawn from `rng`; an estimate of a quantile keeps the fitted domain effects.
+        """
+
+    def respondent_levels(self) -> Floats:
+        """The quantile at which each respondent's own residual lies."""

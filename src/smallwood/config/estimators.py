@@ -1,0 +1,47 @@
+"""Which estimators run, and how their errors are measured."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field, model_validator
+
+from smallwood.config.base import Settings
+
+MAX_REPLICATES = 10_000
+
+
+class EstimatorEntry(Settings):
+    """A method's name, or `{name, method, ...its options}` so that variants run side by side."""
+
+    # The options belong to the method's own model, which `smallwood.estimators.build` checks them with.
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    """Its value in the `estimator` column."""
+    method: str
+    """The method. Default: the name."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_stands_for_method(cls, entry: Any) -> Any:
+        if isinstance(entry, str):
+            entry = {"name": entry}
+        if isinstance(entry, dict):
+            return {"name": entry.get("method"), "method": entry.get("name"), **entry}
+        return entry
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+DEFAULT_ESTIMATORS = [
+    EstimatorEntry(name=name, method=name)
+    for name in ["direct", "greg", "rfre", "eblup", "ebp", "merf", "final"]
+]
+
+
+class Bootstrap(Settings):
+    replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
+    """Bootstrap replicates. With 0, model-based estimators give point estimates only."""
+    shard_size: int = Field(50, ge=1)
+    """Replicates in one job. It changes no result."""

@@ -1,0 +1,1 @@
+"""Statistical models on arrays, which know nothing of rounds."""

@@ -1,0 +1,1 @@
+"""The sampling design, the domains, and the data that estimators see."""

@@ -1,0 +1,75 @@
+"""The domains of all breakdowns, numbered in one sequence of cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats, Ints
+
+OVERALL = "overall"
+
+
+def group_codes(codes: pd.DataFrame, columns: list[str]) -> Ints:
+    """Number the combinations of `columns` by first appearance, so that relabelling changes no draw."""
+    combined = np.zeros(len(codes), dtype=np.int64)
+    for column in columns:
+        values = codes[column].array
+        combined = pd.factorize(combined * len(values.categories) + values.codes)[0]
+    return combined.astype(np.int32)
+
+
+def group_labels(codes: pd.DataFrame, columns: list[str], group: Ints) -> pd.DataFrame:
+    """The text of `columns` for each group that `group_codes` numbered."""
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+    return codes[columns].iloc[first_rows].astype("str").reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    name: str
+    code: Ints
+    """Each population unit's domain."""
+    labels: pd.DataFrame
+    """One row for each domain, one text column for each variable."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def sum(self, values: Floats | None = None, rows: Ints | None = None) -> Floats:
+        """Domain sums of `values` (counts without), which belong to `rows` or else to all units."""
+        code = self.code if rows is None else self.code[rows]
+        return np.bincount(code, values, len(self)).astype(float)
+
+
+@dataclass(frozen=True)
+class Domains:
+    """A cell is a position in the breakdowns' domains laid end to end. Cell 0 is the whole population."""
+
+    breakdowns: list[Breakdown]
+
+    @classmethod
+    def of(cls, codes: pd.DataFrame, breakdowns: Mapping[str, list[str]]) -> "Domains":
+        def breakdown(name: str, columns: list[str]) -> Breakdown:
+            code = group_codes(codes, columns)
+            return Breakdown(name, code, group_labels(codes, columns, code))
+
+        return cls([breakdown(name, columns) for name, columns in {OVERALL: [], **breakdowns}.items()])
+
+    def __len__(self) -> int:
+        return sum(map(len, self.breakdowns))
+
+    def sum(self, values: Floats | None = None, rows: Ints | None = None) -> Floats:
+        return np.concatenate([breakdown.sum(values, rows) for breakdown in self.breakdowns])
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.sum()
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        """One row for each cell: `breakdown` and the variables, null where a breakdown doesn't use one."""
+        tables = [breakdown.labels.assign(breakdown=breakdown.name) for breakdown in self.breakdowns]
+        return pd.concat(tables, ignore_index=True)
