@@ -1,0 +1,1 @@
+"""Simulation studies: repeated samples from a known population, estimated by the stages of a round."""
