@@ -1,0 +1,1 @@
+"""General parameters of a target's distribution in each domain."""

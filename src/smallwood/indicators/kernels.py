@@ -1,0 +1,34 @@
+"""Passes over units in ascending order of value, which serve all domains of a breakdown at once."""
+
+import numpy as np
+from numba import njit
+
+from smallwood.arrays import Floats, Ints
+
+
+@njit(cache=True)
+def first_reaching(values: Floats, weight: Floats, code: Ints, needed: Floats) -> Floats:
+    """In each domain, the value at which the cumulative weight reaches `needed`."""
+    found = np.full(len(needed), np.nan)
+    passed = np.zeros(len(needed))
+    for unit in range(len(values)):
+        domain = code[unit]
+        if passed[domain] < needed[domain] or passed[domain] == 0:
+            found[domain] = values[unit]
+            passed[domain] += weight[unit]
+    return found
+
+
+@njit(cache=True)
+def pair_differences(values: Floats, weight: Floats, code: Ints, n_domains: int) -> Floats:
+    """In each domain, the weighted sum over unordered pairs of units of their absolute difference."""
+    passed, last = np.zeros(n_domains), np.zeros(n_domains)
+    distance, sums = np.zeros(n_domains), np.zeros(n_domains)
+    for unit in range(len(values)):
+        domain = code[unit]
+        # Summing the gaps between neighbours adds only terms that are not negative, so nothing cancels.
+        distance[domain] += passed[domain] * (values[unit] - last[domain])
+        sums[domain] += weight[unit] * distance[domain]
+        passed[domain] += weight[unit]
+        last[domain] = values[unit]
+    return sums

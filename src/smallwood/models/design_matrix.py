@@ -1,0 +1,188 @@
+"""The columns of a linear model: dense for a sample's rows, and term by term for the whole population."""
+
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats, Ints
+from smallwood.errors import InputError
+from smallwood.models.formula import Factor, Formula, Term, columns_of, main_effects
+from smallwood.models.transformations import Transformation, typical_magnitude
+from smallwood.survey.data import Population
+
+MAX_COLUMNS = 2_000
+MAX_CELLS = 150_000_000
+"""Of the sample's dense matrix: 1.2 GB."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One term: the product of its numeric factors, in the column of the unit's category."""
+
+    names: list[str]
+    values: list[np.ndarray] = field(default_factory=list)
+    level: Ints | None = None
+    counts: Ints | None = None
+    """The frame's units at each level."""
+
+    def product(self, rows: Ints | slice) -> Floats | float:
+        return reduce(np.multiply, [values[rows] for values in self.values]) if self.values else 1.0
+
+
+@dataclass(frozen=True)
+class DesignMatrix:
+    """Each category has a column. The first category's comes last, so a fit takes it as the reference."""
+
+    terms: list[Columns]
+    n_units: int
+
+    @property
+    def names(self) -> list[str]:
+        return [name for term in self.terms for name in term.names]
+
+    def rows(self, rows: Ints) -> Floats:
+        """The dense matrix of these units."""
+        width = len(self.names)
+        if len(rows) * width > MAX_CELLS:
+            raise _too_wide(
+                f"{width:,} columns for {len(rows):,} units, over the limit of {MAX_CELLS:,} cells"
+            )
+        x = np.zeros((len(rows), width), order="F")
+        for term, place in self._places():
+            if term.level is None:
+                x[:, place.start] = term.product(rows)
+            else:
+                x[np.arange(len(rows)), place.start + term.level[rows]] = term.product(rows)
+        return x
+
+    def predict(self, coefficients: Floats, fitted_rows: Ints | None = None) -> Floats:
+        """Xb for all N units. Give the rows that b was fitted to, for the sake of `fill_unseen`."""
+        if fitted_rows is not None:
+            coefficients = self.fill_unseen(coefficients, fitted_rows)
+        prediction = np.zeros(self.n_units)
+        for term, place in self._places():
+            own = coefficients[place]
+            if own.any():
+                slope = own[0] if term.level is None else own.take(term.level)
+                prediction += slope * term.product(slice(None)) if term.values else slope
+        return prediction
+
+    def fill_unseen(self, coefficients: Floats, fitted_rows: Ints) -> Floats:
+        """A category that the fit never saw gets the frame's average of the coefficients of the others."""
+        filled = coefficients.copy()
+        for term, place in self._places():
+            if term.level is not None and term.counts is not None:
+                seen = np.bincount(term.level[fitted_rows], minlength=len(term.names)) > 0
+                if seen.any() and not seen.all():
+                    filled[place][~seen] = np.average(coefficients[place][seen], weights=term.counts[seen])
+        return filled
+
+    def sums(self, weight: Floats, group: Ints, n_groups: int) -> Floats:
+        """Each column's weighted sum in each group of the population, n_groups x p."""
+        sums = np.zeros((n_groups, len(self.names)))
+        for term, place in self._places():
+            width = len(term.names)
+            cell = group if term.level is None else group.astype(np.intp) * width + term.level
+            totals = np.bincount(cell, weight * term.product(slice(None)), n_groups * width)
+            sums[:, place] = totals.reshape(n_groups, width)
+        return sums
+
+    def _places(self) -> list[tuple[Columns, slice]]:
+        ends = np.cumsum([len(term.names) for term in self.terms]).tolist()
+        return [(term, slice(end - len(term.names), end)) for term, end in zip(self.terms, ends, strict=True)]
+
+
+def design_matrix(
+    population: Population, formula: Formula | None = None, scale: Transformation | None = None
+) -> DesignMatrix:
+    """Call it as `population.derived(design_matrix, formula)`. The default is each covariate as it stands.
+
+    A gap in a number takes its stratum's median, and the log of a value up to zero that of a small positive one.
+    Each gets an indicator column as well, so that the sample corrects the guess.
+    """
+    formula = main_effects(list(population.covariates)) if formula is None else formula
+    raw = {name: _column(population, name) for name in columns_of(formula)}
+    numeric = {name: column.to_numpy(float) for name, column in raw.items() if column.dtype != "category"}
+    factors = {factor: None for term in formula for factor in term if factor.column in numeric}
+    filled = {name: population.derived(filled_column, name) for name in numeric}
+    values = {factor: _apply(factor, filled[factor.column], scale) for factor in factors}
+    terms = [_term(term, values, raw) for term in formula]
+
+    marks = {f"missing({name})": ~np.isfinite(column) for name, column in numeric.items()}
+    for factor in factors:
+        if factor.function == "log" or (factor.function == "scaled" and scale and scale.floor):
+            marks[f"not_positive({factor.column})"] = filled[factor.column] <= 0
+    terms += [Columns([name], [mark]) for name, mark in marks.items() if mark.any() and not mark.all()]
+    design = DesignMatrix(terms, len(population))
+    if len(design.names) > MAX_COLUMNS:
+        raise _too_wide(f"{len(design.names):,} columns, over the limit of {MAX_COLUMNS:,}")
+    return design
+
+
+def filled_column(population: Population, name: str) -> Floats:
+    """A numeric covariate without gaps."""
+    if name == population.size_name:
+        return population.size
+    column = _column(population, name)
+    if column.dtype == "category":
+        raise InputError(f"The covariate {name} holds categories, and a number is needed here.")
+    if np.isfinite(column).all():
+        return column.to_numpy(float)
+    column = column.where(np.isfinite(column))
+    medians = column.groupby(population.stratum).transform("median")
+    return column.fillna(medians).fillna(column.median() if column.notna().any() else 0).to_numpy(float)
+
+
+def _column(population: Population, name: str) -> pd.Series:
+    if name in population.covariates:
+        return population.covariates[name]
+    if name == population.size_name:
+        return pd.Series(population.size)
+    close = get_close_matches(name, list(population.covariates), n=1)
+    remedy = f"Did you mean {close[0]}?" if close else "Add it to the target's `covariates`."
+    raise InputError(f"An estimator's options name {name}, which is not a covariate of the target. {remedy}")
+
+
+def _apply(factor: Factor, values: Floats, scale: Transformation | None) -> Floats:
+    if factor.function == "log":
+        return np.log(np.where(values > 0, values, typical_magnitude(values[values > 0], 0.01)))
+    if factor.function == "sqrt":
+        return np.copysign(np.sqrt(np.abs(values)), values)
+    if factor.function == "scaled" and scale:
+        return scale.forward(values)
+    return values
+
+
+def _term(term: Term, values: dict[Factor, Floats], raw: dict[str, pd.Series]) -> Columns:
+    numbers = [values[factor] for factor in term if factor in values]
+    categories = {factor: raw[factor.column].array for factor in term if factor not in values}
+    if not categories:
+        return Columns([":".join(map(str, term)) or "intercept"], numbers)
+    level = np.zeros(len(next(iter(categories.values()))), dtype=np.int64)
+    for factor, column in categories.items():
+        if factor.function not in ("", "scaled"):
+            raise InputError(
+                f"The formula takes {factor}, but the covariate {factor.column} holds categories."
+            )
+        level = pd.factorize(level * (len(column.categories) + 1) + column.codes + 1)[0]
+    first_rows = np.roll(np.flatnonzero(np.diff(np.maximum.accumulate(level), prepend=-1)), -1)
+    level = ((level - 1) % len(first_rows)).astype(np.int32)
+    parts = [
+        [
+            f"{factor.column}[{'missing' if pd.isna(label) else label}]"
+            for label in categories[factor][first_rows]
+        ]
+        if factor in categories
+        else [str(factor)] * len(first_rows)
+        for factor in term
+    ]
+    return Columns(
+        [":".join(names) for names in zip(*parts, strict=True)], numbers, level, np.bincount(level)
+    )
+
+
+def _too_wide(cause: str) -> InputError:
+    return InputError(f"The linear model would have {cause}. Use fewer or coarser categorical covariates.")
