@@ -1,43 +1,58 @@
 """The whole config of a round."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, field_validator
 
-from smallwood.config.base import Settings
+from smallwood.config.base import FilePath, Names, Settings
 from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
-from smallwood.config.inputs import Frame, Register, Survey
+from smallwood.config.inputs import DerivedCode, File, Frame, Register, Survey
 from smallwood.config.publish import Publish
 from smallwood.config.report import Report
 from smallwood.config.targets import Identity, Target
-from smallwood.errors import InputError
 
 
 class Config(Settings):
     round: str = "round"
     """The round's name, and its folder under `output`."""
+    variables: dict[str, str] = {}
+    """Text that replaces `{name}` anywhere in the config, as the round's name replaces `{round}`."""
     frame: Frame = Frame()
+    """The business register: one row for each population unit."""
     survey: Survey = Survey()
+    """One row for each selected unit. An empty target is non-response."""
     registers: dict[str, Register] = {}
     """Administrative sources, by name."""
+    codes: dict[str, DerivedCode] = {}
+    """Codes derived by prefix or mapping file, by name. They serve wherever a frame column does."""
     design: Design = Design()
+    """How the sample was drawn, and how it is weighted."""
     targets: dict[str, Target] = Field(min_length=1)
     """The survey columns to estimate."""
     identities: list[Identity] = []
     """Affine identities between targets, which the estimates then keep."""
-    breakdowns: dict[str, list[str]] = {}
+    breakdowns: dict[str, Names] = {}
     """The tables to estimate, by name: each lists the columns whose combinations are its domains."""
     estimators: list[EstimatorEntry] = Field(DEFAULT_ESTIMATORS, min_length=1)
     """The estimators to run. `final` is the one that is published."""
     bootstrap: Bootstrap = Bootstrap()
+    """How the errors of model-based estimators are measured."""
     report: Report = Report()
+    """The methodologist's report."""
     publish: Publish = Publish()
-    seed: int = 1
+    """What leaves the office, and how it is protected."""
+    seed: int = Field(1, ge=0)
     """The seed of all random draws."""
-    output: str = "results"
+    output: FilePath = Field("results", validate_default=True)
     """The folder that holds the rounds, relative to the config file."""
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _bare_target_takes_defaults(cls, targets: Any) -> Any:
+        if isinstance(targets, dict):
+            return {name: {} if target is None else target for name, target in targets.items()}
+        return targets
 
     def model_domain(self, target: str) -> list[str]:
         chosen = self.targets[target].model_domain
@@ -45,6 +60,26 @@ class Config(Settings):
 
     def breakdown_variables(self) -> list[str]:
         return list(dict.fromkeys(column for columns in self.breakdowns.values() for column in columns))
+
+    def domain_and_stratum_variables(self) -> list[str]:
+        model_domains = [column for target in self.targets for column in self.model_domain(target)]
+        return list(dict.fromkeys([*self.design.strata, *self.breakdown_variables(), *model_domains]))
+
+    def register_keys(self) -> dict[str, Register]:
+        return {f"registers.{name}": register for name, register in self.registers.items()}
+
+    def files(self) -> dict[str, File]:
+        """Each input table by its config key, such as `registers.vat.crosswalk` or `codes.section.mapping`."""
+        linked: dict[str, Survey | Register] = {"survey": self.survey, **self.register_keys()}
+        crosswalks = {f"{key}.crosswalk": each.crosswalk for key, each in linked.items() if each.crosswalk}
+        mappings = {
+            f"codes.{name}.mapping": code.mapping for name, code in self.codes.items() if code.mapping
+        }
+        return {"frame": self.frame, **linked, **crosswalks, **mappings}
+
+    def input_files(self) -> dict[str, str]:
+        """The path of each input file, by its config key."""
+        return {key: file.path for key, file in self.files().items() if file.path}
 
     def blocks(self) -> list[list[str]]:
         """The targets, grouped so that those tied by an identity or a ratio are estimated together."""
@@ -57,10 +92,3 @@ class Config(Settings):
             block_of.update(dict.fromkeys(merged, merged))
         blocks = dict.fromkeys(tuple(sorted(block)) for block in block_of.values())
         return [list(block) for block in blocks]
-
-
-def parse_config(settings: Mapping[str, Any]) -> Config:
-    try:
-        return Config.model_validate(settings)
-    except ValidationError as error:
-        raise InputError(str(error)) from None

@@ -7,6 +7,8 @@ import pandas as pd
 from smallwood.findings import Finding
 
 RESPONDENT, NONRESPONDENT, INACTIVE = "respondent", "nonrespondent", "inactive"
+MISSING = "(missing)"
+"""The code of units that have none."""
 
 
 @dataclass(frozen=True)

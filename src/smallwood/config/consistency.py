@@ -1,0 +1,114 @@
+"""Faults that lie between the keys of a config."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from smallwood.config.messages import suggestion
+from smallwood.config.round import Config
+
+RESULT_COLUMNS = [
+    *["round", "target", "indicator", "breakdown", "estimator", "estimate", "rmse", "cv", "lower", "upper"],
+    *["n_sample", "n_population", "flags"],
+]
+FOLDER_NAME = re.compile(r"\w([\w .,+=@'()-]*[\w)'])?")
+MAX_NAME_BYTES = 100
+
+
+def inconsistencies(config: Config) -> list[str]:
+    checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators]
+    return [problem for check in checks for problem in check(config)]
+
+
+def _twice(key: str, names: Iterable[str]) -> Iterator[str]:
+    yield from (f"{key}: `{name}` is given twice." for name, count in Counter(names).items() if count > 1)
+
+
+def _round_name(config: Config) -> Iterator[str]:
+    if not FOLDER_NAME.fullmatch(config.round) or len(config.round.encode()) > MAX_NAME_BYTES:
+        yield (
+            f"round: {config.round!r} cannot name a folder. Use up to {MAX_NAME_BYTES} letters, digits, "
+            "spaces and _ - . , + = @ ' ( ), and start and end with a letter or a digit."
+        )
+
+
+def _sources(config: Config) -> Iterator[str]:
+    for name in {"frame", "survey"} & set(config.registers):
+        yield f"registers.{name}: this name is reserved. Choose another."
+    for key, source in {"survey": config.survey, **config.register_keys()}.items():
+        walk = source.crosswalk
+        pairs = [(source.id, config.frame.id)]
+        if walk:
+            pairs = [
+                (walk.source_id or source.id, source.id),
+                (walk.frame_id or config.frame.id, config.frame.id),
+            ]
+            if {*pairs[0][0]} == {*pairs[1][0]}:
+                yield f"{key}.crosswalk: name its two identifiers with `source_id` and `frame_id`."
+        for own, other in pairs:
+            if len(own) != len(other):
+                yield f"{key}: the key {own} cannot link to the key {other}: they need as many columns."
+    for name in config.survey.reported:
+        if name not in (variables := config.domain_and_stratum_variables()):
+            yield f"survey.reported.{name}: no stratum or domain uses it.{suggestion(name, variables)}"
+
+
+def _codes(config: Config) -> Iterator[str]:
+    names = list(config.codes)
+    for position, (name, code) in enumerate(config.codes.items()):
+        if code.column in names[position:]:
+            yield f"codes.{name}: `{code.column}` must be an input column or a code defined above this one."
+
+
+def _breakdowns(config: Config) -> Iterator[str]:
+    yield from _twice("design.strata", config.design.strata)
+    for name, columns in config.breakdowns.items():
+        key = f"breakdowns.{name}"
+        yield from _twice(key, columns)
+        if name.lower() == "overall":
+            yield f"{key}: this name is reserved for the whole population, which is always estimated."
+        if not columns:
+            yield f"{key}: list at least one column. The whole population is always estimated."
+        if set(config.frame.id) <= set(columns):
+            yield f"{key}: a breakdown by the unit id has a domain for each unit. Use a classification."
+        for column in sorted(set(columns) & set(RESULT_COLUMNS)):
+            yield (
+                f"{key}: `{column}` is reserved for a column of the results. "
+                f"Give it another name with `codes: {{my_{column}: {{column: {column}}}}}`."
+            )
+
+
+def _targets(config: Config) -> Iterator[str]:
+    for name, target in config.targets.items():
+        key = f"targets.{name}"
+        yield from _twice(f"{key}.covariates", target.covariates)
+        yield from _twice(f"{key}.indicators", (indicator.name for indicator in target.indicators))
+        if name in [*target.covariates, target.size]:
+            yield (
+                f"{key}: the target is among its own covariates. If the frame or a register has "
+                f"another column of this name, write `frame.{name}` or `<register>.{name}`."
+            )
+        if name in config.survey.id:
+            yield f"{key}: this is the survey's id column."
+        for other in (other for indicator in target.indicators for other in indicator.other_targets):
+            if other not in config.targets:
+                yield f"{key}.indicators: `{other}` is not a target.{suggestion(other, config.targets)}"
+
+
+def _identities(config: Config) -> Iterator[str]:
+    for number, identity in enumerate(config.identities, start=1):
+        yield from _twice(f"identities[{number}]", identity.targets)
+        for name in identity.targets:
+            if name not in config.targets:
+                yield f"identities[{number}]: `{name}` is not a target.{suggestion(name, config.targets)}"
+
+
+def _estimators(config: Config) -> Iterator[str]:
+    from smallwood.estimators import METHODS  # The registry imports this package.
+
+    yield from _twice("estimators", (entry.name for entry in config.estimators))
+    for entry in config.estimators:
+        if entry.method not in METHODS:
+            yield f"estimators: `{entry.method}` is not a method.{suggestion(entry.method, METHODS)}"
+        elif entry.name in METHODS and entry.name not in (entry.method, "final"):
+            yield f"estimators: `{entry.name}` names another method than `{entry.method}`. Choose another name."

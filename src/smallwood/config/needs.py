@@ -1,0 +1,53 @@
+"""Which input columns a config uses, and as what. This is all that validation and linkage know of it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from smallwood.config.round import Config
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The frame, register and derived columns that a round uses."""
+
+    domain_variables: list[str]
+    """Those that name strata and domains."""
+    codes: list[str]
+    """These, and the groups of disclosure control."""
+    covariates: list[str]
+    """With the size measures."""
+    sizes: list[str]
+
+    @classmethod
+    def of(cls, config: Config) -> "Needs":
+        variables = config.domain_and_stratum_variables()
+        sizes = [target.size for target in config.targets.values() if target.size]
+        covariates = [name for target in config.targets.values() for name in target.covariates]
+        return cls(
+            domain_variables=variables,
+            codes=list(dict.fromkeys([*variables, *config.publish.code_columns()])),
+            covariates=list(dict.fromkeys([*covariates, *sizes])),
+            sizes=list(dict.fromkeys(sizes)),
+        )
+
+
+def input_settings(config: Config) -> dict[str, Any]:
+    """The settings that the results of validation and linkage depend on, as JSON and without paths."""
+    sections = {"frame", "survey", "registers", "codes", "identities", "breakdowns"}
+    targets = {
+        name: [target.covariates, target.size, config.model_domain(name)]
+        for name, target in config.targets.items()
+    }
+    return {
+        **_without_paths(config.model_dump(mode="json", include=sections)),
+        "strata": config.design.strata,
+        "targets": targets,
+        "needs": asdict(Needs.of(config)),
+    }
+
+
+def _without_paths(settings: Any) -> Any:
+    if not isinstance(settings, dict):
+        return settings
+    is_file = "path" in settings and "sheet" in settings
+    return {key: _without_paths(value) for key, value in settings.items() if not (is_file and key == "path")}
