@@ -1,0 +1,91 @@
+"""Covariates as integer codes: ranks for numbers, numbers for categories, and 0 for a gap.
+
+Splits fall between ranks, so a change of currency or any other increasing transformation changes no tree.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Columns:
+    codes: Ints
+    """Columns by rows, int32."""
+    categories: Ints
+    """How many codes each categorical column has, and 0 for a numeric one."""
+
+    @classmethod
+    def of(cls, columns: Iterable[pd.Series], shape: tuple[int, int]) -> "Columns":
+        codes, categories = np.empty(shape, np.int32), np.zeros(shape[0], np.int64)
+        for position, column in enumerate(columns):
+            categorical = isinstance(column.dtype, pd.CategoricalDtype)
+            # Categories are numbered by first appearance, so that their labels decide no tie.
+            numbers, levels = pd.factorize(column, sort=not categorical)
+            codes[position] = numbers + 1
+            categories[position] = len(levels) + 1 if categorical else 0
+        return cls(codes, categories)
+
+    def __len__(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def offsets(self) -> Ints:
+        """Where each column's categories start in a tree's table of category ranks, and where they end."""
+        return np.concatenate([[0], np.cumsum(self.categories)])
+
+    @property
+    def lead(self) -> int:
+        """The numeric column with the most values, or -1. Rows sorted by it go down a tree fastest."""
+        highest = np.where(self.categories == 0, self.codes.max(axis=1, initial=0), -1)
+        return int(highest.argmax()) if highest.max() >= 0 else -1
+
+    def take(self, rows: Ints) -> "Columns":
+        return Columns(self.codes.take(rows, axis=1), self.categories)
+
+
+@dataclass(frozen=True)
+class DistinctRows:
+    """Units to predict: each distinct row once, sorted so that a split on `lead` only cuts a range."""
+
+    columns: Columns
+    row_of_unit: Ints
+    lead: int
+
+    @classmethod
+    def of(cls, columns: Columns) -> "DistinctRows":
+        levels = columns.codes.max(axis=1, initial=0).astype(np.int64) + 1
+        lead = columns.lead
+        key, keys = np.zeros(len(columns), np.int64), 1
+        for column in np.roll(np.arange(len(levels)), -lead):
+            if keys * int(levels[column]) >= 2**63:
+                distinct, key = np.unique(key, return_inverse=True)
+                keys = len(distinct)
+                if keys == len(columns):
+                    break
+            key, keys = key * levels[column] + columns.codes[column], keys * int(levels[column])
+        _, examples, row_of_unit = np.unique(key, return_index=True, return_inverse=True)
+        return cls(columns.take(examples), row_of_unit, lead)
+
+    def units(self, units: Ints) -> Columns:
+        return self.columns.take(self.row_of_unit[units])
+
+
+@dataclass(frozen=True)
+class Presorted:
+    """Units to learn from, with each column sorted once for all trees and refits."""
+
+    columns: Columns
+    keys: Ints
+    """For each column, `code << 32 | unit` in ascending order."""
+
+    @classmethod
+    def of(cls, columns: Columns) -> "Presorted":
+        return cls(columns, np.sort(columns.codes.astype(np.int64) << 32 | np.arange(len(columns)), axis=1))
+
+    def __len__(self) -> int:
+        return len(self.columns)

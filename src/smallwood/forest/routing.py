@@ -1,0 +1,105 @@
+"""Sending rows down trees. Whole lists of rows go down together, so that no branch depends on a row."""
+
+import numpy as np
+
+from smallwood.arrays import Floats, Ints
+from smallwood.forest.growing import COLUMN, HIGH, LEFT, LOW
+from smallwood.forest.kernels import kernel
+
+BLOCK = 4096
+"""Rows that go down together: few enough to stay in the processor's cache."""
+
+Table = tuple[Ints, Ints, int]
+"""Codes, category offsets, and the column by which the rows are sorted (or -1)."""
+
+
+@kernel
+def route(nodes: Ints, ranks: Ints, table: Table, rows: Ints, spare: Ints, ranges: Ints) -> int:
+    """Group `rows` by leaf. Writes (leaf, start, end) for each leaf reached, and returns their number.
+
+    Nodes that wait their turn are stacked at the far end of `ranges`. As no two entries share a row or a
+    node, it needs no more entries than there are of either.
+    """
+    codes, offsets, lead = table
+    reached, top = 0, len(ranges)
+    node, start, end = 0, 0, len(rows)
+    while True:
+        left = nodes[node, LEFT]
+        if left == 0:
+            ranges[reached, 0], ranges[reached, 1], ranges[reached, 2] = node, start, end
+            reached += 1
+            if top == len(ranges):
+                return reached
+            node, start, end = ranges[top, 0], ranges[top, 1], ranges[top, 2]
+            top += 1
+            continue
+
+        column, low, high = np.uintp(nodes[node, COLUMN]), nodes[node, LOW], nodes[node, HIGH]
+        middle = start
+        if column == np.uintp(lead) and start < end and codes[column, rows[start]] >= low:
+            if codes[column, rows[end - 1]] <= high:
+                middle = end
+            elif codes[column, rows[start]] <= high:
+                remaining = end - start
+                while remaining > 1:
+                    half = remaining >> 1
+                    middle += half * (codes[column, rows[np.uintp(middle + half)]] <= high)
+                    remaining -= half
+                middle += 1
+        else:
+            offset, categorical = offsets[column], offsets[column + np.uintp(1)] > offsets[column]
+            moved, width = 0, np.uint32(high - low)
+            for position in range(start, end):
+                row = rows[np.uintp(position)]
+                code = codes[column, row]
+                if categorical:
+                    code = ranks[np.uintp(offset + code)]
+                goes_right = np.uint32(code - low) > width
+                rows[np.uintp(middle)] = row
+                spare[np.uintp(moved)] = row
+                middle += 1 - goes_right
+                moved += goes_right
+            for position in range(moved):
+                rows[np.uintp(middle + position)] = spare[position]
+
+        if middle == start:
+            node = left + 1
+            continue
+        if middle < end:
+            top -= 1
+            ranges[top, 0], ranges[top, 1], ranges[top, 2] = left + 1, middle, end
+        node, end = left, middle
+
+
+@kernel
+def find_leaves(nodes: Ints, ranks: Ints, table: Table, candidates: Ints, leaf_of: Ints) -> None:
+    """Find the leaf of each of `candidates` whose `leaf_of` is negative."""
+    rows, count = np.empty(len(candidates), np.uint32), 0
+    for row in candidates:
+        rows[np.uintp(count)] = row
+        count += leaf_of[row] < 0
+    ranges = np.empty((len(nodes), 3), np.int32)
+    for reached in range(route(nodes, ranks, table, rows[:count], np.empty_like(rows), ranges)):
+        for position in range(ranges[reached, 1], ranges[reached, 2]):
+            leaf_of[rows[np.uintp(position)]] = ranges[reached, 0]
+
+
+@kernel
+def sum_leaves(
+    trees: tuple[Ints, Ints, Ints], values: Floats, table: Table, span: tuple[int, int], sums: Floats
+) -> None:
+    """Add each tree's leaf value, in the order of the trees, to `sums` (targets by rows) over a span of rows."""
+    nodes, roots, ranks = trees
+    rows, spare = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
+    ranges = np.empty((BLOCK, 3), np.int32)
+    for first in range(span[0], span[1], BLOCK):
+        size = min(BLOCK, span[1] - first)
+        for tree in range(len(roots) - 1):
+            for position in range(size):
+                rows[position] = first + position
+            own = nodes[roots[tree] : roots[tree + 1]]
+            for reached in range(route(own, ranks[tree], table, rows[:size], spare, ranges)):
+                for target in range(len(values)):
+                    value = values[target, roots[tree] + ranges[reached, 0]]
+                    for position in range(ranges[reached, 1], ranges[reached, 2]):
+                        sums[target, rows[np.uintp(position)]] += value

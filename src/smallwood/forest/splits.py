@@ -1,0 +1,102 @@
+"""The search for a node's best split on one column.
+
+A node is a range of `keys`, in which each column holds the node's units as sorted `code << 32 | unit`.
+`mass` has a row for each unit: its weight, then its weight times each target. Indices are cast to
+unsigned so that Numba leaves out its test for negative ones.
+"""
+
+import numpy as np
+
+from smallwood.arrays import Floats, Ints
+from smallwood.forest.kernels import kernel
+
+UNIT = 0xFFFFFFFF
+POSITION = 0xFFFFFF
+"""The low bits of a gain, which give way to its position. Gains that differ only there count as tied."""
+MAX_UNITS = POSITION
+
+
+@kernel
+def has_split(keys: Ints, column: int, start: int, end: int, leaf_size: int) -> bool:
+    """Whether the column might split this node or any node below it."""
+    margin = leaf_size - 1 if keys[column, start] >> 32 else 0
+    return keys[column, start + margin] >> 32 != keys[column, end - 1 - margin] >> 32
+
+
+@kernel
+def best_cut(
+    keys: Ints, column: int, span: tuple[int, int, int], mass: Floats, totals: Floats, others: Floats
+) -> tuple[float, int]:
+    """The best left child `keys[column, first:cut]` with `lowest <= cut <= highest`, and its gain.
+
+    The gain is the fall in the weighted sum of squares, over the node's weight. `others` is scratch space
+    for the gains of all targets but the first, and stays zero where there are none.
+    """
+    first, lowest, highest = span
+    total = totals[0]
+    for target in range(2, len(totals)):
+        deviation, mean = 0.0, totals[target] / total
+        for position in range(first, highest):
+            unit = keys[column, np.uintp(position)] & UNIT
+            deviation += mass[unit, target] - mean * mass[unit, 0]
+            earlier = others[np.uintp(position)] if target > 2 else 0.0
+            others[np.uintp(position)] = earlier + deviation * deviation
+
+    mean, weight, deviation = totals[1] / total, 0.0, 0.0
+    for position in range(first, lowest - 1):
+        unit = keys[column, np.uintp(position)] & UNIT
+        weight += mass[unit, 0]
+        deviation += mass[unit, 1] - mean * mass[unit, 0]
+
+    # Without the margin, rounding could leave a light right child with no weight and an infinite gain.
+    padded = total * (1 + 1e-11)
+    best, key = 0, keys[column, np.uintp(lowest - 1)]
+    for position in range(lowest - 1, highest):
+        unit, following = key & UNIT, keys[column, np.uintp(position + 1)]
+        weight += mass[unit, 0]
+        deviation += mass[unit, 1] - mean * mass[unit, 0]
+        gain = (deviation * deviation + others[np.uintp(position)]) / (weight * (padded - weight))
+        # Positive floats sort like their bits, so one integer maximum finds gain and position unbranched.
+        candidate = np.float64(gain).view(np.int64) & ~POSITION | position
+        best = max(best, candidate & ((key | UNIT) - following) >> 63)
+        key = following
+    return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
+
+
+@kernel
+def rank_categories(keys: Ints, mass: Floats, ranks: Ints) -> None:
+    """Rank one column's categories by their mean in the bag, and recode and sort `keys` to match.
+
+    For one target, the best split of the categories is then a cut of that order (Fisher 1958). Of several
+    targets, the one that the column explains best decides. A category that is not in the bag gets the
+    bag's mean. A gap is a category like any other, so ranks start at 1.
+    """
+    sums = np.zeros((len(ranks), mass.shape[1]))
+    totals = np.zeros(mass.shape[1])
+    starts = np.zeros(len(ranks) + 1, np.int64)
+    for key in keys:
+        starts[(key >> 32) + 1] += 1
+        for moment in range(mass.shape[1]):
+            sums[key >> 32, moment] += mass[key & UNIT, moment]
+            totals[moment] += mass[key & UNIT, moment]
+    for category in range(len(ranks)):
+        starts[category + 1] += starts[category]
+
+    means, most_explained = np.zeros(len(ranks), np.float32), -1.0
+    for target in range(1, mass.shape[1]):
+        # Single precision keeps equal means tied, whatever their rounding errors.
+        candidates, explained = np.zeros(len(ranks), np.float32), 0.0
+        for category in range(len(ranks)):
+            if sums[category, 0] > 0:
+                deviation = sums[category, target] / sums[category, 0] - totals[target] / totals[0]
+                candidates[category] = deviation
+                explained += sums[category, 0] * deviation**2
+        if explained > most_explained * (1 + 1e-6):
+            means, most_explained = candidates, explained
+
+    original, position = keys.copy(), 0
+    for rank, category in enumerate(np.argsort(means, kind="mergesort")):
+        ranks[category] = rank + 1
+        for source in range(starts[category], starts[category + 1]):
+            keys[position] = (rank + 1) << 32 | original[source] & UNIT
+            position += 1

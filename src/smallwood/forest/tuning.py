@@ -1,0 +1,37 @@
+"""The choice of leaf size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from smallwood.arrays import Floats, Ints
+from smallwood.forest.bags import draw_bags, draw_seeds
+from smallwood.forest.core import Forest
+from smallwood.forest.trees import Plan
+
+SMALLEST_LEAF = 3
+PATIENCE = 2
+"""The search ends after this many halvings that bring no gain."""
+
+
+def choose_leaf_size(plan: Plan, y: Floats, weight: Floats, strata: Ints, rng: np.random.Generator) -> int:
+    """The size among 3, 6, 12, ... with the least weighted out-of-bag error, searched from the largest.
+
+    A small trial forest is noisier than the real one, most of all with small leaves. The product of the
+    residuals of two independent ones is free of that noise, so it stands in for the squared residual.
+    """
+    trees = int(np.clip(120_000 // len(y), 8, 48))
+    pair = [replace(plan, bags=draw_bags(strata, trees, rng), seeds=draw_seeds(trees, rng)) for _ in range(2)]
+    sizes = [SMALLEST_LEAF]
+    while sizes[0] * 12 <= np.count_nonzero(weight):
+        sizes.insert(0, sizes[0] * 2)
+
+    best, least = 0, np.inf
+    for step, size in enumerate(sizes):
+        first, second = (y - Forest.fit(replace(half, leaf_size=size), y, weight).out_of_bag for half in pair)
+        error = ((first * second).T * weight).sum()
+        if error < least - 1e-9 * abs(least) or step == 0:
+            best, least = step, error
+        elif step - best >= PATIENCE:
+            break
+    return sizes[best]

@@ -1,0 +1,63 @@
+"""The choice of learner in the config."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from smallwood.arrays import Ints
+from smallwood.config.base import Settings
+from smallwood.models.learners.interface import Ensemble, Singles, Training
+from smallwood.survey.data import Population
+
+MAX_TREES = 5_000
+
+
+class Learner(Settings):
+    """The survey forest, or else the scikit-learn regressor that `regressor` names."""
+
+    trees: int = Field(200, ge=2, le=MAX_TREES)
+    """Trees in the survey forest."""
+    leaf_size: int | None = Field(None, ge=1)
+    """The fewest units in a leaf. Default: chosen on out-of-bag error, or 5 for a single tree."""
+    max_features: float = Field(1.0, gt=0, le=1)
+    """The share of the covariates that is tried at each split."""
+    domain_as_covariate: bool = False
+    """Whether the model domain is one more categorical covariate."""
+    regressor: str | None = None
+    """A scikit-learn regressor's import path, such as `sklearn.ensemble.HistGradientBoostingRegressor`."""
+    parameters: dict[str, Any] = {}
+    """That regressor's parameters."""
+    folds: int = Field(5, ge=2, le=100)
+    """That regressor is fitted once without each fold, so that its residuals are out of sample."""
+
+    @model_validator(mode="after")
+    def _regressor_exists(self) -> Self:
+        if self.regressor is not None:
+            from smallwood.models.learners.regressors import build_regressor
+
+            build_regressor(self.regressor, self.parameters)
+        elif self.parameters:
+            raise ValueError("`parameters` belong to a `regressor`, and none is named")
+        return self
+
+    # Numba and scikit-learn are slow to import, so each is imported only by the jobs that use it.
+
+    def fit(self, training: Training, rng: np.random.Generator) -> Ensemble:
+        if self.regressor is None:
+            from smallwood.models.learners.bagged import BaggedTrees
+
+            return BaggedTrees.fit(self, training, rng)
+        from smallwood.models.learners.cross_fitted import CrossFitted
+
+        return CrossFitted.fit(self, training, rng)
+
+    def singles(self, population: Population, rows: Ints) -> Singles:
+        """A source of single learners, each trained on its own part of the sample `rows`."""
+        if self.regressor is None:
+            from smallwood.models.learners.bagged import SingleTrees
+
+            return SingleTrees(self, population, rows)
+        from smallwood.models.learners.cross_fitted import SingleRegressors
+
+        return SingleRegressors(self, population, rows)
