@@ -19,7 +19,12 @@ def beside_config(path: str, info: ValidationInfo) -> str:
     """The absolute path, when the config came from a file."""
     if not info.context:
         return path
-    return str(Path(info.context["folder"], os.path.expanduser(path)).resolve())  # noqa: PTH111
+    return str(_resolved(Path(info.context["folder"], Path(path).expanduser())))
+
+
+def _resolved(path: Path) -> Path:
+    """A link keeps its own name, whose ending tells the file's format."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def _as_text(path: Any) -> Any:

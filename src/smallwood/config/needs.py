@@ -1,6 +1,7 @@
 """Which input columns a config uses, and as what. This is all that validation and linkage know of it."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from smallwood.config.round import Config
@@ -32,22 +33,25 @@ class Needs:
 
 
 def input_settings(config: Config) -> dict[str, Any]:
-    """The settings that the results of validation and linkage depend on, as JSON and without paths."""
+    """The settings that the results of validation and linkage depend on, as JSON and without folders."""
     sections = {"frame", "survey", "registers", "codes", "identities", "breakdowns"}
     targets = {
         name: [target.covariates, target.size, config.model_domain(name)]
         for name, target in config.targets.items()
     }
     return {
-        **_without_paths(config.model_dump(mode="json", include=sections)),
+        **_without_folders(config.model_dump(mode="json", include=sections)),
         "strata": config.design.strata,
         "targets": targets,
         "needs": asdict(Needs.of(config)),
     }
 
 
-def _without_paths(settings: Any) -> Any:
+def _without_folders(settings: Any) -> Any:
     if not isinstance(settings, dict):
         return settings
-    is_file = "path" in settings and "sheet" in settings
-    return {key: _without_paths(value) for key, value in settings.items() if not (is_file and key == "path")}
+    if "sheet" in settings and isinstance(settings.get("path"), str):
+        return {key: _without_folders(value) for key, value in settings.items()} | {
+            "path": Path(settings["path"]).name
+        }
+    return {key: _without_folders(value) for key, value in settings.items()}

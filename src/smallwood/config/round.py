@@ -10,14 +10,16 @@ from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, Estimator
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Survey
 from smallwood.config.publish import Publish
 from smallwood.config.report import Report
+from smallwood.config.series import Series
 from smallwood.config.targets import Identity, Target
 
 
 class Config(Settings):
     round: str = "round"
     """The round's name, and its folder under `output`."""
-    variables: dict[str, str] = {}
-    """Text that replaces `{name}` anywhere in the config, as the round's name replaces `{round}`."""
+    variables: dict[str, str | None] = {}
+    """Text that replaces `{name}` anywhere in the config, as the round's name replaces `{round}`.
+    `null` means that the command line must give it."""
     frame: Frame = Frame()
     """The business register: one row for each population unit."""
     survey: Survey = Survey()
@@ -42,6 +44,8 @@ class Config(Settings):
     """The methodologist's report."""
     publish: Publish = Publish()
     """What leaves the office, and how it is protected."""
+    series: Series = Series()
+    """How the round relates to earlier ones."""
     seed: int = Field(1, ge=0)
     """The seed of all random draws."""
     output: FilePath = Field("results", validate_default=True)

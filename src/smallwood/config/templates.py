@@ -51,7 +51,8 @@ def _merged(old: Any, new: Any) -> Any:
 def filled(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Substitute the variables in the round's name, then both in all other text."""
     declared = settings.get("variables")
-    values = {**declared} if isinstance(declared, Mapping) else {}
+    given = declared.items() if isinstance(declared, Mapping) else []
+    values = {name: value for name, value in given if value is not None}
     values["round"] = _substitute(settings.get("round", Config.model_fields["round"].default), values)
     return {**_substitute(settings, values), **({"round": values["round"]} if "round" in settings else {})}
 
@@ -71,8 +72,9 @@ def unfilled(settings: Mapping[str, Any]) -> Iterator[str]:
     for key, text in _texts(settings):
         if key in ("round", "output") or key.endswith(".path"):
             for name in PLACEHOLDER.findall(text):
+                hint = "" if name in known else suggestion(name, known)
                 yield (
-                    f"{key}: the variable {{{name}}} has no value.{suggestion(name, known)} "
+                    f"{key}: the variable {{{name}}} has no value.{hint} "
                     f"Give it under `variables`, or as {name}=... on the command line."
                 )
 
