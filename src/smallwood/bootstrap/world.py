@@ -8,6 +8,10 @@ from smallwood.arrays import Floats
 
 
 class World(Protocol):
+    redraws_sample: bool
+    """Whether a replicate draws a new sample. If not, it observes the real respondents again, so that
+    the error is conditional on the sample that the office has."""
+
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
         """A value of the target for each of the N units.
 

@@ -1,12 +1,12 @@
 """Passes over units in ascending order of value, which serve all domains of a breakdown at once."""
 
 import numpy as np
-from numba import njit
 
 from smallwood.arrays import Floats, Ints
+from smallwood.forest.kernels import kernel
 
 
-@njit(cache=True)
+@kernel
 def first_reaching(values: Floats, weight: Floats, code: Ints, needed: Floats) -> Floats:
     """In each domain, the value at which the cumulative weight reaches `needed`."""
     found = np.full(len(needed), np.nan)
@@ -19,7 +19,7 @@ def first_reaching(values: Floats, weight: Floats, code: Ints, needed: Floats) -
     return found
 
 
-@njit(cache=True)
+@kernel
 def pair_differences(values: Floats, weight: Floats, code: Ints, n_domains: int) -> Floats:
     """In each domain, the weighted sum over unordered pairs of units of their absolute difference."""
     passed, last = np.zeros(n_domains), np.zeros(n_domains)

@@ -2,10 +2,10 @@
 
     y = x'b + v + e,    v ~ N(0, effect_variance) for each domain,    e ~ N(0, residual_variance / precision)
 
-Given the ratio of the two variances everything else has a closed form, so the fit is a search in one dimension.
+Given the ratio of the two variances all else has a closed form, so the fit is a search in one dimension.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,8 @@ from scipy.optimize import brentq
 from smallwood.arrays import Bools, Floats, Ints
 from smallwood.models.least_squares import Basis
 
-Method = Literal["reml", "ml"]
+Method = Literal["reml", "ml", "adjusted_reml"]
+"""The last maximises sd(v) times the restricted likelihood, so sd(v) is not zero (Li and Lahiri 2010)."""
 
 RATIOS = np.concatenate([[0], 10.0 ** np.arange(-4, 9.5)])
 """Where the search starts: variance ratios, times the mean precision of a sampled domain."""
@@ -32,6 +33,8 @@ class Observations:
     """The fixed part, n x p, with its intercept if it has one. None is no fixed part."""
     precision: Floats | None = None
     """Each unit's inverse error variance up to a constant, above zero. None is equal variances."""
+    ridge: Floats | None = None
+    """For each coefficient, residual_variance over the variance of its prior N(0, .). Zero is no prior."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class _Profile:
     squares: float
     freedom: int
     restricted: bool
+    adjusted: bool
 
     def solve(self, ratio: float) -> tuple[Floats, Floats, float]:
         """The inverse of X'V^-1 X, the coefficients, and the generalised residual sum of squares."""
@@ -83,6 +87,8 @@ class _Profile:
     def deviance(self, ratio: float) -> float:
         inverse, _, squares = self.solve(ratio)
         deviance = self.freedom * np.log(squares / self.squares) + np.log1p(ratio * self.mass).sum()
+        if self.adjusted:
+            deviance -= np.log(ratio) if ratio else -np.inf
         return deviance - np.linalg.slogdet(inverse)[1] if self.restricted else deviance
 
     def slope(self, ratio: float) -> float:
@@ -91,7 +97,7 @@ class _Profile:
         spread = self.freedom * (self.y_mean - self.x_mean @ coefficients) ** 2 / squares
         if self.restricted:
             spread += ((self.x_mean @ inverse) * self.x_mean).sum(axis=1)
-        return information.sum() - information**2 @ spread
+        return information.sum() - information**2 @ spread - (1 / max(ratio, 1e-300) if self.adjusted else 0)
 
     def best_ratio(self) -> float:
         """The grid finds the deepest valley. The root of the slope gives its floor to full precision."""
@@ -112,13 +118,13 @@ def fit_nested_error(data: Observations, method: Method = "reml", ratio: float |
     n = len(data.y)
     x = np.empty((n, 0)) if data.x is None else data.x
     precision = np.ones(n) if data.precision is None else data.precision
-    basis = Basis.of(x, precision)
+    ridge = np.zeros(x.shape[1]) if data.ridge is None else data.ridge
+    basis = Basis.of(x, precision, ridge)
     # Work on least-squares residuals: sums of squares of y itself would cancel in a close fit.
     start = basis.solve(x.T @ (precision * data.y))
-    residual = data.y - x @ start
-    profile = _profile(Observations(residual, data.domain, data.n_domains, x), precision, basis, method)
+    profile = _profile(replace(data, x=x, precision=precision, ridge=ridge), start, basis, method)
     estimable = np.isin(np.arange(x.shape[1]), basis.kept)
-    if n <= len(basis.kept) or profile.squares <= PERFECT * (precision @ data.y**2):
+    if n + np.count_nonzero(ridge) <= len(basis.kept) or profile.squares <= PERFECT * (precision @ data.y**2):
         none = np.zeros(data.n_domains)
         return NestedError(start, estimable, np.zeros((len(start), len(start))), 0.0, 0.0, none, none, np.inf)
 
@@ -149,18 +155,23 @@ def domain_sums(x: Floats, weight: Floats, domain: Ints, n_domains: int) -> Floa
     return sums
 
 
-def _profile(data: Observations, precision: Floats, basis: Basis, method: Method) -> _Profile:
-    assert data.x is not None
-    domain = data.domain.astype(np.intp)
+def _profile(data: Observations, start: Floats, basis: Basis, method: Method) -> _Profile:
+    """A prior counts as one more observation, of the coefficient itself, that lies in no domain."""
+    x, precision, ridge = data.x, data.precision, data.ridge
+    assert x is not None and precision is not None and ridge is not None
+    residual, domain = data.y - x @ start, data.domain.astype(np.intp)
     mass = np.bincount(domain, precision, data.n_domains)
     divisor = np.where(mass > 0, mass, 1)
-    x_sums = domain_sums(data.x, precision, domain, data.n_domains) @ basis.rotation
+    freedom = len(residual) + int(np.count_nonzero(ridge)) - len(basis.kept) * (method != "ml")
+    # With fewer than three domains the adjusted likelihood has no maximum.
+    adjusted = bool(method == "adjusted_reml" and np.count_nonzero(mass) >= 3 and freedom > 1)
     return _Profile(
         mass=mass,
-        x_mean=x_sums / divisor[:, None],
-        y_mean=np.bincount(domain, precision * data.y, data.n_domains) / divisor,
-        moments=basis.rotation.T @ (data.x.T @ (precision * data.y)),
-        squares=float(precision @ data.y**2),
-        freedom=len(data.y) - len(basis.kept) * (method == "reml"),
-        restricted=method == "reml",
+        x_mean=domain_sums(x, precision, domain, data.n_domains) @ basis.rotation / divisor[:, None],
+        y_mean=np.bincount(domain, precision * residual, data.n_domains) / divisor,
+        moments=basis.rotation.T @ (x.T @ (precision * residual) - ridge * start),
+        squares=float(precision @ residual**2 + ridge @ start**2),
+        freedom=freedom - adjusted,
+        restricted=method != "ml",
+        adjusted=adjusted,
     )
