@@ -1,0 +1,6 @@
+"""The methodologist's report: one confidential HTML file for a round."""
+
+from smallwood.report.assemble import render
+from smallwood.report.sections.disclosure import Disclosure
+
+__all__ = ["Disclosure", "render"]

@@ -1,0 +1,54 @@
+"""Shows any table that a stage or an estimator left, with charts where its name and columns are known."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from smallwood.report.page import Block, Column, Table
+from smallwood.report.page.formats import count, words
+
+MAX_ROWS = 20_000
+FRACTION = re.compile(r"(^|_)(rate|share|cv|relative)(_|$)")
+LABELS = {
+    "n_sample": "Respondents",
+    "n_respondents": "Respondents",
+    "n_population": "Frame units",
+    "n_selected": "Selected",
+    "n_inactive": "Inactive",
+    "n_imputed": "Imputed",
+    "n_missing": "Missing",
+    "n_units": "Units",
+    "n_winsorised": "Winsorised",
+}
+
+
+class Known(NamedTuple):
+    """How to chart a table that has at least these columns."""
+
+    columns: set[str]
+    charts: Callable[[pd.DataFrame], list[Block]]
+
+
+def any_table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
+    frame = frame.rename(columns=str)
+    columns = [
+        Column(name, LABELS.get(name, ""), "percent" if FRACTION.search(name) else "auto") for name in frame
+    ]
+    if len(frame) > MAX_ROWS:
+        note = f"{note} These are the first {count(MAX_ROWS)} of {count(len(frame))} rows."
+    return Table(title, frame.head(MAX_ROWS), columns, note)
+
+
+def all_tables(tables: Mapping[str, pd.DataFrame], titles: Mapping[str, str]) -> list[Block]:
+    return [any_table(titles.get(name, words(name)), frame) for name, frame in tables.items() if len(frame)]
+
+
+def known_charts(tables: Mapping[str, pd.DataFrame], known: Mapping[str, Known]) -> list[Block]:
+    return [
+        chart
+        for name, (columns, charts) in known.items()
+        if name in tables and len(tables[name]) and columns <= set(tables[name])
+        for chart in charts(tables[name])
+    ]

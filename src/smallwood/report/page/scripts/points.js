@@ -1,0 +1,50 @@
+// Charts with two numeric axes: scatter plots and lines.
+
+function pointAxes({ x, y, reference, data, rows }, width) {
+  const height = Math.min(340, Math.max(230, width * 0.62));
+  let [xs, ys] = [x, y].map((axis) => rows.map((row) => data[axis.name][row]));
+  if (reference === "diagonal") xs = ys = [...xs, ...ys];
+  else if (reference != null) ys = [...ys, reference];
+  const box = { right: width - 14, top: 24, bottom: height - AXIS_HEIGHT };
+  const yScale = makeScale(y, ys, [box.bottom, box.top], 44);
+  box.left = marginFor(yScale.ticks.map((tick) => tickText(tick, y.format)));
+  const xScale = makeScale(x, xs, [box.left, box.right], 80);
+  const parts = [leftAxis(y, yScale, box), bottomAxis(x, xScale, box)];
+  if (reference === "diagonal") parts.push(line("reference", box.left, box.bottom, box.right, box.top));
+  else if (reference != null) parts.push(line("reference", box.left, yScale(reference), box.right, yScale(reference)));
+  return { height, parts, xScale, yScale };
+}
+
+function pointChart(chart, width, drawSeries) {
+  const { x, y, data, rows } = chart;
+  const { height, parts, xScale, yScale } = pointAxes(chart, width);
+  const marks = rows.map((row) => ({ row, x: xScale(data[x.name][row]), y: yScale(data[y.name][row]) }));
+  const paths = chart.seriesNames.map((_, series) =>
+    svg("g", { class: seriesClass(series) }, drawSeries(marks.filter(({ row }) => chart.seriesOf(row) === series))),
+  );
+  return { height, marks, parts: [...parts, ...paths] };
+}
+
+function pixel({ x, y }) {
+  return `${x.toFixed(1)} ${y.toFixed(1)}`;
+}
+
+/** Points as strokes of no length, many to a path: thousands of circles would slow the page. */
+function dotPaths(marks, className) {
+  const paths = Math.min(marks.length, 24);
+  return range(paths).map((path) => {
+    const own = marks.filter((_, position) => position % paths === path);
+    return svg("path", { class: className, d: own.map((mark) => `M${pixel(mark)}h0`).join("") });
+  });
+}
+
+function drawScatter(chart, width) {
+  return pointChart(chart, width, (marks) => dotPaths(marks, chart.rows.length > 300 ? "points many" : "points"));
+}
+
+function drawLines(chart, width) {
+  return pointChart(chart, width, (marks) => [
+    svg("path", { class: "curve", d: `M${marks.toSorted((a, b) => a.x - b.x).map(pixel).join("L")}` }),
+    ...(marks.length <= 30 ? dotPaths(marks, "points knots") : []),
+  ]);
+}

@@ -1,0 +1,112 @@
+"""Estimators against each other and against the direct one."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from smallwood.report.diagnostics import all_tables
+from smallwood.report.page import Block, Boxes, Column, Dots, Row, Section, Switch, Table
+from smallwood.report.statistics import mean, median, relative_change
+from smallwood.report.views import KEYS, MEASURES, View, overall, switched
+
+INTRO = (
+    "Direct estimates are noisy but close to unbiased. A sound estimator scatters evenly around them,"
+    " and agrees with them where they are precise."
+)
+TITLES = {"agreement": "Tests of agreement with the direct estimates"}
+
+
+def section(views: list[View], tables: Mapping[str, pd.DataFrame]) -> Section:
+    blocks: list[Block] = [switched(overall(views), _whole_population, KEYS[:2]), switched(views, _domains)]
+    for name, table in tables.items():
+        if name == "agreement" and len(table):
+            by_target = table.set_index("target").groupby(level=0, sort=False)
+            blocks.append(
+                Switch("target", {str(key): all_tables({name: own}, TITLES) for key, own in by_target})
+            )
+        elif name != "monte_carlo":
+            blocks += all_tables({name: table}, TITLES)
+    return Section("Estimators compared", blocks, INTRO)
+
+
+def _whole_population(view: View) -> list[Block]:
+    rows = [
+        {"estimator": name} | {m: own[m][0] for m in [*MEASURES, "cv"]} for name, own in view.figures.items()
+    ]
+    frame = pd.DataFrame(rows)
+    estimate = frame["estimate"].to_numpy()
+    frame["difference"] = relative_change(estimate, estimate[:1])
+    difference = Column("difference", f"Against {view.lead}", "percent")
+    chart = Dots(
+        "The whole population, with 95% intervals",
+        frame,
+        x="estimate",
+        y="estimator",
+        bounds=("lower", "upper"),
+        reference=estimate[0] if np.isfinite(estimate[0]) else None,
+    )
+    columns = ["estimator", "estimate", Column("cv", format="percent"), difference]
+    return [Row([chart, Table("The whole population", frame, columns)])]  # type: ignore[arg-type]
+
+
+def _domains(view: View) -> list[Block]:
+    if len(view.figures) == 1 or len(view.domains) == 1:
+        return []
+    base = view.direct or view.lead
+    differences = view.long(
+        lambda own: relative_change(own["estimate"], view.figures[base]["estimate"]), base
+    )
+    spread = Boxes(
+        f"Domains: difference from {base}",
+        differences,
+        x=Column("value", f"Difference, as a share of {base}", "percent"),
+        y="estimator",
+        reference=0,
+        note="The box holds the middle half of the domains, and the whiskers 90%.",
+    )
+    return [
+        Row([view.widget("oneAgainstAnother"), spread]),
+        _closeness(view, base),
+        view.widget("sideBySide"),
+    ]
+
+
+def closeness(view: View, base: str) -> pd.DataFrame:
+    """How each estimator stands to `base`, over the domains where both have a figure."""
+    theirs, rows = view.figures[base], []
+    for name, own in view.figures.items():
+        both = np.isfinite(own["estimate"]) & np.isfinite(theirs["estimate"])
+        change = relative_change(own["estimate"], theirs["estimate"])
+        # An exact domain has no interval to fall into, and would differ by rounding alone.
+        testable = both & (theirs["rmse"] > 0)
+        inside = (own["estimate"] >= theirs["lower"]) & (own["estimate"] <= theirs["upper"])
+        above = own["estimate"] > theirs["estimate"]
+        if name != base:
+            rows.append(
+                (
+                    name,
+                    both.sum(),
+                    median(change),
+                    median(abs(change)),
+                    mean(above[testable]),
+                    mean(inside[testable]),
+                )
+            )
+    return pd.DataFrame(rows, columns=["estimator", "domains", "difference", "distance", "above", "inside"])
+
+
+def _closeness(view: View, base: str) -> Table:
+    columns = [
+        Column("estimator"),
+        Column("domains"),
+        Column("difference", "Median difference", "percent"),
+        Column("distance", "Median absolute difference", "percent"),
+        Column("above", f"Above {base}", "percent"),
+        Column("inside", f"Inside the interval of {base}", "percent"),
+    ]
+    note = (
+        f"The last two columns count the domains where {base} has a positive error. In small, skewed domains"
+        " direct estimates are more often too low than too high, and their intervals cover less than 95%."
+    )
+    return Table(f"Domains: closeness to {base}", closeness(view, base), columns, note)

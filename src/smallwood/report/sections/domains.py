@@ -1,0 +1,21 @@
+"""Estimates and intervals by domain."""
+
+from smallwood.flags import FLAGS
+from smallwood.report.page import Block, Details, Facts, Section
+from smallwood.report.views import View, switched
+
+INTRO = (
+    "Choose the target, indicator and breakdown in the bar at the top. Click a heading to sort, and type under"
+    " it to filter, as in >20. The chart follows the rows on show."
+)
+
+
+def section(views: list[View]) -> Section:
+    blocks: list[Block] = [switched(views, lambda view: [view.widget("domainEstimates")])]
+    combinations = {
+        text for view in views for figures in view.figures.values() for text in set(figures["flags"])
+    }
+    used = {flag for text in combinations for flag in text.split(", ")}
+    if meanings := {flag: meaning for flag, meaning in FLAGS.items() if flag in used}:
+        blocks.append(Details("What the flags mean", [Facts(meanings)]))
+    return Section("Estimates by domain", blocks, INTRO)

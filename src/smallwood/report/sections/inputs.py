@@ -1,0 +1,66 @@
+"""What validation and linkage found."""
+
+import pandas as pd
+
+from smallwood.report.diagnostics import Known, all_tables, known_charts
+from smallwood.report.page import Bars, Block, Column, Details, Notice, Notices, Row, Section
+from smallwood.report.page.formats import count
+from smallwood.report.sections.attention import grouped
+from smallwood.survey.linked import Linked
+
+LOWEST_STRATA = 12
+RATE = Column("rate", "Frame units found in the register", "percent")
+TITLES = {
+    "sources": "Input files",
+    "linkage": "Linkage",
+    "link_rates": "Link rates by stratum and size",
+    "unlinked": "Units that did not link",
+    "checks": "Validation checks",
+    "columns": "Columns used",
+    "code_differences": "Codes that differ between survey and frame",
+}
+
+
+def section(linked: Linked) -> Section:
+    tables = dict(linked.tables)
+    if "unlinked" in tables:
+        tables["unlinked"] = (
+            tables["unlinked"].groupby(["source", "side"], observed=True).size().reset_index(name="units")
+        )
+    if "link_rates" in tables:
+        rates = tables["link_rates"]
+        tables["linkage"] = rates.loc[rates["by"] == "overall", ["source", "units", "linked", "rate"]]
+    main = {
+        name: tables.pop(name)
+        for name in ["sources", "linkage", "unlinked", "code_differences"]
+        if name in tables
+    }
+    blocks: list[Block] = [
+        Notices([*_verdict(tables.get("checks")), *grouped(linked.findings)]),
+        Row(all_tables(main, TITLES)),
+        Row(known_charts(tables, {"link_rates": Known({"source", "by", "group", "rate"}, _link_charts)})),
+    ]
+    if rest := all_tables(tables, TITLES):
+        blocks.append(Details("Checks, columns and link rates in full", rest))
+    return Section("Validation and linkage", blocks)
+
+
+def _verdict(checks: pd.DataFrame | None) -> list[Notice]:
+    if checks is None or checks.empty:
+        return []
+    text = f"{count(checks['passed'].sum())} of {count(len(checks))} validation checks passed."
+    return [Notice("good" if checks["passed"].all() else "note", text)]
+
+
+def _link_charts(rates: pd.DataFrame) -> list[Block]:
+    strata = rates[rates["by"] == "stratum"]
+    lowest = strata.groupby("group")["rate"].min().nsmallest(LOWEST_STRATA).index
+    shown = {
+        "Link rate by size": rates[rates["by"] == "size"],
+        "Strata with the lowest link rates": strata[strata["group"].isin(lowest)].sort_values(
+            "rate", kind="stable"
+        ),
+    }
+    return [
+        Bars(title, rows, x=RATE, y="group", series="source") for title, rows in shown.items() if len(rows)
+    ]

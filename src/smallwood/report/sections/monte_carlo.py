@@ -1,0 +1,53 @@
+"""The bootstrap's Monte Carlo error."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from smallwood.config import Config
+from smallwood.findings import Finding
+from smallwood.report.page import Column, Section, Switch, Table, Text
+from smallwood.report.page.formats import count, percent
+
+TITLE = "Monte Carlo error"
+WARNING_ERROR = 0.1
+INTRO = (
+    "A bootstrap RMSE would come out a little differently with another seed. This is its standard error, as a"
+    " share of the RMSE. Four times the replicates halve it. It does not touch the estimates themselves."
+)
+COLUMNS = [
+    Column("estimator"),
+    Column("indicator"),
+    Column("replicates"),
+    Column("median_relative_error", "Median over the domains", "percent"),
+    Column("max_relative_error", "Largest", "percent"),
+]
+
+
+def section(tables: Mapping[str, pd.DataFrame], config: Config) -> Section:
+    table = tables.get("monte_carlo")
+    if table is None or table.empty:
+        return Section(TITLE, [Text("No error in this round comes from a bootstrap.")])
+    options = {
+        target: [Table("Monte Carlo error of the RMSE", table[table["target"] == target], COLUMNS)]
+        for target in config.targets
+    }
+    return Section(TITLE, [Switch("target", options)], INTRO)
+
+
+def findings(tables: Mapping[str, pd.DataFrame], estimator: str) -> list[Finding]:
+    table = tables.get("monte_carlo")
+    if table is None or table.empty:
+        return []
+    noisy = table[(table["estimator"] == estimator) & (table["median_relative_error"] > WARNING_ERROR)]
+    return [
+        Finding(
+            "warning",
+            "few_replicates",
+            f"With {count(row['replicates'])} replicates, the RMSEs of {estimator} are themselves uncertain"
+            f" by about {percent(row['median_relative_error'])}.",
+            source=row["target"],
+            remedy="Raise bootstrap.replicates.",
+        )
+        for row in noisy.drop_duplicates("target").to_dict("records")
+    ]

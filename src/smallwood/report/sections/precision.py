@@ -1,0 +1,65 @@
+"""Coefficients of variation, and the gain in effective sample size."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats
+from smallwood.config import Config
+from smallwood.report.page import Block, Boxes, Column, Row, Section, Table
+from smallwood.report.statistics import median, ratio
+from smallwood.report.views import View, switched
+
+INTRO = (
+    "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain in effective"
+    " sample size is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct estimate"
+    " would need about four times the sample to be as precise. A model's MSE is only as good as the model."
+)
+
+
+def section(views: list[View], config: Config) -> Section:
+    limits = config.publish.reliability
+    return Section("Precision", [switched(views, partial(_blocks, limits.caution, limits.unreliable))], INTRO)
+
+
+def gain(view: View, figures: dict[str, Any]) -> Floats:
+    """NaN where either error is missing or zero."""
+    direct = view.figures[view.direct]["rmse"] if view.direct else np.full(len(view.domains), np.nan)
+    return ratio(np.where(direct > 0, direct, np.nan), figures["rmse"]) ** 2
+
+
+def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:
+    rows = []
+    for name, figures in view.figures.items():
+        cv = figures["cv"]
+        bands = [cv <= caution, (cv > caution) & (cv <= unreliable), cv > unreliable, np.isnan(cv)]
+        rows.append((name, median(cv), *(band.sum() for band in bands), median(gain(view, figures))))
+    return pd.DataFrame(rows, columns=["estimator", "cv", "good", "caution", "unreliable", "unknown", "gain"])
+
+
+def _blocks(caution: float, unreliable: float, view: View) -> list[Block]:
+    low, high = f"{100 * caution:g}%", f"{100 * unreliable:g}%"
+    columns = [
+        Column("estimator"),
+        Column("cv", "Median CV", "percent"),
+        Column("good", f"CV up to {low}"),
+        Column("caution", f"{low} to {high}"),
+        Column("unreliable", f"Above {high}"),
+        Column("unknown", "No CV"),
+        *([Column("gain", "Median gain")] if view.direct else []),
+    ]
+    table = Table("Domains by CV", grades(view, caution, unreliable), columns)
+    if len(view.domains) == 1:
+        return [table]
+    spread = Boxes(
+        "CV over the domains",
+        view.long(lambda figures: figures["cv"]),
+        x=Column("value", "CV", "percent"),
+        y="estimator",
+        reference=unreliable,
+        note=f"The box holds the middle half of the domains, and the whiskers 90%. The line is at {high}.",
+    )
+    gains = [view.widget("gainByDomain")] if view.direct not in (None, view.lead) else []
+    return [table, Row([spread, view.widget("cvBySample")]), *gains]

@@ -1,0 +1,36 @@
+"""What the round was made from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from smallwood.config import Config
+from smallwood.config.templates import overridden
+from smallwood.report.page import Block, Code, Details, Facts, Section, Table
+from smallwood.report.page.formats import words
+
+
+def provenance_section(provenance: Mapping[str, Any], config: Config) -> Section:
+    facts: dict[str, Any] = {}
+    blocks: list[Block] = []
+    for name, value in provenance.items():
+        if isinstance(value, Mapping):
+            blocks.append(Details(words(name), [Facts(value)]))
+        elif isinstance(value, list) and all(isinstance(row, Mapping) for row in value):
+            blocks += [Table(words(name), pd.DataFrame(value))] if value else []
+        else:
+            # A seed or a revision is a name, and takes no thousands separator.
+            facts[words(name)] = None if value is None else str(value)
+    return Section(
+        "Provenance", [Facts(facts), *blocks, Details("Settings, with defaults", [Code(_settings(config))])]
+    )
+
+
+def _settings(config: Config) -> str:
+    """Without folders, so that a round gives the same report wherever it runs."""
+    names = {f"{key}.path": Path(path).name for key, path in config.input_files().items()}
+    settings = overridden(config.model_dump(mode="json", exclude={"output"}), names)
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)

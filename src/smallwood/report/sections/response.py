@@ -1,0 +1,65 @@
+"""Response, weighting and imputation."""
+
+import pandas as pd
+
+from smallwood.report.diagnostics import Known, all_tables, known_charts
+from smallwood.report.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section
+from smallwood.report.page.formats import count, percent
+from smallwood.survey.data import TargetData
+from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
+
+RATE = Column("response_rate", format="percent")
+TITLES = {
+    "response": "Response by size",
+    "strata": "Strata",
+    "imputation": "Imputation",
+    "size": "Candidates for the size measure",
+    "supplied_weights": "Supplied weights against the frame",
+}
+
+
+def response_rate(linked: Linked) -> float:
+    """Respondents among the selected units that are not known to be inactive."""
+    status = linked.selected["status"]
+    return float((status[status != INACTIVE] == RESPONDENT).mean())
+
+
+def section(linked: Linked, by_target: Block) -> Section:
+    counts = linked.selected["status"].value_counts()
+    figures = [
+        Figure("Selected", count(len(linked.selected)), f"of {count(len(linked.ids))} frame units"),
+        Figure(
+            "Responded",
+            count(counts.get(RESPONDENT, 0)),
+            f"{percent(response_rate(linked))} of those not inactive",
+        ),
+        Figure("Did not respond", count(counts.get(NONRESPONDENT, 0))),
+        Figure("Inactive", count(counts.get(INACTIVE, 0)), "dead or out of scope, counted as zero"),
+    ]
+    return Section("Response and imputation", [Figures(figures), by_target])
+
+
+def blocks(data: TargetData) -> list[Block]:
+    tables = dict(data.tables)
+    imputation = all_tables({"imputation": tables.pop("imputation", pd.DataFrame())}, TITLES)
+    folded = (
+        [Details("Strata, weights and the size measure", rest)]
+        if (rest := all_tables(tables, TITLES))
+        else []
+    )
+    return [Row(known_charts(tables, KNOWN)), *imputation, *folded]
+
+
+def _by_size(table: pd.DataFrame) -> list[Block]:
+    return [Bars("Response rate by size band, smallest first", table, x=RATE, y="size_band")]
+
+
+def _by_stratum(table: pd.DataFrame) -> list[Block]:
+    selected = Column("n_selected", "Selected units", log=True)
+    return [Scatter("Response rate by stratum", table, x=selected, y=RATE, series="kind", label="stratum")]
+
+
+KNOWN = {
+    "response": Known({"size_band", "response_rate"}, _by_size),
+    "strata": Known({"stratum", "kind", "n_selected", "response_rate"}, _by_stratum),
+}

@@ -1,0 +1,23 @@
+"""Arithmetic that passes over figures which are missing."""
+
+import numpy as np
+
+from smallwood.arrays import Floats
+
+
+def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
+    """NaN where the denominator is zero."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def relative_change(values: Floats, base: Floats) -> Floats:
+    return ratio(values - base, np.abs(base))
+
+
+def median(values: Floats) -> float:
+    finite = values[np.isfinite(values)]
+    return float(np.median(finite)) if len(finite) else np.nan
+
+
+def mean(values: Floats) -> float:
+    return float(np.mean(values)) if len(values) else np.nan

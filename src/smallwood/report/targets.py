@@ -1,0 +1,40 @@
+"""The parts of the report that need a target's unit data, made in one pass so that each is read once."""
+
+from dataclasses import dataclass, replace
+
+from smallwood.findings import Finding
+from smallwood.report.page import Block, Switch
+from smallwood.report.sections import influence, models, response
+from smallwood.report.views import estimator_order
+from smallwood.results import Results
+
+
+@dataclass(frozen=True)
+class TargetParts:
+    choice: list[Block]
+    response: list[Block]
+    influence: list[Block]
+    models: list[Block]
+    findings: list[Finding]
+
+
+def target_parts(results: Results, target: str) -> TargetParts:
+    data, config = results.data[target], results.config
+    methods = {entry.name: entry.method for entry in config.estimators}
+    findings = [replace(finding, source=finding.source or target) for finding in data.findings]
+    order = estimator_order(config)
+    diagnostics = {}
+    for name in order:
+        fit = results.fits[target, name]
+        findings += [replace(item, source=f"{item.source or target} ({name})") for item in fit.findings]
+        diagnostics[name] = models.blocks(data, fit, has_model=methods[name] != "direct")
+        if name == order[0]:
+            choice = models.choice(target, name, fit)
+            units = influence.unit_effects(data, fit.prediction, results.linked.ids)
+    return TargetParts(
+        choice,
+        response.blocks(data),
+        influence.blocks(units, order[0], config.report.influential_units),
+        [Switch("estimator", diagnostics)],
+        findings + influence.findings(units, target),
+    )
