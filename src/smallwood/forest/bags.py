@@ -1,6 +1,7 @@
 """Bags: how often each tree sees each unit."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from smallwood.arrays import Ints
 from smallwood.forest.kernels import kernel
@@ -24,6 +25,18 @@ def draw_bags(strata: Ints, trees: int, rng: np.random.Generator) -> Ints:
     if trees > 1:
         bags[rng.permutation(len(always_in)) % trees, always_in] = 0
     return bags
+
+
+def checked_bags(counts: ArrayLike, units: int) -> Ints:
+    """A caller's own bags or training sets, as the kernels need them."""
+    counts = np.asarray(counts)
+    if counts.ndim != 2 or counts.shape[1] != units or not np.isin(counts, np.arange(256)).all():
+        raise ValueError(
+            f"Bags need a row for each tree, with a count from 0 to 255 for each of {units} units."
+        )
+    if len(counts) == 0 or not counts.any(axis=1).all():
+        raise ValueError("A forest needs at least one bag, and each bag at least one unit.")
+    return np.array(counts, np.uint8, order="C")
 
 
 def draw_seeds(trees: int, rng: np.random.Generator) -> Ints:

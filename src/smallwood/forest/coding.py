@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
+from smallwood.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,34 @@ class Columns:
 
     def take(self, rows: Ints) -> "Columns":
         return Columns(self.codes.take(rows, axis=1), self.categories)
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Codes for rows that were not known when the forest was grown. A frame needs none: it is coded whole."""
+
+    levels: list[pd.Index]
+    """Each column's known categories, or its known numbers in ascending order."""
+    categorical: Bools
+
+    @classmethod
+    def of(cls, columns: list[pd.Series], categorical: Bools) -> "Codebook":
+        known = [pd.Index(np.asarray(column.dropna().unique())) for column in columns]
+        return cls(
+            [own if kind else own.sort_values() for own, kind in zip(known, categorical, strict=True)],
+            categorical,
+        )
+
+    def code(self, columns: list[pd.Series]) -> Columns:
+        """A new number takes the rank of the nearest known one, and all new categories share one more code."""
+        codes = np.empty((len(columns), len(columns[0])), np.int32)
+        for position, (column, known) in enumerate(zip(columns, self.levels, strict=True)):
+            if self.categorical[position]:
+                place = known.get_indexer(column) % (len(known) + 1)
+            else:
+                place = np.searchsorted(known[:-1] / 2 + known[1:] / 2, column)
+            codes[position] = np.where(column.isna(), 0, place + 1)
+        return Columns(codes, np.array([len(known) + 2 for known in self.levels]) * self.categorical)
 
 
 @dataclass(frozen=True)

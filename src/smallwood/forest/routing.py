@@ -88,7 +88,7 @@ def find_leaves(nodes: Ints, ranks: Ints, table: Table, candidates: Ints, leaf_o
 def sum_leaves(
     trees: tuple[Ints, Ints, Ints], values: Floats, table: Table, span: tuple[int, int], sums: Floats
 ) -> None:
-    """Add each tree's leaf value, in the order of the trees, to `sums` (targets by rows) over a span of rows."""
+    """Add the leaf values of a span of rows to `sums` (targets by rows), in the order of the trees."""
     nodes, roots, ranks = trees
     rows, spare = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
     ranges = np.empty((BLOCK, 3), np.int32)

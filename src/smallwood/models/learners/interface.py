@@ -60,7 +60,7 @@ class Ensemble(Protocol):
 
 class Singles(Protocol):
     def predict(self, chosen: Ints, y: Floats, weight: Floats, rng: np.random.Generator) -> Floats:
-        """All N predictions of one learner that sees only the sample positions `chosen`, with these values."""
+        """All N predictions of a learner that sees only the sample positions `chosen`, with these values."""
 
 
 def features_of(population: Population, with_domain: bool) -> dict[str, pd.Series]:

@@ -1,0 +1,88 @@
+"""The mixed effects random forest."""
+
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+
+from smallwood.bootstrap.two_level import TwoLevelWorld
+from smallwood.bootstrap.world import World
+from smallwood.estimators.base import Fit
+from smallwood.estimators.model_based import ModelEstimator
+from smallwood.models.merf.back_transformation import back_transform
+from smallwood.models.merf.diagnostics import diagnostic_findings, diagnostic_tables
+from smallwood.models.merf.fitting import MixedForest, fit_merf, variance_factor
+from smallwood.models.merf.options import MerfOptions
+from smallwood.models.merf.scale import Scale, describe, fit_scale
+from smallwood.models.merf.specification import Specification, pose, specify
+from smallwood.models.transformations import Transformation
+from smallwood.survey.data import TargetData
+
+REFIT_GROWING_ITERATIONS = 2
+
+
+class Merf(MerfOptions, ModelEstimator):
+    """The mixed effects random forest of Krennmair and Schmid (2022), over a baseline.
+
+        g(y) = b(x) + u(x) * (f(x) + v_d + e),    Var(v_d) = domain variance,    Var(e) = variance / size^power
+
+    with a transformation g, a ratio or linear baseline b of magnitude u, and a forest f. The forest and the
+    domain effects v are fitted in turn, the effects to out-of-bag residuals. A total is the observed values plus
+    the back-transformed predictions of the other units. `baseline: none` sets b = 0 and u = 1.
+    """
+
+    def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        if tuned is None or self.refit_trees is None:
+            options, specification, correction = self, specify(data, self, rng), None
+        else:
+            kept = tuned.parameters
+            options, specification, correction = self._lighter(kept), _kept(kept, data), kept["correction"]
+        scale = fit_scale(data, specification.transformation, specification.baseline, self)
+        model = fit_merf(pose(data, scale, specification.relative_size), options, rng, correction)
+
+        fixed = model.forest.predict() + model.level
+        effect_sd = np.sqrt(model.components.effect_variance)
+        variants = np.array([fixed + model.effects[data.population.domain], fixed, fixed + effect_sd])
+        prediction, marginal, raised = back_transform(variants, data, scale, model, self)
+        if self.bootstrap == "size_aware":
+            arrays = {"marginal": marginal, "effect_sd": raised - marginal}
+        else:
+            arrays = {"fixed": scale.transformed(fixed), "unit": scale.unit, "precision": scale.precision}
+            arrays["effects"] = model.effects
+
+        fit = Fit(prediction, _parameters(specification, model), arrays)
+        if tuned is not None:
+            return fit
+        tables = diagnostic_tables(model, data, self, rng)
+        return replace(fit, tables=tables, findings=diagnostic_findings(model, data.name))
+
+    def world(self, data: TargetData, fit: Fit) -> World:
+        if self.bootstrap == "size_aware":
+            return super().world(data, fit)
+        arrays, transformation = fit.arrays, Transformation(**fit.parameters["transformation"])
+        scale = Scale(transformation, arrays["fixed"], arrays["unit"], arrays["precision"])
+        return TwoLevelWorld(data, scale, arrays["effects"], variance_factor(fit.parameters["correction"]))
+
+    def _lighter(self, kept: dict[str, Any]) -> Self:
+        assert self.refit_trees is not None
+        forest = {"trees": min(self.refit_trees, self.learner.trees), "leaf_size": kept["leaf_size"]}
+        growing = min(self.growing_iterations, REFIT_GROWING_ITERATIONS)
+        learner = self.learner.model_copy(update=forest)
+        return self.model_copy(update={"learner": learner, "growing_iterations": growing})
+
+
+def _kept(parameters: dict[str, Any], data: TargetData) -> Specification:
+    stored = parameters["transformation"] | {"nonnegative": bool((data.sample.y >= 0).all())}
+    return Specification(Transformation(**stored), parameters["baseline"], parameters["relative_size"])
+
+
+def _parameters(specification: Specification, model: MixedForest) -> dict[str, Any]:
+    return asdict(specification) | {
+        "scale": describe(specification.transformation, specification.baseline),
+        "leaf_size": model.forest.leaf_size,
+        "iterations": len(model.trace),
+        "converged": model.converged,
+        "domain_variance": model.components.effect_variance,
+        "residual_variance": model.components.residual_variance,
+        "correction": model.correction,
+    }
