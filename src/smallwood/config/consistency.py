@@ -16,7 +16,7 @@ MAX_NAME_BYTES = 100
 
 
 def inconsistencies(config: Config) -> list[str]:
-    checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators]
+    checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators, _publish]
     return [problem for check in checks for problem in check(config)]
 
 
@@ -33,9 +33,10 @@ def _round_name(config: Config) -> Iterator[str]:
 
 
 def _sources(config: Config) -> Iterator[str]:
-    for name in {"frame", "survey"} & set(config.registers):
-        yield f"registers.{name}: this name is reserved. Choose another."
-    for key, source in {"survey": config.survey, **config.register_keys()}.items():
+    for name in config.registers:
+        if name in ("frame", "survey", "crosswalk", "mapping") or "." in name:
+            yield f"registers.{name}: this name is reserved or holds a dot. Choose another."
+    for key, source in config.linked_sources().items():
         walk = source.crosswalk
         pairs = [(source.id, config.frame.id)]
         if walk:
@@ -88,11 +89,19 @@ def _targets(config: Config) -> Iterator[str]:
                 f"{key}: the target is among its own covariates. If the frame or a register has "
                 f"another column of this name, write `frame.{name}` or `<register>.{name}`."
             )
+        if target.size in config.codes:
+            yield f"{key}.size: `{target.size}` is a code, and a size measure must be a number."
         if name in config.survey.id:
             yield f"{key}: this is the survey's id column."
         for other in (other for indicator in target.indicators for other in indicator.other_targets):
             if other not in config.targets:
                 yield f"{key}.indicators: `{other}` is not a target.{suggestion(other, config.targets)}"
+
+
+def _publish(config: Config) -> Iterator[str]:
+    for name in config.publish.units:
+        if name not in config.targets:
+            yield f"publish.units: `{name}` is not a target.{suggestion(name, config.targets)}"
 
 
 def _identities(config: Config) -> Iterator[str]:

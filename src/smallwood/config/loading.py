@@ -15,8 +15,8 @@ from smallwood.config.templates import filled, overridden, unfilled
 from smallwood.errors import InputError
 
 
-def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read a config file. In the result, variables are substituted and all paths are absolute."""
+def read_settings(path: str | Path) -> dict[str, Any]:
+    """The keys and values of a YAML file, unchecked."""
     try:
         written = parse_yaml(Path(path).read_bytes())
     except OSError as error:
@@ -24,10 +24,13 @@ def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) ->
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {describe(error)}") from None
     if not isinstance(written, dict):
-        raise InputError(
-            f"{path}: holds no keys such as `frame` and `targets`. `smallwood init` writes them."
-        )
-    settings = filled(overridden(written, overrides or {}))
+        raise InputError(f"{path}: holds no keys with values. `smallwood init` writes a round's config.")
+    return written
+
+
+def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a config file. In the result, variables are substituted and all paths are absolute."""
+    settings = filled(overridden(read_settings(path), overrides or {}))
     _stop_on(list(unfilled(settings)), path)
     config, problems = _checked(settings, {"folder": Path(path).absolute().parent})
     if config and not problems:

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from smallwood.config.base import FilePath, Names, Settings
 from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
-from smallwood.config.inputs import DerivedCode, File, Frame, Register, Survey
+from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
 from smallwood.config.publish import Publish
 from smallwood.config.report import Report
 from smallwood.config.series import Series
@@ -72,14 +72,20 @@ class Config(Settings):
     def register_keys(self) -> dict[str, Register]:
         return {f"registers.{name}": register for name, register in self.registers.items()}
 
+    def linked_sources(self) -> dict[str, Survey | Register]:
+        return {"survey": self.survey, **self.register_keys()}
+
+    def sources(self) -> dict[str, Source]:
+        return {"frame": self.frame, **self.linked_sources()}
+
     def files(self) -> dict[str, File]:
         """Each input table by its config key, such as `registers.vat.crosswalk` or `codes.section.mapping`."""
-        linked: dict[str, Survey | Register] = {"survey": self.survey, **self.register_keys()}
+        linked = self.linked_sources()
         crosswalks = {f"{key}.crosswalk": each.crosswalk for key, each in linked.items() if each.crosswalk}
         mappings = {
             f"codes.{name}.mapping": code.mapping for name, code in self.codes.items() if code.mapping
         }
-        return {"frame": self.frame, **linked, **crosswalks, **mappings}
+        return {**self.sources(), **crosswalks, **mappings}
 
     def input_files(self) -> dict[str, str]:
         """The path of each input file, by its config key."""

@@ -1,32 +1,103 @@
 """Stage 2: link the survey and the registers to the frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from smallwood.arrays import Ints
 from smallwood.config import Config
-from smallwood.stages.validate import Inputs
-from smallwood.survey.linked import NONRESPONDENT, RESPONDENT, Linked
+from smallwood.config.messages import listing
+from smallwood.config.needs import Needs
+from smallwood.findings import Finding, stop_on_errors
+from smallwood.inputs.answers import selection
+from smallwood.inputs.codes import code_differences, without_gaps
+from smallwood.inputs.keys import id_order
+from smallwood.inputs.limits import exceeded_limits
+from smallwood.inputs.link_rates import link_rate_findings, link_rates, unlinked_rows
+from smallwood.inputs.linkage import examples, repeated, units_of
+from smallwood.inputs.plausibility import sample_imbalance, unit_errors
+from smallwood.inputs.tables import Table, Validated
+from smallwood.inputs.units import UnitColumns
+from smallwood.stages.validate import with_registers
+from smallwood.survey.linked import Linked
 
 
-def link(inputs: Inputs, config: Config) -> Linked:
-    key = config.frame.id[0]
-    units = inputs.frame.astype({key: "str"}).sort_values(key, ignore_index=True)
-    for name, register in inputs.registers.items():
-        register = register.rename(columns={config.registers[name].id[0]: key}).astype({key: "str"})
-        units = units.merge(register, on=key, how="left")
-    model_domains = [column for target in config.targets for column in config.model_domain(target)]
-    code_columns = list(dict.fromkeys([*config.design.strata, *config.breakdown_variables(), *model_domains]))
-    codes = units[code_columns].astype("str").fillna("(missing)").astype("category")
-    covariates = pd.DataFrame(index=units.index)
-    for target in config.targets.values():
-        for name in filter(None, [*target.covariates, target.size]):
-            numeric = pd.api.types.is_numeric_dtype(units[name]) and name not in codes
-            covariates[name] = (
-                units[name].astype(float) if numeric else units[name].astype("str").astype("category")
-            )
-    unit = pd.Index(units[key]).get_indexer(inputs.survey[config.survey.id[0]].astype("str"))
-    answers = inputs.survey[list(config.targets)].astype(float).iloc[unit.argsort()].reset_index(drop=True)
-    status = np.where(answers.notna().any(axis=1), RESPONDENT, NONRESPONDENT)
-    return Linked(
-        units[[key]], codes, covariates, pd.DataFrame({"unit": np.sort(unit), "status": status}), answers
+def link(validated: Validated, config: Config) -> Linked:
+    """Raises one error that lists all the faults found. Without a survey, no unit is selected."""
+    linked = attempt_link(validated, config)
+    stop_on_errors(linked.findings)
+    return linked
+
+
+def attempt_link(validated: Validated, config: Config) -> Linked:
+    """Linkage that goes on past an error, which stays in the findings."""
+    config = with_registers(config, validated.tables)
+    frame = validated.tables["frame"]
+    frame = frame.take(id_order(frame.ids))
+    validated = replace(validated, tables={**validated.tables, "frame": frame})
+    needs, findings = Needs.of(config), list(validated.findings)
+
+    units = {name: units_of(f"registers.{name}", validated.tables, findings) for name in config.registers}
+    findings += link_rate_findings(units, validated.tables, config)
+    columns = UnitColumns.of(validated, units, config)
+    index = frame.ids.index
+    codes = pd.DataFrame({name: without_gaps(columns.codes[name]) for name in needs.codes}, index, copy=False)
+    covariates = pd.DataFrame({name: columns.covariate(name) for name in needs.covariates}, index, copy=False)
+    findings += [*columns.findings, *exceeded_limits(codes, covariates, config)]
+
+    sources = [(key, table.name, len(table)) for key, table in validated.tables.items()]
+    tables = {
+        "sources": pd.DataFrame(sources, columns=["source", "file", "rows"]),
+        "columns": columns.summary(needs),
+        "checks": validated.checks,
+        "link_rates": link_rates(units, codes, _size_for_link_rates(covariates, validated, needs), config),
+        "unlinked": unlinked_rows(units, validated.tables),
+    }
+    ids = frame.ids.set_axis(config.frame.id, axis=1)
+    nobody = pd.DataFrame({"unit": np.array([], dtype=int), "status": pd.array([], dtype="str")})
+    linked = Linked(
+        ids,
+        codes,
+        covariates,
+        nobody,
+        pd.DataFrame(columns=list(config.targets), dtype=float),
+        tables,
+        findings,
+    )
+    return _with_survey(linked, validated, columns, config) if "survey" in validated.tables else linked
+
+
+def _size_for_link_rates(covariates: pd.DataFrame, validated: Validated, needs: Needs) -> pd.Series | None:
+    """A size that the frame has, and so unlinked units too."""
+    names = [name for name in [*needs.sizes, *needs.covariates] if name in validated.numeric]
+    return next((covariates[name] for name in names if validated.places[name][0] == "frame"), None)
+
+
+def _with_survey(linked: Linked, validated: Validated, columns: UnitColumns, config: Config) -> Linked:
+    findings = list(linked.findings)
+    unit = units_of("survey", validated.tables, findings)
+    findings += _selection_faults(validated.tables["survey"], unit)
+    order = np.argsort(unit, kind="stable")[np.count_nonzero(unit < 0) :]
+    survey, unit = validated.tables["survey"].take(order), unit[order]
+    selected, answers = selection(survey, unit, config)
+    differences, reported = code_differences(survey, unit, columns.codes, config)
+    tables = {**linked.tables, "code_differences": differences}
+    linked = replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
+    if not any(finding.level == "error" for finding in findings):
+        linked.findings.extend(
+            [*unit_errors(linked, survey, config), *sample_imbalance(linked, survey.name, config)]
+        )
+    return linked
+
+
+def _selection_faults(survey: Table, unit: Ints) -> list[Finding]:
+    column, absent, twice = listing(survey.ids), unit < 0, repeated(unit)
+    fault = f"are of units that the frame lacks: {examples(survey.ids[absent])}"
+    remedy = "Use the frame that the sample was drawn from, or correct the ids."
+    findings = survey.about(absent, Finding("error", "not_in_frame", fault, column=column, remedy=remedy))
+    fault = f"link to the same unit as another row: {examples(survey.ids[twice])}"
+    remedy = "Keep one row for each unit."
+    return findings + survey.about(
+        twice, Finding("error", "duplicate_id", fault, column=column, remedy=remedy)
     )

@@ -1,0 +1,63 @@
+"""The selected units: their response status, their answers and their supplied weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Ints
+from smallwood.config import Config
+from smallwood.config.inputs import Status
+from smallwood.findings import Finding
+from smallwood.inputs.tables import Table
+from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT
+
+
+def status_codes(status: Status) -> dict[str, str]:
+    meanings = {RESPONDENT: status.respondent, NONRESPONDENT: status.nonrespondent, INACTIVE: status.inactive}
+    return {code.lower(): meaning for meaning, codes in meanings.items() for code in codes}
+
+
+def _reported(survey: Table, config: Config) -> pd.DataFrame:
+    return pd.DataFrame({target: survey.numbers_of(target) for target in config.targets})
+
+
+def statuses(survey: Table, config: Config) -> pd.Series:
+    """Each row's status, with a gap where its code is unknown."""
+    status = config.survey.status
+    if status is None:
+        return pd.Series(np.where(_reported(survey, config).notna().any(axis=1), RESPONDENT, NONRESPONDENT))
+    codes = survey.text_of(status.column).astype("str").str.lower()
+    meanings = status_codes(status)
+    return codes.map(meanings).combine_first(codes.str.removesuffix(".0").map(meanings)).astype("str")
+
+
+def selection(survey: Table, unit: Ints, config: Config) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`Linked.selected` and `Linked.answers`, in the order of the survey's rows."""
+    selected = pd.DataFrame({"unit": unit, "status": statuses(survey, config)})
+    if config.survey.weight:
+        selected["design_weight"] = survey.numbers_of(config.survey.weight)
+    elif config.survey.inclusion_probability:
+        selected["design_weight"] = 1 / survey.numbers_of(config.survey.inclusion_probability)
+    answers = _reported(survey, config)
+    answers.loc[selected["status"] == NONRESPONDENT] = np.nan
+    answers.loc[selected["status"] == INACTIVE] = 0.0
+    return selected, answers
+
+
+def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
+    status = statuses(survey, config)
+    remedy = "If the values are right, correct the status."
+    for target, values in _reported(survey, config).items():
+        overruled = {
+            "of non-respondents have a value, which is ignored": (status == NONRESPONDENT) & values.notna(),
+            "of inactive units have a value, which counts as zero": (status == INACTIVE) & (values.abs() > 0),
+        }
+        for fault, rows in overruled.items():
+            finding = Finding("warning", "status_overrules_value", fault, column=target, remedy=remedy)
+            yield from survey.about(rows, finding)
+        if not ((status == RESPONDENT) & values.notna()).any():
+            message = "No respondent has a value."
+            yield Finding(
+                "error", "no_answers", message, survey.name, target, remedy="Is it the right column?"
+            )

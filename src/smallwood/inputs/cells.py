@@ -1,0 +1,110 @@
+"""Cells of any type as text, or as numbers and the text that is left over."""
+
+import numbers
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from smallwood.arrays import Bools, Floats
+
+EXACT_DIGITS = 1e15
+"""Spreadsheets keep 15 digits. A larger float is spelt with an exponent, so that it passes for no id."""
+NO_TEXT = pa.scalar(None, pa.large_string())
+
+
+def matches(text: pd.Series, pattern: str) -> Bools:
+    """Whether each whole cell fits an RE2 pattern. A gap does not."""
+    found = pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$")
+    return np.asarray(found.fill_null(False))
+
+
+def is_categorical(column: pd.Series) -> bool:
+    arrow_type = getattr(column.dtype, "pyarrow_dtype", pa.null())
+    return isinstance(column.dtype, pd.CategoricalDtype) or pa.types.is_dictionary(arrow_type)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Text without stray spaces, with a gap for an empty cell. The number 47.0 is spelt `47`."""
+    numeric, text = _split(column)
+    if numeric is not None:
+        spelt = _spelt(numeric)
+        text = spelt if text is None else pc.coalesce(text, spelt)
+    return _series(text, column.index)
+
+
+def as_numbers_and_text(column: pd.Series) -> tuple[Floats, pd.Series]:
+    """The cells that are typed as numbers, and the text of the others, on the column's index."""
+    numeric, text = _split(column)
+    values = np.full(len(column), np.nan)
+    if numeric is not None:
+        values = np.array(numeric.cast(pa.float64(), safe=False))
+    return values, _series(text, column.index).dropna()
+
+
+def as_codes(text: pd.Series) -> pd.Series:
+    """A categorical with sorted levels, in which an accented letter has one spelling."""
+    codes, levels = pd.factorize(text)
+    if not pc.all(pc.string_is_ascii(pa.array(levels))).as_py():
+        levels = pd.Index(
+            [unicodedata.normalize("NFC", level).replace("\xa0", " ") for level in levels], dtype="str"
+        )
+    recoded, levels = pd.factorize(levels, sort=True)
+    return pd.Series(pd.Categorical.from_codes(np.append(recoded, -1)[codes], levels), index=text.index)
+
+
+def _series(text: Any, index: pd.Index) -> pd.Series:
+    text = pa.nulls(len(index), pa.large_string()) if text is None else text
+    return pd.Series(pd.array(text, dtype="str"), index=index)
+
+
+def _split(column: pd.Series) -> tuple[Any, Any]:
+    """Arrow arrays of the numbers and of the text. Either is None if the column holds none."""
+    try:
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return _split_mixed(column.astype(object))
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+        return cells, None
+    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+        # Rounding to float64 directly would turn the code 47.1 of a float32 into 47.099998.
+        whole_decimals = pa.types.is_decimal(cells.type) and cells.type.scale == 0
+        if cells.type != pa.float64() and not whole_decimals:
+            cells = cells.cast(pa.string()).cast(pa.float64())
+        return (cells if whole_decimals else pc.if_else(pc.is_nan(cells), None, cells)), None
+    try:
+        return None, _trimmed(cells.cast(pa.large_string()))
+    except pa.ArrowException:
+        return _split_mixed(column.astype(object))
+
+
+def _split_mixed(column: pd.Series) -> tuple[Any, Any]:
+    """A spreadsheet's column, in which each cell has a type of its own."""
+    is_number = np.array([_fits_float(cell) for cell in column], dtype=bool)
+    text = column.mask(is_number).map(str, na_action="ignore").astype("str")
+    numeric = pa.array(column.where(is_number).astype(float), from_pandas=True)
+    return numeric, _trimmed(pa.array(text))
+
+
+def _fits_float(cell: Any) -> bool:
+    return isinstance(cell, float | np.floating) or (
+        isinstance(cell, numbers.Integral) and abs(cell) < EXACT_DIGITS
+    )
+
+
+def _trimmed(text: Any) -> Any:
+    text = pc.utf8_trim(text, " \t\r\n\xa0\u202f\u200b\ufeff")
+    return pc.if_else(pc.equal(pc.binary_length(text), 0), NO_TEXT, text)
+
+
+def _spelt(numeric: Any) -> Any:
+    if not pa.types.is_floating(numeric.type):
+        return numeric.cast(pa.large_string())
+    whole = pc.and_(pc.equal(pc.floor(numeric), numeric), pc.less(pc.abs(numeric), EXACT_DIGITS))
+    digits = pc.if_else(whole, numeric, None).cast(pa.int64()).cast(pa.large_string())
+    return pc.coalesce(digits, pc.if_else(whole, None, numeric).cast(pa.large_string()))

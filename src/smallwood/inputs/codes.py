@@ -1,0 +1,110 @@
+"""Classification codes: derived ones, gaps, near-duplicates, and those that the survey reports."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Ints
+from smallwood.config import Config
+from smallwood.config.inputs import DerivedCode
+from smallwood.config.messages import listing
+from smallwood.findings import Finding
+from smallwood.inputs.cells import matches
+from smallwood.inputs.headers import columns_named
+from smallwood.inputs.keys import normalised_keys, numbered
+from smallwood.inputs.linkage import one_row_for_each_key, positions_in
+from smallwood.inputs.plan import comparable_codes, root_of
+from smallwood.inputs.tables import Table
+from smallwood.survey.linked import MISSING
+
+
+def derive(
+    name: str, code: DerivedCode, column: pd.Series, mapping: Table | None
+) -> tuple[pd.Series, list[Finding]]:
+    """Work on the distinct codes, which are few, and spread the result over the units."""
+    column = column.cat.remove_unused_categories()
+    levels = column.cat.categories.to_series().reset_index(drop=True)
+    findings: list[Finding] = []
+    source = f"codes.{name}"
+    if code.width:
+        levels = levels.str.rjust(code.width, "0")
+    elif code.prefix and _lost_leading_zeros(levels):
+        shortest = levels[levels.str.len().idxmin()]
+        message = (
+            f"The codes differ in length and none starts with 0, so {shortest} may have lost a leading zero."
+        )
+        remedy = "Set `width` to the full length of a code, or to 1 if the codes are right."
+        findings.append(Finding("error", "lost_zeros", message, source, code.column, remedy=remedy))
+    levels = levels.str.slice(stop=code.prefix)
+    if mapping is not None:
+        levels = _translated(levels, one_row_for_each_key(mapping, findings), source, findings)
+    recoded, new_levels = pd.factorize(levels, sort=True)
+    derived = pd.Categorical.from_codes(np.append(recoded, -1)[column.cat.codes], new_levels)
+    return pd.Series(derived), findings
+
+
+def _lost_leading_zeros(levels: pd.Series) -> bool:
+    if not len(levels) or not matches(levels, r"[1-9]\d*(\..*)?").all():
+        return False
+    return levels.str.replace(r"\..*", "", regex=True).str.len().nunique() > 1
+
+
+def _translated(levels: pd.Series, mapping: Table, source: str, findings: list[Finding]) -> pd.Series:
+    keys, noticed = levels.to_frame(mapping.ids.columns[0]), []
+    position = positions_in(mapping, Table(source, np.zeros(len(keys), int), keys, keys, keys), keys, noticed)
+    findings += [
+        Finding(f.level, f.code, f.message.replace("row(s)", "code(s)"), source, remedy=f.remedy)
+        for f in noticed
+    ]
+    if unmapped := sorted(set(levels[position < 0])):
+        message = f"{len(unmapped):,} code(s) have no translation: {listing(unmapped)}."
+        remedy = "Add a row for each."
+        findings.append(
+            Finding(
+                "error", "unmapped_code", message, mapping.name, keys.columns[0], len(unmapped), (), remedy
+            )
+        )
+    return mapping.text.iloc[:, 0].astype("str").reindex(position).reset_index(drop=True)
+
+
+def without_gaps(column: pd.Series) -> pd.Series:
+    if column.hasnans:
+        column = column.cat.set_categories(column.cat.categories.union([MISSING], sort=False)).fillna(MISSING)
+    return column
+
+
+def code_findings(name: str, column: pd.Series, source: str, frame: Table) -> Iterator[Finding]:
+    """`column` is a stratum or domain variable in the order of `frame`, still with its gaps."""
+    fault = f"have no code, and form the group {MISSING}"
+    yield from frame.about(column.isna(), Finding("warning", "missing_code", fault, column=name))
+    levels = column.cat.categories.to_frame(index=False)
+    alike = pd.Series(numbered(normalised_keys(levels))).duplicated(keep=False)
+    if alike.any():
+        message = (
+            f"These codes look alike, and are kept apart: {listing(map(repr, levels.iloc[:, 0][alike]))}."
+        )
+        yield Finding(
+            "warning", "similar_codes", message, source, name, remedy="If they are one, spell them alike."
+        )
+
+
+def code_differences(
+    survey: Table, unit: Ints, codes: Mapping[str, pd.Series], config: Config
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """Stratum jumpers and reported domain codes. The frame's codes hold: they decided the selection."""
+    strata = {*config.design.strata, *(root_of(name, config) for name in config.design.strata)}
+    counts, findings = [], []
+    for name in comparable_codes(config):
+        for label in columns_named(config.survey.reported.get(name, name), survey.text.columns):
+            reported = survey.text[label]
+            own, frames = (
+                normalised_keys(side.to_frame()).to_pandas() for side in (reported, codes[name].iloc[unit])
+            )
+            different = reported.notna() & (own != frames)
+            role = "stratum" if name in strata else "domain"
+            counts.append((name, role, reported.count(), different.sum()))
+            fault = f"report another code than the frame's, and stay in the frame's {role}"
+            code = "stratum_jumper" if role == "stratum" else "domain_code_differs"
+            findings += survey.about(different, Finding("warning", code, fault, column=label))
+    return pd.DataFrame(counts, columns=["variable", "role", "compared", "different"]), findings

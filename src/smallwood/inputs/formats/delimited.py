@@ -1,0 +1,148 @@
+"""CSV and TSV files, plain or compressed. Every cell is read as text."""
+
+import csv
+import io
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chardet
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from smallwood.arrays import Ints
+from smallwood.config.inputs import File
+from smallwood.config.messages import listing
+from smallwood.errors import InputError
+from smallwood.findings import Finding
+from smallwood.inputs.headers import HEAD_ROWS, header_position, positions_of
+from smallwood.inputs.tables import Raw
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+WINDOWS = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257"]
+DELIMITERS = ",;\t|"
+
+
+class Layout(NamedTuple):
+    encoding: str
+    delimiter: str
+    header: list[str]
+    header_row: int
+    """Counted from 1."""
+    header_line: int
+    """The same in lines, which differs where a cell spans several."""
+
+
+def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
+    with pa.input_stream(path, compression="detect") as stream:
+        content = stream.read()
+    detected = file.encoding or _encoding(content)
+    try:
+        layout = _layout(content, detected, file.delimiter, columns)
+        positions = positions_of(columns, layout.header)
+        table, rows = _body(content, layout, positions or [0])
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"cannot be read as {detected} text ({error}). Set `encoding`.") from None
+    except csv.Error as error:
+        raise InputError(f"cannot be read as a table: {error}.") from None
+    data = table.to_pandas().set_axis([layout.header[position] for position in positions or [0]], axis=1)
+    findings = []
+    if file.encoding is None and detected in WINDOWS:
+        remedy = "If accented labels look wrong, set `encoding`."
+        findings.append(Finding("note", "encoding", f"Read as {detected} text.", name, remedy=remedy))
+    return Raw(name, data, layout.header, rows, findings)
+
+
+def _encoding(content: bytes) -> str:
+    candidates = UNICODE + WINDOWS
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=candidates, compat_names=False
+    )
+    if found["encoding"] is None:
+        raise InputError("is not a text file. Give it the ending of its format.")
+    return found["encoding"]
+
+
+def _lines(content: bytes, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+
+
+def _layout(content: bytes, encoding: str, delimiter: str | None, columns: list[str] | None) -> Layout:
+    lines = list(islice(_lines(content, encoding), HEAD_ROWS))
+    if not "".join(lines).strip():
+        raise InputError("is empty.")
+    if delimiter is None:
+        dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=DELIMITERS)
+        if dialect is None:
+            raise InputError("its delimiter cannot be told. Set `delimiter`.")
+        delimiter = dialect.delimiter or ","
+    if not delimiter.isascii():
+        raise InputError(f"the delimiter {delimiter!r} is not supported: it must be an ASCII character.")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    head = [(row, reader.line_num) for row in reader]
+    top = header_position([row for row, _ in head], columns)
+    return Layout(encoding, delimiter, head[top][0], top + 1, head[top][1])
+
+
+def _body(content: bytes, layout: Layout, positions: list[int]) -> tuple[pa.Table, Ints]:
+    blank: list[int] = []
+    ragged: list[int] = []
+
+    def set_aside(row: Any) -> str:
+        (ragged if row.text.strip(f" \t\x1a{layout.delimiter}") else blank).append(row.number)
+        return "skip"
+
+    names = [str(position) for position in range(len(layout.header))]
+    wanted = [names[position] for position in positions]
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(content),
+            # Only a single thread knows the numbers of faulty rows.
+            pa.csv.ReadOptions(
+                use_threads=False,
+                block_size=1 << 24,
+                skip_rows=layout.header_line,
+                column_names=names,
+                encoding=layout.encoding,
+            ),
+            pa.csv.ParseOptions(
+                layout.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pa.csv.ConvertOptions(
+                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.large_string())
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not next(islice(_lines(content, layout.encoding), layout.header_line, None), ""):
+            raise InputError("has a header and no rows.") from None
+        raise InputError(f"cannot be read: {error}. Check its quotes, or set `encoding`.") from None
+    numbers = np.arange(len(table) + len(blank) + len(ragged)) + layout.header_line + 1
+    shift = layout.header_row - layout.header_line
+    if len(numbers) + layout.header_line < max(content.count(b"\n"), content.count(b"\r")):
+        _refuse_swallowed_rows(content, layout)
+    if ragged:
+        raise InputError(
+            f"{len(ragged):,} row(s) have more or fewer fields than the header's {len(names)}, split at "
+            f"{layout.delimiter!r}. First rows: {listing([number + shift for number in ragged[:5]])}. Mend or "
+            "delete them: the cause may be a footnote, a cut-off file or a delimiter in an unquoted value."
+        )
+    return table, numbers[~np.isin(numbers, blank)] + shift
+
+
+def _refuse_swallowed_rows(content: bytes, layout: Layout) -> None:
+    """A cell may span lines. If those lines are rows of the table, a stray quote has hidden units."""
+    separators = max(len(layout.header) - 1, 1)
+    for number, row in enumerate(csv.reader(_lines(content, layout.encoding), delimiter=layout.delimiter), 1):
+        spanning = (cell for cell in row if "\n" in cell or "\r" in cell)
+        if number > layout.header_row and any(
+            cell.count(layout.delimiter) >= separators and cell.count(layout.delimiter) >= cell.count("\n")
+            for cell in spanning
+        ):
+            raise InputError(
+                f'row {number} opens a quote (") that swallows the next rows. Close or remove it.'
+            )

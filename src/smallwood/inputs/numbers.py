@@ -1,0 +1,84 @@
+"""Numbers held as text, with a decimal point or comma and with or without thousands separators."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from smallwood.arrays import Floats
+from smallwood.inputs.cells import as_numbers_and_text, matches
+
+ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", ".", "\\N"]
+"""How R, SAS, Stata, Excel, pandas and databases export a missing number. In a code they are just text."""
+SPACES = " \xa0\u202f\u2009'\u2019"
+OTHER_MARK = {".": ",", ",": "."}
+PLAIN = r"-?\d+(\.\d+)?"
+TWO_READINGS = r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"
+NUMBER_LIKE = (
+    rf"([^\pL\d]{{0,3}}|[A-Z]{{3}} )\d[\d.,{SPACES}]*([eE][-+]?\d+)?([^\pL\d]{{0,3}}| ?[A-Z]{{3}}| kr)"
+)
+
+
+def _pattern(mark: str) -> str:
+    whole = rf"\d+|[1-9]\d{{0,2}}([{SPACES}]\d{{3}})+|[1-9]\d{{0,2}}([{OTHER_MARK[mark]}]\d{{3}})+"
+    return rf"[-+\x{{2212}}]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """A column on its way to numbers. The index of `text` is the position."""
+
+    typed: Floats
+    text: pd.Series
+
+    @classmethod
+    def of(cls, column: pd.Series, missing: list[str]) -> "NumberColumn":
+        typed, text = as_numbers_and_text(column)
+        return cls(typed, text[~text.isin([*ALWAYS_MISSING, *missing])])
+
+    def proven_mark(self) -> str | None:
+        """The decimal mark with which more of the values are numbers."""
+        if (head := self.text.iloc[:1000]).size < self.text.size and _settled_by(head):
+            return "."
+        marked = self.text[~matches(self.text, r"-?\d+")]
+        point, comma = (matches(marked, _pattern(mark)).sum() for mark in ".,")
+        return None if point == comma else "." if point > comma else ","
+
+    def with_two_readings(self) -> pd.Series:
+        return self.text[matches(self.text, TWO_READINGS)]
+
+    def parsed(self, mark: str) -> Floats:
+        """NaN where a cell is empty or no number."""
+        values = self.typed.copy()
+        plain = matches(self.text, PLAIN if mark == "." else r"-?\d+")
+        values[self.text.index[plain]] = _floats(pa.array(self.text[plain]))
+        rest = self.text[~plain]
+        rest = rest[matches(rest, _pattern(mark))]
+        bare = pc.replace_substring_regex(pa.array(rest), f"[{SPACES}{OTHER_MARK[mark]}]", "")
+        values[rest.index] = _floats(
+            pc.replace_substring(pc.replace_substring(bare, mark, "."), "\u2212", "-")
+        )
+        return values
+
+    def looks_numeric(self) -> bool:
+        """Whether an undeclared covariate is an amount. `01` is a code; `12 EUR` is an amount to be mended."""
+        if matches(self.text, PLAIN).all():
+            return not self._zero_padded()
+        distinct = self.text.drop_duplicates()
+        typed = np.unique(self.typed[~np.isnan(self.typed)]).size
+        share = (matches(distinct, NUMBER_LIKE).sum() + typed) / (distinct.size + typed)
+        return bool(share > 0.5) and not self._zero_padded()
+
+    def _zero_padded(self) -> bool:
+        return bool(matches(self.text, r"0\d.*").any())
+
+
+def _settled_by(head: pd.Series) -> bool:
+    """Spares a long column of plain decimals a full search. A stray comma still fails as no number."""
+    return bool((matches(head, r"-?\d+\.\d+") & ~matches(head, TWO_READINGS)).mean() > 0.5)
+
+
+def _floats(text: pa.Array) -> Floats:
+    return np.asarray(text.cast(pa.float64()))

@@ -1,0 +1,101 @@
+"""Faults that show only once the survey lies beside the frame."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats, Ints
+from smallwood.config import Config
+from smallwood.findings import Finding
+from smallwood.inputs.tables import Table
+from smallwood.survey.domains import group_codes
+from smallwood.survey.linked import Linked
+
+MIN_PAIRS, MIN_CORRELATION = 10, 0.5
+THOUSANDFOLD = (300, 3000)
+MAX_Z = 4.5
+"""Chance exceeds it once in 150,000 comparisons."""
+MIN_EFFECTIVE_SAMPLE = 30
+QUANTILES = np.linspace(0, 1, 33)[1:-1]
+COMPARED_CATEGORIES = 10
+
+
+def unit_errors(linked: Linked, survey: Table, config: Config) -> Iterator[Finding]:
+    """Answers about a thousand times off the usual ratio to the covariate that follows the target best."""
+    numeric = linked.covariates.select_dtypes(float).iloc[linked.selected["unit"]].reset_index(drop=True)
+    numeric = numeric.where(numeric > 0)
+    for name, target in config.targets.items():
+        y = linked.answers[name].where(linked.answers[name] > 0)
+        candidates = numeric[[column for column in numeric if column in [*target.covariates, target.size]]]
+        fit = {column: rank_correlation(x, y) for column, x in candidates.items()}
+        if not fit or max(fit.values()) < MIN_CORRELATION:
+            continue
+        best = max(fit, key=fit.__getitem__)
+        ratio = y / numeric[best]
+        usual = ratio.median()
+        off = (ratio / usual).between(*THOUSANDFOLD) | (usual / ratio).between(*THOUSANDFOLD)
+        fault = f"are about a thousand times off the usual ratio to `{best}`"
+        remedy = "Check whether they were reported in thousands, or in units where thousands were asked."
+        yield from survey.about(off, Finding("warning", "unit_error", fault, column=name, remedy=remedy))
+        if fit[best] > 0.8 and 700 < max(usual, 1 / usual) < 1400:
+            message = f"It is typically {usual:.3g} times `{best}`: one of them may be in thousands."
+            remedy = "The estimates are in the survey's unit."
+            yield Finding("warning", "unit_error", message, survey.name, name, remedy=remedy)
+
+
+def rank_correlation(x: pd.Series, y: pd.Series) -> float:
+    """Zero where there are too few pairs, or one side is constant."""
+    pairs = pd.DataFrame({"x": x, "y": y}).dropna()
+    if len(pairs) < MIN_PAIRS or (pairs.nunique() < 2).any():
+        return 0.0
+    return float(np.corrcoef(pairs.rank().to_numpy().T)[0, 1])
+
+
+def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
+    """Covariates on which the selected units differ from their strata by more than random selection would."""
+    stratum = group_codes(linked.codes, config.design.strata).astype(np.intp)
+    counts = np.bincount(stratum)
+    for name, column in linked.covariates.items():
+        if name in config.design.strata:
+            continue
+        scores = [(_z(values, stratum, counts, linked.selected), what) for what, values in _features(column)]
+        z, what = max(scores, key=lambda score: abs(score[0]), default=(0.0, ""))
+        if abs(z) > MAX_Z:
+            message = f"The sample has {'more' if z > 0 else 'fewer'} {what} than its design explains (z = {z:.1f})."
+            remedy = "Check `design.strata` and the weights, and that the survey lists non-respondents too."
+            yield Finding("warning", "sample_imbalance", message, source, name, remedy=remedy)
+
+
+def _features(column: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
+    """Bounded functions of a covariate, whose means are near normal however skewed it is."""
+    if column.hasnans:
+        yield "missing values", column.isna().to_numpy()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        for level in column.value_counts().index[:COMPARED_CATEGORIES]:
+            yield f"units of category {level!r}", (column == level).to_numpy()
+    elif len(present := column.dropna().to_numpy()):
+        edges = np.quantile(present[:: len(present) // 20_000 + 1], QUANTILES, method="lower")
+        yield "large values", np.where(column.isna(), len(edges) // 2, np.searchsorted(edges, column))
+
+
+def _z(values: np.ndarray, stratum: Ints, counts: Ints, selected: pd.DataFrame) -> float:
+    unit = selected["unit"].to_numpy()
+    values = values.astype(float)
+    means = np.bincount(stratum, values) / counts
+    deviation = values[unit] - means[stratum[unit]]
+    n = np.bincount(stratum[unit], minlength=len(counts))
+    weight: Floats = (
+        selected["design_weight"].to_numpy()
+        if "design_weight" in selected
+        else counts[stratum[unit]] / n[stratum[unit]]
+    )
+    # Relative to its stratum's mean weight, so that a few heavy strata don't make the sum far from normal.
+    relative = weight * (n / counts)[stratum[unit]]
+    spread = np.maximum(np.bincount(stratum, values**2) - counts * means**2, 0) / np.maximum(counts - 1, 1)
+    shares = relative**2 * (1 - 1 / weight)
+    variance = max(float(shares @ spread[stratum[unit]]), float(shares @ deviation**2))
+    # A rare category needs enough expected units for the normal approximation.
+    if variance < MIN_EFFECTIVE_SAMPLE / 4 * (np.ptp(values) / 2) ** 2 or not variance:
+        return 0.0
+    return float(relative @ deviation / np.sqrt(variance))

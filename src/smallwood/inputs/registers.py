@@ -1,0 +1,103 @@
+"""A register's columns, with one value for each frame unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Bools, Floats, Ints
+from smallwood.config.inputs import Register
+from smallwood.findings import Finding
+from smallwood.inputs.headers import columns_named
+from smallwood.inputs.linkage import examples, repeated
+from smallwood.inputs.tables import Table
+
+
+@dataclass
+class LinkedRegister:
+    """The rows that found their unit."""
+
+    table: Table
+    unit: Ints
+    n_units: int
+    settings: Register
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, table: Table, unit: Ints, n_units: int, settings: Register) -> "LinkedRegister":
+        findings = []
+        if settings.aggregate is None and (twice := repeated(unit)).any():
+            fault = f"link to the same unit as another row: {examples(table.ids[twice])}"
+            findings = table.about(twice, Finding("error", "duplicate_id", fault, remedy="Set `aggregate`."))
+        linked = np.flatnonzero(unit >= 0)
+        return cls(
+            table if len(linked) == len(unit) else table.take(linked),
+            unit[linked],
+            n_units,
+            settings,
+            findings,
+        )
+
+    def numbers(self, label: str) -> pd.Series:
+        values, rule = self.table.numbers[label].to_numpy(), self._rule(label, numeric=True)
+        if rule in (None, "top"):
+            return pd.Series(self._single(values, label, rule))
+        present = ~np.isnan(values)
+        counts = np.bincount(self.unit[present], minlength=self.n_units)
+        if rule == "sum":
+            fault = "are empty where the unit's other rows are not, and add nothing to its sum"
+            partial = ~present & (counts[self.unit] > 0)
+            self.findings += self.table.about(partial, Finding("warning", "partial_sum", fault, column=label))
+        return pd.Series(_reduced(values[present], self.unit[present], counts, str(rule)))
+
+    def codes(self, label: str) -> pd.Series:
+        column, rule = self.table.text[label], self._rule(label, numeric=False)
+        if rule not in (None, "top") and label not in self.table.numbers:
+            message, remedy = f"The rule `{rule}` needs numbers, and these are codes.", "Use the rule `top`."
+            self.findings.append(
+                Finding("error", "aggregate_rule", message, self.table.name, label, remedy=remedy)
+            )
+        codes = column.cat.codes.to_numpy()
+        single = self._single(np.where(codes < 0, np.nan, codes), label, rule)
+        return pd.Series(
+            pd.Categorical.from_codes(np.nan_to_num(single, nan=-1).astype(int), dtype=column.dtype)
+        )
+
+    def _rule(self, label: str, numeric: bool) -> str | None:
+        rules = self.settings.aggregate
+        if isinstance(rules, dict):
+            return next((rule for name, rule in rules.items() if columns_named(name, [label])), None)
+        return rules if numeric or rules == "top" else None
+
+    @cached_property
+    def _top_rows(self) -> Bools:
+        rank = self.table.numbers_of(self.settings.rank_by or "").fillna(-np.inf).to_numpy()
+        highest = np.full(self.n_units, -np.inf)
+        np.maximum.at(highest, self.unit, rank)
+        return rank == highest[self.unit]
+
+    def _single(self, values: Floats, label: str, rule: str | None) -> Floats:
+        """The value on which a unit's rows, or its top rows, agree."""
+        counted = ~np.isnan(values) & (self._top_rows if rule == "top" else True)
+        single = np.full(self.n_units, np.nan)
+        single[self.unit[counted]] = values[counted]
+        differing = counted & (single[self.unit] != values)
+        if self.settings.aggregate and differing.any():
+            tie = f" with the same `{self.settings.rank_by}`" if rule == "top" else ""
+            fault = f"differ from another row of their unit{tie}: {examples(self.table.ids[differing])}"
+            remedy = "Rank by a column without ties." if tie else "Give this column a rule under `aggregate`."
+            finding = Finding("error", "conflicting_rows", fault, column=label, remedy=remedy)
+            self.findings += self.table.about(counted & np.isin(self.unit, self.unit[differing]), finding)
+        return single
+
+
+def _reduced(values: Floats, unit: Ints, counts: Ints, rule: str) -> Floats:
+    if rule in ("min", "max"):
+        result = np.full(len(counts), np.nan)
+        (np.fmin if rule == "min" else np.fmax).at(result, unit, values)
+        return result
+    # Adding in order of size makes the last bit independent of the order of the rows.
+    order = np.argsort(values)
+    sums = np.where(counts > 0, np.bincount(unit[order], values[order], len(counts)), np.nan)
+    return sums if rule == "sum" else sums / np.maximum(counts, 1)

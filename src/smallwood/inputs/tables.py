@@ -1,0 +1,101 @@
+"""The input tables before and after validation. Each goes by its config key, such as `registers.vat`."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Bools, Ints
+from smallwood.findings import Finding
+from smallwood.inputs.headers import column_named
+
+FIRST_ROWS = 5
+"""A finding names this many rows."""
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A table as it came."""
+
+    name: str
+    """What messages call it."""
+    data: pd.DataFrame
+    """At least the columns that the round uses."""
+    header: list[str]
+    """The names of all columns."""
+    rows: Ints
+    """Each row's number, as a spreadsheet shows it."""
+    findings: list[Finding] = field(default_factory=list)
+
+    @classmethod
+    def given(cls, name: str, data: pd.DataFrame) -> "Raw":
+        levels = [level for level in data.index.names if level is not None and level not in data.columns]
+        data = (data.reset_index(levels) if levels else data).reset_index(drop=True).rename(columns=str)
+        return cls(name, data, list(data.columns), np.arange(1, len(data) + 1))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """DataFrames that the caller gave, or tables that were read from files."""
+
+    frame: pd.DataFrame | Raw
+    survey: pd.DataFrame | Raw | None
+    """None where only the frame is wanted, to draw a sample from."""
+    registers: dict[str, pd.DataFrame | Raw] = field(default_factory=dict)
+    lookups: dict[str, Raw] = field(default_factory=dict)
+    """Crosswalks and code mappings."""
+
+    def by_key(self) -> dict[str, pd.DataFrame | Raw]:
+        survey = {} if self.survey is None else {"survey": self.survey}
+        registers = {f"registers.{name}": register for name, register in self.registers.items()}
+        return {"frame": self.frame, **survey, **registers, **self.lookups}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A typed table. A column that serves both as a code and as a number is in both parts."""
+
+    name: str
+    rows: Ints
+    ids: pd.DataFrame
+    """The key, as text without gaps."""
+    text: pd.DataFrame
+    """Codes, as categoricals."""
+    numbers: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def text_of(self, name: str) -> pd.Series:
+        return self.text[column_named(name, self.text.columns)]
+
+    def numbers_of(self, name: str) -> pd.Series:
+        return self.numbers[column_named(name, self.numbers.columns)]
+
+    def about(self, rows: Bools | pd.Series, finding: Finding) -> list[Finding]:
+        """The finding, whose message completes "3 row(s) ...", if it applies to any row."""
+        numbers = np.sort(self.rows[np.asarray(rows)])
+        message, first = f"{len(numbers):,} row(s) {finding.message}.", tuple(numbers[:FIRST_ROWS].tolist())
+        return (
+            [replace(finding, message=message, source=self.name, count=len(numbers), rows=first)]
+            if first
+            else []
+        )
+
+    def take(self, positions: Ints) -> "Table":
+        parts = [part.iloc[positions].reset_index(drop=True) for part in (self.ids, self.text, self.numbers)]
+        return Table(self.name, self.rows[positions], *parts)
+
+
+@dataclass(frozen=True)
+class Validated:
+    tables: dict[str, Table]
+    places: dict[str, tuple[str, str]]
+    """For each frame or register column that the config names: its table and its name there."""
+    numeric: list[str]
+    """The covariates that are numbers. The others are categories."""
+    checks: pd.DataFrame
+    """The expectations that were run."""
+    findings: list[Finding]
+    complete: bool = True
+    """False if a column was not found, so that linkage cannot be tried."""

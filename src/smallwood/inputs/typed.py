@@ -1,0 +1,123 @@
+"""Give a table's columns their types, and check that each cell has its column's."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats
+from smallwood.config.inputs import Source
+from smallwood.findings import Finding
+from smallwood.inputs.cells import as_codes, as_numbers_and_text, as_text, is_categorical
+from smallwood.inputs.expectations import Checker, Rule, unless
+from smallwood.inputs.headers import columns_named
+from smallwood.inputs.numbers import NumberColumn
+from smallwood.inputs.plan import Request
+from smallwood.inputs.tables import Raw, Table
+
+A_NUMBER = Rule(
+    "not_a_number",
+    "is a number",
+    "hold no finite number",
+    "Correct them, declare a code for no value under `missing`, or list a column of codes under `categorical`.",
+)
+ONE_READING = Rule(
+    "ambiguous_number",
+    "has one reading",
+    "can be read with a decimal mark or with a thousands separator",
+    'Set `decimal: "."` or `decimal: ","` for this file.',
+)
+NO_SENTINEL = Rule(
+    "undeclared_missing_code",
+    "is no undeclared missing-value code",
+    "hold what looks like a code for no value",
+    "If it is one, declare it under `missing`.",
+    level="warning",
+)
+SENTINELS = [-1, -9, -99, *(sign * (10**digits - 1) for digits in range(3, 13) for sign in (1, -1))]
+
+
+def without_empty_rows(raw: Raw, request: Request) -> Raw:
+    empty = np.arange(len(raw.data))
+    for label in request.names:
+        numbers, text = as_numbers_and_text(raw.data[label].iloc[empty])
+        empty = np.setdiff1d(empty[np.isnan(numbers)], text.index, assume_unique=True)
+    if not len(empty) or not request.names:
+        return raw
+    message = f"{len(empty):,} empty row(s) are skipped."
+    note = Finding(
+        "note", "empty_rows", message, raw.name, count=len(empty), rows=tuple(raw.rows[empty[:5]].tolist())
+    )
+    data = raw.data.drop(index=empty).reset_index(drop=True)
+    return replace(raw, data=data, rows=np.delete(raw.rows, empty), findings=[*raw.findings, note])
+
+
+def is_amount(raw: Raw, label: str, source: Source) -> bool:
+    """Whether a covariate that is neither a code nor a size measure, nor listed as numeric, is numeric."""
+    if _listed(label, source.categorical) or is_categorical(raw.data[label]):
+        return False
+    return NumberColumn.of(raw.data[label], _missing_codes(label, source)).looks_numeric()
+
+
+def typed(raw: Raw, request: Request, source: Source, checker: Checker) -> Table:
+    index = raw.data.index
+    ids = {label: as_text(raw.data[label]) for label in request.ids}
+    text = {
+        label: _codes(raw.data[label], _missing_codes(label, source)) for label in dict.fromkeys(request.text)
+    }
+    labels = list(dict.fromkeys(request.numbers))
+    marks = {} if source.decimal else {label: _column(raw, label, source).proven_mark() for label in labels}
+    # A file has one decimal mark, so a column that proves none takes that of the others.
+    proven = set(marks.values()) - {None}
+    common = source.decimal or (proven.pop() if len(proven) == 1 else None)
+    numbers = {label: _numbers(raw, label, marks.get(label) or common, source, checker) for label in labels}
+    return Table(
+        raw.name, raw.rows, *(pd.DataFrame(part, index, copy=False) for part in (ids, text, numbers))
+    )
+
+
+def _listed(label: str, names: list[str]) -> bool:
+    return any(columns_named(name, [label]) for name in names)
+
+
+def _missing_codes(label: str, source: Source) -> list[str]:
+    if isinstance(source.missing, dict):
+        return [code for name, codes in source.missing.items() if _listed(label, [name]) for code in codes]
+    return source.missing
+
+
+def _codes(column: pd.Series, missing: list[str]) -> pd.Series:
+    codes = as_codes(as_text(column))
+    return codes.cat.remove_categories(codes.cat.categories.intersection(missing)) if missing else codes
+
+
+def _column(raw: Raw, label: str, source: Source) -> NumberColumn:
+    return NumberColumn.of(raw.data[label], _missing_codes(label, source))
+
+
+def _numbers(raw: Raw, label: str, mark: str | None, source: Source, checker: Checker) -> Floats:
+    column = _column(raw, label, source)
+    if mark is None and len(doubtful := column.with_two_readings()):
+        checker.expect(ONE_READING, label, pd.Series(np.nan, doubtful.index), doubtful)
+    values = column.parsed(mark or ".") + 0.0  # Adding zero turns -0.0 into 0.0.
+    faulty = np.isinf(values)
+    faulty[column.text.index] |= np.isnan(values[column.text.index])
+    checker.expect(A_NUMBER, label, unless(faulty), column.text)
+    declared = pd.to_numeric(pd.Series(_missing_codes(label, source), dtype="str"), errors="coerce")
+    values[faulty | np.isin(values, declared)] = np.nan
+    _expect_no_sentinel(values, label, checker)
+    return values
+
+
+def _expect_no_sentinel(values: Floats, label: str, checker: Checker) -> None:
+    """A run of nines, or -1, that is the column's extreme and stands apart from all other values."""
+    present = values[~np.isnan(values)]
+    for extreme in {present.min(), present.max()} & set(SENTINELS) if len(present) else []:
+        others = present[present != extreme]
+        repeated = len(present) - len(others) > 1
+        if extreme < 0:
+            apart = (others >= 0).all() or (repeated and others.min() > extreme / 2)
+        else:
+            apart = (others < extreme / 2).all() or (repeated and extreme > 1e5)
+        if apart and len(others):
+            checker.expect(NO_SENTINEL, label, unless(values == extreme), pd.Series(values))

@@ -1,0 +1,100 @@
+"""The frame's units with their columns, wherever these come from."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from smallwood.arrays import Ints
+from smallwood.config import Config
+from smallwood.config.needs import Needs
+from smallwood.findings import Finding
+from smallwood.inputs.codes import code_findings, derive
+from smallwood.inputs.plan import root_of
+from smallwood.inputs.registers import LinkedRegister
+from smallwood.inputs.tables import Table, Validated
+
+
+@dataclass(frozen=True)
+class UnitColumns:
+    """Each column by its name in the config, in the frame's order and with its gaps."""
+
+    codes: dict[str, pd.Series]
+    numbers: dict[str, pd.Series]
+    sources: dict[str, str]
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, validated: Validated, units: dict[str, Ints], config: Config) -> "UnitColumns":
+        """`units` holds, for each register, the frame position of its rows."""
+        columns, frame = cls({}, {}, {}, []), validated.tables["frame"]
+        for name, (key, label) in validated.places.items():
+            columns.sources[name] = validated.tables[key].name
+            if key == "frame" and name in validated.numeric:
+                columns.numbers[name] = frame.numbers[label]
+            if key == "frame" and label in frame.text:
+                columns.codes[name] = frame.text[label]
+        for register, unit in units.items():
+            columns._add_register(f"registers.{register}", unit, validated, config)
+        for name, code in config.codes.items():
+            mapping = validated.tables.get(f"codes.{name}.mapping")
+            columns.codes[name], findings = derive(name, code, columns.codes[code.column], mapping)
+            columns.sources[name] = columns.sources[root_of(name, config)]
+            columns.findings.extend(findings)
+        columns.codes.update({name: _used_levels(column) for name, column in columns.codes.items()})
+        columns._add_findings(frame, Needs.of(config))
+        return columns
+
+    def _add_register(self, key: str, unit: Ints, validated: Validated, config: Config) -> None:
+        table, n_units = validated.tables[key], len(validated.tables["frame"])
+        register = LinkedRegister.of(table, unit, n_units, config.register_keys()[key])
+        labels = {name: label for name, (holder, label) in validated.places.items() if holder == key}
+        codes = {root_of(name, config) for name in [*Needs.of(config).codes, *config.codes]}
+        for name, label in labels.items():
+            if name in validated.numeric:
+                self.numbers[name] = register.numbers(label)
+            if name in codes or name not in validated.numeric:
+                self.codes[name] = register.codes(label)
+        self.findings.extend(register.findings)
+        if not labels:
+            remedy = "List some among a target's `covariates`."
+            self.findings.append(
+                Finding(
+                    "warning", "unused_register", "None of its columns is used.", table.name, remedy=remedy
+                )
+            )
+
+    def _add_findings(self, frame: Table, needs: Needs) -> None:
+        for name in needs.domain_variables:
+            self.findings.extend(code_findings(name, self.codes[name], self.sources[name], frame))
+        for name in needs.covariates:
+            column = self.covariate(name)
+            if (present := column.dropna()).empty or (
+                len(present) == len(column) and (present == present.iloc[0]).all()
+            ):
+                message = (
+                    f"This covariate is {'empty' if present.empty else 'constant'}, and predicts nothing."
+                )
+                self.findings.append(
+                    Finding("warning", "useless_covariate", message, self.sources[name], name)
+                )
+
+    def covariate(self, name: str) -> pd.Series:
+        return self.numbers[name] if name in self.numbers else self.codes[name]
+
+    def summary(self, needs: Needs) -> pd.DataFrame:
+        """How each column was understood."""
+        uses = [(name, "code", self.codes[name]) for name in needs.codes]
+        uses += [
+            (name, "number" if name in self.numbers else "category", self.covariate(name))
+            for name in needs.covariates
+        ]
+        rows = [
+            (name, self.sources[name], use, column.isna().sum(), column.nunique())
+            for name, use, column in uses
+        ]
+        return pd.DataFrame(rows, columns=["column", "source", "used_as", "missing", "distinct"])
+
+
+def _used_levels(column: pd.Series) -> pd.Series:
+    counts = column.value_counts(sort=False)
+    return column if counts.all() else column.cat.set_categories(column.cat.categories[counts.to_numpy() > 0])

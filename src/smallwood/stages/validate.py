@@ -1,0 +1,124 @@
+"""Stage 1: find the columns that the round uses, give them their types, and check their values."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+from pydantic import ValidationError
+
+from smallwood.config import Config
+from smallwood.config.inputs import Register, Source
+from smallwood.config.messages import explain
+from smallwood.config.needs import Needs
+from smallwood.errors import InputError
+from smallwood.estimators import build, estimator_class
+from smallwood.findings import Finding, stop_on_errors
+from smallwood.inputs import checks, plan
+from smallwood.inputs.answers import answer_findings
+from smallwood.inputs.expectations import Checker, outcome_table
+from smallwood.inputs.headers import columns_named
+from smallwood.inputs.tables import Inputs, Raw, Table, Validated
+from smallwood.inputs.typed import is_amount, typed, without_empty_rows
+
+__all__ = ["Inputs", "Validated", "check_estimators", "examine", "validate"]
+
+
+def validate(inputs: Inputs, config: Config) -> Validated:
+    """Raises one error that lists all the faults found."""
+    validated = examine(inputs, config)
+    stop_on_errors([*option_faults(config), *validated.findings])
+    return validated
+
+
+def check_estimators(config: Config) -> None:
+    stop_on_errors(option_faults(config))
+
+
+def option_faults(config: Config) -> Iterator[Finding]:
+    for entry in config.estimators:
+        try:
+            # The defaults need no check, nor the import of their estimator.
+            if entry.options:
+                build(entry)
+        except ValidationError as error:
+            for fault in explain(error, estimator_class(entry.method)):
+                yield Finding("error", "estimator_option", fault, f"config, estimator {entry.name}")
+
+
+def examine(inputs: Inputs, config: Config) -> Validated:
+    """Validation that goes on past an error, which stays in the findings."""
+    config = with_registers(config, inputs.by_key())
+    raws = _raw_tables(inputs, config)
+    findings: list[Finding] = []
+    own = plan.own_requests(config)
+    requests = {key: plan.resolved(own[key], raw, findings) for key, raw in raws.items()}
+    places = plan.locate(config, raws, findings)
+    findings += [
+        Finding("error", "no_rows", "It has no rows.", raw.name) for raw in raws.values() if not len(raw.rows)
+    ]
+    complete = not findings
+    numeric = _request_unit_columns(requests, places, raws, config)
+    from_memory = isinstance(inputs.frame, pd.DataFrame)
+    tables, checkers = {}, []
+    for key, request in requests.items():
+        source = config.sources().get(key, Source())
+        raw = without_empty_rows(raws[key], request)
+        checkers.append(checker := Checker(raw.name, raw.rows, screen=from_memory))
+        tables[key] = typed(raw, request, source, checker)
+        if all(len(columns_named(name, raw.header)) == 1 for name in own[key].names):
+            tables[key] = _checked(key, tables[key], config, checker)
+        if len(raws[key].rows) and not len(tables[key]):
+            findings.append(Finding("error", "no_rows", "It has no row with an id.", raw.name))
+            complete = False
+        findings += [*raw.findings, *plan.misnamed_settings(source, raw), *checker.findings]
+    return Validated(tables, places, numeric, outcome_table(checkers), findings, complete)
+
+
+def with_registers(config: Config, tables: Mapping[str, object]) -> Config:
+    """A register that is given as a DataFrame, and not in the config, links on the frame's id."""
+    names = [key.split(".")[1] for key in tables if key.startswith("registers.")]
+    undeclared = {name: Register(id=config.frame.id) for name in names if name not in config.registers}
+    return config.model_copy(update={"registers": {**config.registers, **undeclared}})
+
+
+def _raw_tables(inputs: Inputs, config: Config) -> dict[str, Raw]:
+    given, raws = inputs.by_key(), {}
+    for key in config.files():
+        table = given.get(key)
+        if isinstance(table, Raw | pd.DataFrame):
+            raws[key] = table if isinstance(table, Raw) else Raw.given(key, table)
+        elif inputs.survey is not None or not key.startswith("survey"):
+            raise InputError(f"{key}: expected a pandas DataFrame, but got {type(table).__name__}.")
+    return raws
+
+
+def _request_unit_columns(
+    requests: dict[str, plan.Request],
+    places: Mapping[str, tuple[str, str]],
+    raws: Mapping[str, Raw],
+    config: Config,
+) -> list[str]:
+    """Add the codes and the covariates to their tables' requests. Returns the covariates that are numbers."""
+    needs = Needs.of(config)
+    codes = {places.get(plan.root_of(name, config)) for name in [*needs.codes, *config.codes]}
+    numeric = []
+    for name, (key, label) in places.items():
+        source, is_code = config.sources()[key], (key, label) in codes
+        declared = name in needs.sizes or any(columns_named(column, [label]) for column in source.numeric)
+        if name in needs.covariates and (declared or (not is_code and is_amount(raws[key], label, source))):
+            numeric.append(name)
+            requests[key].numbers.append(label)
+        if is_code or name not in numeric:
+            requests[key].text.append(label)
+    if "survey" in raws:
+        found = (columns_named(name, raws["survey"].header) for name in plan.comparable_codes(config))
+        requests["survey"].text += [labels[0] for labels in found if len(labels) == 1]
+    return numeric
+
+
+def _checked(key: str, table: Table, config: Config, checker: Checker) -> Table:
+    for check in config.sources().get(key, Source()).checks:
+        checks.check_as_declared(table, check, checker)
+    if key == "survey" and len(table):
+        checks.check_survey(table, config, checker)
+        checker.findings += answer_findings(table, config)
+    return checks.with_sound_ids(table, config.files()[key], checker)
