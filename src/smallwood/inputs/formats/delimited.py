@@ -108,7 +108,7 @@ def _body(content: bytes, layout: Layout, positions: list[int]) -> tuple[pa.Tabl
                 encoding=layout.encoding,
             ),
             pa.csv.ParseOptions(
-                layout.delimiter,
+                delimiter=layout.delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
