@@ -17,7 +17,7 @@ class Indicator(Settings):
     """The parameter. `mean` divides by the frame count, `mean_active` by the number of active units."""
     p: float | None = Field(None, gt=0, lt=1)
     """For `quantile`: the probability."""
-    threshold: float | None = None
+    threshold: float | None = Field(None, allow_inf_nan=False)
     """For `share_above` and `share_below`: the value that a unit must lie strictly above or below."""
     denominator: str | None = None
     """For `ratio`: the target whose total divides this one's."""
@@ -42,6 +42,15 @@ class Indicator(Settings):
             return self.kind
         argument = getattr(self, ARGUMENT[self.kind])
         return f"{self.kind}_{argument if isinstance(argument, str) else format(argument, '.15g')}"
+
+    @property
+    def of_distribution(self) -> bool:
+        """Whether it needs each unit's value, and not just totals."""
+        return self.kind in ("quantile", "share_above", "share_below", "gini")
+
+    @property
+    def of_active_units(self) -> bool:
+        return self.of_distribution or self.kind == "mean_active"
 
     @property
     def other_targets(self) -> list[str]:

@@ -1,21 +1,84 @@
 """What the model-based estimators share: observed values plus predictions, and a bootstrap."""
 
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from smallwood.arrays import Floats
 from smallwood.bootstrap.size_aware import SizeAwareWorld
 from smallwood.bootstrap.world import World
+from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, BlockEstimates, Estimates, Estimator, Fit, Fits
+from smallwood.indicators.activity import ActiveUnits, active_probability, active_respondents
+from smallwood.indicators.definitions import Totals
+from smallwood.indicators.simulation import completions, mean_over
+from smallwood.seeds import stream
 from smallwood.survey.data import TargetData
+
+REPLICATE_DRAWS = 8
+LEAST_PROBABILITY = 0.02
+"""A prediction is not divided by a smaller probability of being active."""
 
 
 class ModelEstimator(Estimator):
+    draws: int = Field(64, ge=1, le=10_000)
+    """The simulated populations over which quantiles, shares and Gini are averaged."""
+
     def world(self, data: TargetData, fit: Fit) -> World:
         """The populations that this fit takes to be possible."""
         return SizeAwareWorld(data, fit.prediction, fit.arrays.get("marginal"), fit.arrays.get("effect_sd"))
 
+    def active_units(self, data: TargetData, fit: Fit) -> ActiveUnits:
+        """The same, with the inactive units told apart. Their expected totals are still the fit's."""
+        if data.sample.active.all():
+            return ActiveUnits(data, self.world(data, fit))
+        probability = active_probability(data)
+        if not data.sample.active.any():
+            return ActiveUnits(data, self.world(data, fit), probability)
+        divisor, respondents = np.maximum(probability, LEAST_PROBABILITY), active_respondents(data)
+        marginal, effect_sd = (
+            fit.arrays[key] / divisor if key in fit.arrays else None for key in ("marginal", "effect_sd")
+        )
+        world = SizeAwareWorld(respondents, fit.prediction / divisor, marginal, effect_sd)
+        return ActiveUnits(respondents, world, probability)
+
+    def for_replicates(self) -> Self:
+        """The estimator as the bootstrap repeats it."""
+        return self.model_copy(update={"draws": min(self.draws, REPLICATE_DRAWS)})
+
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
+        totals = _totals(block, fits)
         estimates = {}
-        for name, data in block.data.items():
-            total = block.domains.sum(data.completed(fits[name].prediction))
-            for indicator in block.indicators[name]:
-                value = total if indicator.kind == "total" else total / block.domains.counts
-                estimates[name, indicator.name] = Estimates(value)
+        for name, indicators in block.indicators.items():
+            values = {one.name: totals.indicator(name, one) for one in indicators if not one.of_distribution}
+            if simulated := [one for one in indicators if one.of_distribution]:
+                results = self.distribution_estimates(block, name, fits[name], simulated, seed)
+                values |= {one.name: result for one, result in zip(simulated, results, strict=True)}
+            for one in indicators:
+                flags = {"undefined": np.isnan(values[one.name])}
+                if any(
+                    fits[target].parameters.get("converged") is False for target in [name, *one.other_targets]
+                ):
+                    flags["not_converged"] = np.ones(len(block.domains), bool)
+                estimates[name, one.name] = Estimates(values[one.name], flags=flags)
         return estimates
+
+    def distribution_estimates(
+        self, block: Block, name: str, fit: Fit, indicators: list[Indicator], seed: int
+    ) -> list[Floats]:
+        data, rng = block.data[name], stream(seed, "distribution", name)
+        return mean_over(
+            completions(data, self.active_units(data, fit), block.domains, self.draws, rng), indicators
+        )
+
+
+def _totals(block: Block, fits: Fits) -> Totals:
+    totals, active_counts = {}, {}
+    for name, data in block.data.items():
+        totals[name] = block.domains.sum(data.completed(fits[name].prediction))
+        if not data.sample.active.all() and any(one.kind == "mean_active" for one in block.indicators[name]):
+            active = active_probability(data)
+            active[data.sample.rows] = data.sample.active
+            active_counts[name] = block.domains.sum(active)
+    return Totals(block.domains, totals, active_counts)

@@ -1,11 +1,12 @@
 """What each indicator is, for a whole population or a weighted sample. Every estimator uses these."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.indicators import Indicator
 from smallwood.survey.domains import Domains
 
@@ -13,6 +14,29 @@ from smallwood.survey.domains import Domains
 def quotient(numerator: Floats, denominator: Floats) -> Floats:
     """NaN where the denominator is zero."""
     return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator != 0)
+
+
+def is_beyond(values: Floats, share: Indicator) -> Bools:
+    assert share.threshold is not None
+    return values > share.threshold if share.kind == "share_above" else values < share.threshold
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Each cell's totals and counts, by target, and the indicators that follow from them."""
+
+    domains: Domains
+    totals: Mapping[str, Floats]
+    active_counts: Mapping[str, Floats]
+    """Only for targets that have inactive units."""
+
+    def indicator(self, target: str, indicator: Indicator) -> Floats:
+        total, counts = self.totals[target], self.domains.counts
+        if indicator.denominator is not None:
+            return quotient(total, self.totals[indicator.denominator])
+        if indicator.kind == "mean_active":
+            return quotient(total, self.active_counts.get(target, counts))
+        return total / counts if indicator.kind == "mean" else total
 
 
 @dataclass(frozen=True)
@@ -25,13 +49,19 @@ class Distribution:
     """The values' population positions. None is all units."""
     weight: Floats | None = None
 
+    @classmethod
+    def of_population(cls, domains: Domains, values: Floats, active: Bools | None) -> "Distribution":
+        """From the values of all N units."""
+        return (
+            cls(domains, values) if active is None else cls(domains, values[active], np.flatnonzero(active))
+        )
+
     def indicator(self, indicator: Indicator) -> Floats:
         """A quantile, a share or Gini."""
         if indicator.p is not None:
             return self.quantile(indicator.p)
         if indicator.threshold is not None:
-            compare = np.greater if indicator.kind == "share_above" else np.less
-            return self.mean(compare(self.values, indicator.threshold).astype(float))
+            return self.mean(is_beyond(self.values, indicator).astype(float))
         return self.gini()
 
     @cached_property

@@ -17,6 +17,9 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 150_000_000
 """Of the sample's dense matrix: 1.2 GB."""
 
+Scales = tuple[tuple[str, Transformation], ...]
+"""What `scaled(x)` does to each covariate."""
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -70,6 +73,15 @@ class DesignMatrix:
                 prediction += slope * term.product(slice(None)) if term.values else slope
         return prediction
 
+    def predict_by_group(self, coefficients: Floats, group: Ints) -> Floats:
+        """Xb for all N units, where each group has its own row of coefficients."""
+        prediction = np.zeros(self.n_units)
+        for term, place in self._places():
+            own = coefficients[:, place]
+            slope = own[:, 0].take(group) if term.level is None else own[group, term.level]
+            prediction += slope * term.product(slice(None))
+        return prediction
+
     def fill_unseen(self, coefficients: Floats, fitted_rows: Ints) -> Floats:
         """A category that the fit never saw gets the frame's average of the coefficients of the others."""
         filled = coefficients.copy()
@@ -77,7 +89,8 @@ class DesignMatrix:
             if term.level is not None and term.counts is not None:
                 seen = np.bincount(term.level[fitted_rows], minlength=len(term.names)) > 0
                 if seen.any() and not seen.all():
-                    filled[place][~seen] = np.average(coefficients[place][seen], weights=term.counts[seen])
+                    own = filled[..., place]
+                    own[..., ~seen] = np.average(own[..., seen], -1, term.counts[seen], keepdims=True)
         return filled
 
     def sums(self, weight: Floats, group: Ints, n_groups: int) -> Floats:
@@ -96,24 +109,24 @@ class DesignMatrix:
 
 
 def design_matrix(
-    population: Population, formula: Formula | None = None, scale: Transformation | None = None
+    population: Population, formula: Formula | None = None, scales: Scales = ()
 ) -> DesignMatrix:
     """Call it as `population.derived(design_matrix, formula)`. The default is each covariate as it stands.
 
-    A gap in a number takes its stratum's median, and the log of a value up to zero that of a small positive one.
-    Each gets an indicator column as well, so that the sample corrects the guess.
+    A gap in a number takes its stratum's median. The log of a value up to zero is that of a small positive
+    one. Each gets an indicator column as well, so that the sample corrects the guess.
     """
     formula = main_effects(list(population.covariates)) if formula is None else formula
-    raw = {name: _column(population, name) for name in columns_of(formula)}
+    raw = {name: covariate(population, name) for name in columns_of(formula)}
     numeric = {name: column.to_numpy(float) for name, column in raw.items() if column.dtype != "category"}
     factors = {factor: None for term in formula for factor in term if factor.column in numeric}
     filled = {name: population.derived(filled_column, name) for name in numeric}
-    values = {factor: _apply(factor, filled[factor.column], scale) for factor in factors}
+    values = {factor: _apply(factor, filled[factor.column], dict(scales)) for factor in factors}
     terms = [_term(term, values, raw) for term in formula]
 
     marks = {f"missing({name})": ~np.isfinite(column) for name, column in numeric.items()}
     for factor in factors:
-        if factor.function == "log" or (factor.function == "scaled" and scale and scale.floor):
+        if factor.function == "log":
             marks[f"not_positive({factor.column})"] = filled[factor.column] <= 0
     terms += [Columns([name], [mark]) for name, mark in marks.items() if mark.any() and not mark.all()]
     design = DesignMatrix(terms, len(population))
@@ -126,7 +139,7 @@ def filled_column(population: Population, name: str) -> Floats:
     """A numeric covariate without gaps."""
     if name == population.size_name:
         return population.size
-    column = _column(population, name)
+    column = covariate(population, name)
     if column.dtype == "category":
         raise InputError(f"The covariate {name} holds categories, and a number is needed here.")
     if np.isfinite(column).all():
@@ -136,7 +149,7 @@ def filled_column(population: Population, name: str) -> Floats:
     return column.fillna(medians).fillna(column.median() if column.notna().any() else 0).to_numpy(float)
 
 
-def _column(population: Population, name: str) -> pd.Series:
+def covariate(population: Population, name: str) -> pd.Series:
     if name in population.covariates:
         return population.covariates[name]
     if name == population.size_name:
@@ -146,13 +159,13 @@ def _column(population: Population, name: str) -> pd.Series:
     raise InputError(f"An estimator's options name {name}, which is not a covariate of the target. {remedy}")
 
 
-def _apply(factor: Factor, values: Floats, scale: Transformation | None) -> Floats:
+def _apply(factor: Factor, values: Floats, scales: dict[str, Transformation]) -> Floats:
     if factor.function == "log":
         return np.log(np.where(values > 0, values, typical_magnitude(values[values > 0], 0.01)))
     if factor.function == "sqrt":
         return np.copysign(np.sqrt(np.abs(values)), values)
-    if factor.function == "scaled" and scale:
-        return scale.forward(values)
+    if factor.function == "scaled" and factor.column in scales:
+        return scales[factor.column].forward(values)
     return values
 
 

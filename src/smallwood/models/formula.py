@@ -1,4 +1,4 @@
-"""The right-hand side of a model formula, such as `log(x) + wp + wp:log(x)`. It is parsed, never evaluated."""
+"""The right-hand side of a model formula, such as `log(x) + wp + wp:log(x)`: parsed, never evaluated."""
 
 import re
 from typing import NamedTuple
@@ -35,6 +35,16 @@ def columns_of(formula: Formula) -> list[str]:
     return list(dict.fromkeys(factor.column for term in formula for factor in term))
 
 
+def formula_text(formula: Formula) -> str:
+    """For people to read, and to paste into a config."""
+
+    def text(factor: Factor) -> str:
+        plain = factor.column.isidentifier()
+        return str(factor if plain else factor._replace(column=f"`{factor.column}`"))
+
+    return " + ".join([str(int(() in formula)), *(":".join(map(text, term)) for term in formula if term)])
+
+
 def parse_formula(text: str) -> Formula:
     """`a:b` is a product and `a*b` is `a + b + a:b`. `0 +` or `- 1` removes the intercept."""
     parser = _Parser(text)
@@ -51,8 +61,9 @@ class _Parser:
 
     def error(self, cause: str) -> InputError:
         return InputError(
-            f"The formula {self.text!r} can't be read: {cause}. Write its right-hand side only, with covariates, "
-            f"+ - : * and the functions {', '.join(FUNCTIONS)}. Put quotes around a name with other characters."
+            f"The formula {self.text!r} can't be read: {cause}. Write its right-hand side only, "
+            f"with covariates, + - : * and the functions {', '.join(FUNCTIONS)}. "
+            "Put quotes around a name with other characters."
         )
 
     def accept(self, token: str) -> bool:

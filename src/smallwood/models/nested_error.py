@@ -1,6 +1,6 @@
 """The nested-error model of Battese, Harter and Fuller (1988), fitted from each domain's sums.
 
-    y = x'b + v + e,    v ~ N(0, effect_variance) for each domain,    e ~ N(0, residual_variance / precision)
+    y = x'b + z v + e,   v ~ N(0, effect_variance) for each domain,   e ~ N(0, residual_variance / precision)
 
 Given the ratio of the two variances all else has a closed form, so the fit is a search in one dimension.
 """
@@ -35,6 +35,8 @@ class Observations:
     """Each unit's inverse error variance up to a constant, above zero. None is equal variances."""
     ridge: Floats | None = None
     """For each coefficient, residual_variance over the variance of its prior N(0, .). Zero is no prior."""
+    loading: Floats | None = None
+    """z, which makes the effect a random slope. None is 1, a random intercept."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class _Profile:
     """The deviance as a function of the variance ratio, in a basis where X'WX is the identity."""
 
     mass: Floats
-    """Each domain's sum of precisions."""
+    """Each domain's sum of precision times z^2."""
     x_mean: Floats
     y_mean: Floats
     moments: Floats
@@ -101,6 +103,8 @@ class _Profile:
 
     def best_ratio(self) -> float:
         """The grid finds the deepest valley. The root of the slope gives its floor to full precision."""
+        if not self.mass.any():
+            return 0.0
         grid = RATIOS / self.mass[self.mass > 0].mean()
         deviances = np.array([self.deviance(ratio) for ratio in grid])
         best = int(deviances.argmin())
@@ -160,15 +164,17 @@ def _profile(data: Observations, start: Floats, basis: Basis, method: Method) ->
     x, precision, ridge = data.x, data.precision, data.ridge
     assert x is not None and precision is not None and ridge is not None
     residual, domain = data.y - x @ start, data.domain.astype(np.intp)
-    mass = np.bincount(domain, precision, data.n_domains)
+    loading = 1.0 if data.loading is None else data.loading
+    pull = precision * loading
+    mass = np.bincount(domain, pull * loading, data.n_domains)
     divisor = np.where(mass > 0, mass, 1)
     freedom = len(residual) + int(np.count_nonzero(ridge)) - len(basis.kept) * (method != "ml")
     # With fewer than three domains the adjusted likelihood has no maximum.
     adjusted = bool(method == "adjusted_reml" and np.count_nonzero(mass) >= 3 and freedom > 1)
     return _Profile(
         mass=mass,
-        x_mean=domain_sums(x, precision, domain, data.n_domains) @ basis.rotation / divisor[:, None],
-        y_mean=np.bincount(domain, precision * residual, data.n_domains) / divisor,
+        x_mean=domain_sums(x, pull, domain, data.n_domains) @ basis.rotation / divisor[:, None],
+        y_mean=np.bincount(domain, pull * residual, data.n_domains) / divisor,
         moments=basis.rotation.T @ (x.T @ (precision * residual) - ridge * start),
         squares=float(precision @ residual**2 + ridge @ start**2),
         freedom=freedom - adjusted,

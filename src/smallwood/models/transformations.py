@@ -46,7 +46,7 @@ class Transformation:
         return np.maximum(y, 0) if self.nonnegative else y
 
     def log_slope(self, y: Floats) -> Floats:
-        """The log of the derivative of `forward`. Its sum makes likelihoods on different scales comparable."""
+        """The log of the derivative of `forward`, which makes likelihoods on two scales comparable."""
         if self.kind == "none":
             return np.zeros(len(y))
         return (self.power - 1) * self._logs(y) - np.log(self.shift or self.unit)
@@ -92,6 +92,20 @@ def estimate_transformation(
     return _search(lambda step: replace(start, power=step), score) if kind == "box_cox" else start
 
 
+def alike(transformation: Transformation, y: Floats, x: Floats, positive: bool) -> Transformation:
+    """y's transformation, carried over to a covariate that has a unit of its own.
+
+    y and x are the respondents'. `positive` says whether x is above zero throughout the frame.
+    """
+    if transformation.kind == "none":
+        return Transformation()
+    if transformation.shift:
+        shift = transformation.shift * typical_magnitude(x) / typical_magnitude(y)
+    else:
+        shift = 0.0 if positive else typical_magnitude(x, 0.01)
+    return Transformation(transformation.kind, transformation.power, shift, typical_magnitude(x))
+
+
 def regression_score(
     y: Floats, size: Floats, weight: Floats | None = None
 ) -> Callable[[Transformation], float]:
@@ -113,7 +127,7 @@ def regression_score(
 def _search(
     candidate: Callable[[float], Transformation], score: Callable[[Transformation], float]
 ) -> Transformation:
-    """Ever finer grids on [0, 1]. Unlike a continuous optimiser's, their result does not move with rounding."""
+    """Ever finer grids on [0, 1]. Unlike an optimiser's, their result does not move with rounding."""
     scores = {step: score(candidate(step)) for step in np.linspace(0, 1, 5).tolist()}
     for width in 0.5 ** np.arange(3, 8):
         best = max(scores, key=scores.__getitem__)

@@ -1,41 +1,141 @@
 """Stage 5: one shard of bootstrap replicates."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from smallwood.arrays import Floats
+from smallwood.bootstrap.dependence import effect_correlation, fitted_effects
+from smallwood.bootstrap.populations import Drawn, Populations
 from smallwood.config.estimators import EstimatorEntry
+from smallwood.config.indicators import Indicator
 from smallwood.estimators import build
-from smallwood.estimators.base import Block
+from smallwood.estimators.base import Block, Fits
 from smallwood.estimators.model_based import ModelEstimator
+from smallwood.indicators.activity import ActiveUnits
+from smallwood.indicators.definitions import Distribution, Totals
 from smallwood.seeds import stream
 from smallwood.stages.fit import Fitted
-from smallwood.survey.redraw import redraw
 
 COLUMNS = ["target", "indicator", "replicate", "cell", "estimate", "truth"]
 
 
-def bootstrap(block: Block, entry: EstimatorEntry, fitted: Fitted, seed: int, replicates: range) -> pd.DataFrame:
+class _Run(NamedTuple):
+    """Indicators that share their bootstrap populations."""
+
+    targets: tuple[str, ...]
+    tells_inactive_apart: bool
+
+
+class _Outcome(NamedTuple):
+    target: str
+    indicator: str
+    replicate: int
+    estimate: Floats
+    truth: Floats
+
+
+def bootstrap(
+    block: Block, entry: EstimatorEntry, fitted: Fitted, seed: int, replicates: range
+) -> pd.DataFrame:
     """Each replicate's estimate and true value in each cell. No rows where the error is analytic."""
-    estimator = build(entry)
-    assert isinstance(estimator, ModelEstimator)
-    tables = []
+    outcomes: list[_Outcome] = []
     with threadpool_limits(1, "blas"):
-        worlds = {name: estimator.world(data, fitted.fits[name]) for name, data in block.data.items()}
-        for replicate in replicates:
-            populations, samples = {}, {}
-            for name, data in block.data.items():
-                rng = stream(seed, "population", name, replicate)
-                populations[name] = worlds[name].draw(rng.random(len(data.population)), rng, new_effects=True)
-                samples[name] = redraw(data, populations[name], stream(seed, "sample", replicate))
-            drawn = replace(block, data=samples)
-            refit_seed = int(stream(seed, "refit", replicate).integers(2**63))
-            fits = estimator.fit_block(drawn, refit_seed, fitted.fits)
-            for (name, indicator), estimates in estimator.estimate(drawn, fits, refit_seed).items():
-                total = block.domains.sum(populations[name])
-                truth = total if indicator == "total" else total / block.domains.counts
-                values = [name, indicator, replicate, np.arange(len(truth)), estimates.estimate, truth]
-                tables.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+        for run, part in _runs(block, fitted).items() if replicates else ():
+            estimator = build(entry)
+            assert isinstance(estimator, ModelEstimator)
+            fits = {name: fitted.fits[name] for name in run.targets}
+            populations = _populations(estimator, part, fits, run)
+            for replicate in replicates:
+                drawn = populations.draw(seed, replicate)
+                data = {
+                    name: populations.observe(real, drawn, seed, replicate)
+                    for name, real in part.data.items()
+                }
+                observed, refit_seed = (
+                    replace(part, data=data),
+                    int(stream(seed, "refit", replicate).integers(2**63)),
+                )
+                refits = estimator.fit_block(observed, refit_seed, fits)
+                estimates = estimator.for_replicates().estimate(observed, refits, refit_seed)
+                outcomes += [
+                    _Outcome(*key, replicate, estimates[key].estimate, truth)
+                    for key, truth in _truths(part, drawn)
+                ]
+    return _table(sorted(outcomes, key=lambda outcome: outcome.replicate), len(block.domains))
+
+
+def _runs(block: Block, fitted: Fitted) -> dict[_Run, Block]:
+    """An indicator's populations hold only the targets that it needs, so that no other changes its error."""
+    runs: dict[_Run, Block] = {}
+    for name, indicators in block.indicators.items():
+        for indicator in indicators:
+            if fitted.estimates[name, indicator.name].rmse is not None:
+                continue
+            targets = _needed(block, name, indicator)
+            run = _Run(targets, indicator.of_active_units and not block.data[name].sample.active.all())
+            if run not in runs:
+                identities = [identity for identity in block.identities if identity.total in targets]
+                data = {target: block.data[target] for target in targets}
+                runs[run] = replace(
+                    block, data=data, indicators={target: [] for target in targets}, identities=identities
+                )
+            runs[run].indicators[name].append(indicator)
+    return runs
+
+
+def _needed(block: Block, name: str, indicator: Indicator) -> tuple[str, ...]:
+    targets = {name, *indicator.other_targets}
+    for _ in block.identities:
+        targets.update(*(identity.targets for identity in block.identities if targets & {*identity.targets}))
+    return tuple(sorted(targets))
+
+
+def _populations(estimator: ModelEstimator, block: Block, fits: Fits, run: _Run) -> Populations:
+    units = {
+        name: estimator.active_units(data, fits[name])
+        if run.tells_inactive_apart
+        else ActiveUnits(data, estimator.world(data, fits[name]))
+        for name, data in block.data.items()
+    }
+    first, *others = (data.population.domain for data in block.data.values())
+    comparable = others and all(np.array_equal(first, other) for other in others)
+    effects = (
+        [fitted_effects(first, fit.prediction, fit.arrays) for fit in fits.values()] if comparable else []
+    )
+    return Populations(units, block.identities, effect_correlation(effects))
+
+
+def _truths(block: Block, drawn: Drawn) -> Iterator[tuple[tuple[str, str], Floats]]:
+    domains = block.domains
+    counts = (
+        {}
+        if drawn.active is None
+        else dict.fromkeys(drawn.values, domains.sum(rows=np.flatnonzero(drawn.active)))
+    )
+    totals = Totals(domains, {name: domains.sum(values) for name, values in drawn.values.items()}, counts)
+    for name, indicators in block.indicators.items():
+        distribution = Distribution.of_population(domains, drawn.values[name], drawn.active)
+        for one in indicators:
+            yield (
+                (name, one.name),
+                distribution.indicator(one) if one.of_distribution else totals.indicator(name, one),
+            )
+
+
+def _table(outcomes: list[_Outcome], n_cells: int) -> pd.DataFrame:
+    labels = pd.DataFrame([outcome[:3] for outcome in outcomes], columns=COLUMNS[:3])
+    labels = labels.astype({"target": "category", "indicator": "category", "replicate": "int32"})
+    return (
+        labels.loc[labels.index.repeat(n_cells)]
+        .reset_index(drop=True)
+        .assign(
+            cell=np.tile(np.arange(n_cells, dtype=np.int32), len(outcomes)),
+            estimate=np.ravel([outcome.estimate for outcome in outcomes]),
+            truth=np.ravel([outcome.truth for outcome in outcomes]),
+        )
+    )

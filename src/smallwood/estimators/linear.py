@@ -1,0 +1,120 @@
+"""What the estimators built on a linear model share."""
+
+from abc import abstractmethod
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from smallwood.arrays import Floats
+from smallwood.bootstrap.parametric import ParametricWorld
+from smallwood.bootstrap.world import World
+from smallwood.config.indicators import Indicator
+from smallwood.estimators.base import Block, Fit
+from smallwood.estimators.model_based import ModelEstimator
+from smallwood.models import tables
+from smallwood.models.calibration import calibrated
+from smallwood.models.formula import parse_formula
+from smallwood.models.linear_model import LinearModel
+from smallwood.models.model_choice import Wishes, choose
+from smallwood.models.specification import Specification
+from smallwood.models.transformations import Kind
+from smallwood.survey.data import TargetData
+
+
+def overall_factor(prediction: Floats, raw: Floats) -> float:
+    """By how much calibration scaled the predictions."""
+    return float(np.abs(prediction).sum() / np.abs(raw).sum()) if raw.any() else 1.0
+
+
+class LinearEstimator(ModelEstimator):
+    formula: str | None = Field(None, max_length=10_000)
+    """The fixed part, such as `x + wp + wp:x`. Default: chosen from the target's covariates."""
+    variance_of: str | None = None
+    """The covariate that the error variance depends on. Default: the size measure."""
+    variance_power: float | Literal["auto"] = "auto"
+    """The error variance is proportional to this power of `variance_of`: 0 is equal variances."""
+
+    @field_validator("formula")
+    @classmethod
+    def _is_readable(cls, formula: str | None) -> str | None:
+        if formula is not None and not parse_formula(formula):
+            raise ValueError("the formula has no term")
+        return formula
+
+    @field_validator("variance_power")
+    @classmethod
+    def _is_moderate(cls, power: float | str) -> float | str:
+        if not isinstance(power, str) and not -2 <= power <= 4:
+            raise ValueError("it must lie between -2 and 4")
+        return power
+
+    def chosen(self, data: TargetData, transformation: Kind | Literal["auto"]) -> Specification:
+        formula = None if self.formula is None else parse_formula(self.formula)
+        power = None if self.variance_power == "auto" else self.variance_power
+        return choose(data, Wishes(formula, transformation, self.variance_of, power))
+
+
+class NestedErrorEstimator(LinearEstimator):
+    likelihood: Literal["reml", "ml"] = "reml"
+    """How the variance components are estimated."""
+    bootstrap: Literal["size_aware", "parametric"] = "size_aware"
+    """Where drawn errors come from: respondents of like size, or the model's normal distributions."""
+
+    @abstractmethod
+    def specification(self, data: TargetData) -> Specification:
+        """The model for this sample."""
+
+    @abstractmethod
+    def expectation(self, fitted: LinearModel, mean: Floats) -> Floats:
+        """The predictions of the target that follow from `mean` on the model's scale."""
+
+    @abstractmethod
+    def calibrates(self) -> bool: ...
+
+    def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        specification = Specification.stored_in(tuned.parameters) if tuned else self.specification(data)
+        fitted = LinearModel.fit(data, specification, self.likelihood)
+        raw = self.expectation(fitted, fitted.conditional)
+        prediction = calibrated(raw, data.sample) if self.calibrates() else raw
+        if tuned:
+            return Fit(prediction, {"specification": tuned.parameters["specification"]})
+        model, factor = fitted.model, overall_factor(prediction, raw)
+        step = fitted.by_unit(np.full(len(model.effects), np.sqrt(model.effect_variance)))
+        low, centre, high = (self.expectation(fitted, fitted.fixed + sign * step) for sign in (-1, 0, 1))
+        arrays = {"marginal": prediction + factor * (centre - raw), "effect_sd": factor * (high - low) / 2}
+        transformation = specification.transformation
+        parameters = specification.parameters() | {
+            "transformation": transformation.kind,
+            "power": transformation.power,
+            "shift": transformation.shift,
+            "effect": "slope" if specification.random_slope else "intercept",
+            "calibration_factor": factor,
+        }
+        diagnostics = {
+            "coefficients": tables.coefficients(model, specification.design(data.population).names),
+            "variance_components": tables.variance_components(model),
+            "domain_effects": tables.domain_effects(model, data),
+        }
+        return Fit(prediction, parameters, arrays, diagnostics)
+
+    def linear_model(self, data: TargetData, fit: Fit) -> LinearModel:
+        """Fitting again takes less time than reading the model's arrays would."""
+        return LinearModel.fit(data, Specification.stored_in(fit.parameters), self.likelihood)
+
+    def world(self, data: TargetData, fit: Fit) -> World:
+        if self.bootstrap == "parametric":
+            return ParametricWorld(self.linear_model(data, fit))
+        return super().world(data, fit)
+
+    def distribution_estimates(
+        self, block: Block, name: str, fit: Fit, indicators: list[Indicator], seed: int
+    ) -> list[Floats]:
+        """Under normal errors a share has a closed form."""
+        data = block.data[name]
+        if self.bootstrap != "parametric" or not data.sample.active.all():
+            return super().distribution_estimates(block, name, fit, indicators, seed)
+        others = [one for one in indicators if one.threshold is None]
+        simulated = iter(super().distribution_estimates(block, name, fit, others, seed) if others else [])
+        world = ParametricWorld(self.linear_model(data, fit))
+        return [next(simulated) if one in others else world.share(one, block.domains) for one in indicators]

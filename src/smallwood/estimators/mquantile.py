@@ -1,0 +1,117 @@
+"""The M-quantile small-domain estimator with survey weights."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from smallwood.arrays import Floats
+from smallwood.estimators.base import Fit
+from smallwood.estimators.linear import LinearEstimator, overall_factor
+from smallwood.models.calibration import calibrated
+from smallwood.models.m_quantiles import MQuantiles, fit_m_quantiles
+from smallwood.models.nested_error import Observations, fit_nested_error
+from smallwood.models.specification import Specification
+from smallwood.models.tables import domain_table
+from smallwood.survey.data import TargetData
+
+
+class _Orders(NamedTuple):
+    domain: Floats
+    centre: float
+    sd: float
+    """Of the domains' true orders."""
+
+
+class MQuantile(LinearEstimator):
+    """A total is the observed y plus x'b(q) for the other units (Chambers and Tzavidis 2006).
+
+    b(q) is the M-quantile regression of order q, and a domain's q is the mean order of the lines through its
+    respondents. Smith et al. (arXiv 2006.01864) add survey weights for business surveys.
+    """
+
+    huber: float = Field(1.345, ge=0.1, le=1000)
+    """A residual's influence stops growing at this many robust standard deviations."""
+    weighted: bool = True
+    """Use the survey weights in the regressions, and in the domains' orders if these are not shrunk."""
+    shrink: bool = True
+    """Shrink each domain's order towards the overall one, as far as its sample is small."""
+    bias_adjustment: float = Field(0, ge=0, le=1e6)
+    """Add the domain's mean residual, with each cut at this many robust standard deviations. 0 adds none."""
+    calibrate: bool = True
+    """Scale the predictions to the weighted sample, which keeps the outliers in the overall level."""
+
+    def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        specification = Specification.stored_in(tuned.parameters) if tuned else self.chosen(data, "none")
+        population, sample = data.population, data.sample
+        design, bounded = specification.design(population), specification.transformation.inverse
+        lines = self._lines(data, specification)
+        orders = self._orders(data, lines)
+        raw = design.predict_by_group(lines.at(orders.domain), population.domain)
+        if self.bias_adjustment:
+            raw += self._adjustment(data, specification, raw, lines.scale)
+        raw = bounded(raw)
+        prediction = calibrated(raw, sample) if self.calibrate else raw
+        if tuned:
+            return Fit(
+                prediction, {"specification": tuned.parameters["specification"], "converged": lines.converged}
+            )
+
+        factor = overall_factor(prediction, raw)
+        rows = lines.at(orders.centre + orders.sd * np.array([-1, 0, 1]))
+        low, centre, high = (bounded(design.predict(row)) for row in rows)
+        arrays = {"marginal": prediction + factor * (centre - raw), "effect_sd": factor * (high - low) / 2}
+        fitted = {"residual_scale": lines.scale, "calibration_factor": factor, "converged": lines.converged}
+        diagnostics = {
+            "coefficients": pd.DataFrame({"term": design.names, "estimate": rows[1]})[
+                lines.estimable
+            ].reset_index(drop=True),
+            "domain_effects": domain_table(data).assign(
+                effect=orders.domain - orders.centre, order=orders.domain
+            ),
+        }
+        return Fit(prediction, specification.parameters() | fitted, arrays, diagnostics)
+
+    def _weight(self, data: TargetData) -> Floats:
+        return data.sample.weight if self.weighted else np.ones(len(data.sample))
+
+    def _lines(self, data: TargetData, specification: Specification) -> MQuantiles:
+        design, rows = specification.design(data.population), data.sample.rows
+        spread = np.sqrt(specification.variances(data.population)[rows])
+        x = design.rows(rows)
+        x /= spread[:, None]
+        lines = fit_m_quantiles(x, data.sample.y / spread, self._weight(data), self.huber)
+        return replace(lines, coefficients=design.fill_unseen(lines.coefficients, rows))
+
+    def _orders(self, data: TargetData, lines: MQuantiles) -> _Orders:
+        domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+        model = fit_nested_error(
+            Observations(lines.unit_orders, domain, n_domains, np.ones((len(domain), 1)))
+        )
+        centre, sd = float(model.coefficients[0]), float(np.sqrt(model.effect_variance))
+        if self.shrink:
+            return _Orders(centre + model.effects, centre, sd)
+        return _Orders(_domain_means(data, lines.unit_orders, self._weight(data), 0.5), centre, sd)
+
+    def _adjustment(
+        self, data: TargetData, specification: Specification, raw: Floats, scale: float
+    ) -> Floats:
+        """Welsh and Ronchetti's correction, shared among a domain's units by their error scales."""
+        rows, cut = data.sample.rows, self.bias_adjustment * scale
+        spread = np.sqrt(specification.variances(data.population))
+        residuals = np.clip((data.sample.y - raw[rows]) / spread[rows], -cut, cut)
+        means = _domain_means(data, residuals, self._weight(data) * spread[rows], 0.0)
+        return spread * means[data.population.domain]
+
+
+def _domain_means(data: TargetData, values: Floats, weight: Floats, otherwise: float) -> Floats:
+    domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+    mass = np.bincount(domain, weight, n_domains)
+    return np.divide(
+        np.bincount(domain, weight * values, n_domains),
+        mass,
+        out=np.full(n_domains, otherwise),
+        where=mass > 0,
+    )

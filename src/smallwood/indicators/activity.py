@@ -1,0 +1,60 @@
+"""Which of the unobserved units are active, and what the active ones look like."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from smallwood.arrays import Floats, Ints
+from smallwood.bootstrap.world import World
+from smallwood.models.nested_error import Observations, fit_nested_error
+from smallwood.survey.data import Sample, TargetData
+
+MOST_CLASSES = 10
+INACTIVE_PER_CLASS = 15
+
+
+@dataclass(frozen=True)
+class ActiveUnits:
+    """A unit is active with some probability, and then has a value from `world`."""
+
+    data: TargetData
+    """With the respondents that `world` rests on."""
+    world: World
+    probability: Floats | None = None
+    """None is certainty."""
+
+
+def active_probability(data: TargetData) -> Floats:
+    """For all N units: the weighted rate of their size class, moved by their domain's random effect."""
+    population, sample = data.population, data.sample
+    inactive = (~sample.active).astype(float)
+    n_classes = int(np.clip(inactive.sum() // INACTIVE_PER_CLASS, 1, MOST_CLASSES))
+    size_class = size_classes(population.size, population.size[sample.rows], n_classes)
+    own = size_class[sample.rows]
+    # A unit that stands only for itself says little of the unobserved ones, but it is better than none.
+    others = np.maximum(sample.weight - 1, 1e-6)
+    rate = (np.bincount(own, others * inactive) / np.bincount(own, others))[size_class]
+
+    expected = rate[sample.rows]
+    deviations = Observations(
+        inactive - expected,
+        population.domain[sample.rows],
+        population.n_domains,
+        precision=1 / np.maximum(expected * (1 - expected), 0.01),
+        loading=expected,
+    )
+    moved = rate * np.maximum(1 + fit_nested_error(deviations).effects, 0)[population.domain]
+    level = others @ moved[sample.rows]
+    return 1 - np.minimum(moved * (others @ inactive / level if level else 1), 1)
+
+
+def size_classes(size: Floats, respondents: Floats, n_classes: int) -> Ints:
+    """Classes of about equally many respondents, none of them empty. Equal sizes share a class."""
+    edges = np.unique(np.quantile(respondents, np.arange(1, n_classes) / n_classes, method="lower"))
+    return np.searchsorted(edges[edges < respondents.max()], size)
+
+
+def active_respondents(data: TargetData) -> TargetData:
+    sample, keep = data.sample, data.sample.active
+    active = Sample(sample.rows[keep], sample.y[keep], sample.weight[keep], sample.stratum[keep], keep[keep])
+    return replace(data, sample=active)

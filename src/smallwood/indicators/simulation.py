@@ -1,0 +1,54 @@
+"""Quantiles, shares and Gini as means over populations that agree with the sample (Molina and Rao 2010)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from smallwood.arrays import Floats
+from smallwood.config.indicators import Indicator
+from smallwood.indicators.activity import ActiveUnits
+from smallwood.indicators.definitions import Distribution
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains
+
+GOLDEN_STEP = (5**0.5 - 1) / 2
+
+
+def completions(
+    data: TargetData, units: ActiveUnits, domains: Domains, draws: int, rng: np.random.Generator
+) -> Iterator[Distribution]:
+    """One population at a time, in which observed units keep their values.
+
+    Over the draws each unit takes evenly spaced quantiles of its distribution, from a random start. Every
+    draw is a fair one, and their mean has far less noise than that of independent draws.
+    """
+    levels = rng.random(len(data.population))
+    fates = None if units.probability is None else rng.random(len(levels))
+    for _ in range(draws):
+        values = data.completed(units.world.draw(levels, rng, new_effects=False))
+        levels, active = _turned(levels, 1 / draws), None
+        if fates is not None:
+            fates = _turned(fates, GOLDEN_STEP)
+            active = fates < units.probability
+            active[data.sample.rows] = data.sample.active
+        yield Distribution.of_population(domains, values, active)
+
+
+def mean_over(populations: Iterator[Distribution], indicators: list[Indicator]) -> list[Floats]:
+    """Each indicator's mean over the populations in which it is defined.
+
+    A running mean leaves the value of a fully observed cell exact.
+    """
+    means: Floats = np.zeros((len(indicators), 1))
+    counts = np.zeros((len(indicators), 1), dtype=int)
+    for population in populations:
+        values = np.array([population.indicator(indicator) for indicator in indicators])
+        defined = ~np.isnan(values)
+        counts = counts + defined
+        means = means + np.where(defined, values - means, 0) / np.maximum(counts, 1)
+    return list(np.where(counts > 0, means, np.nan))
+
+
+def _turned(levels: Floats, step: float) -> Floats:
+    moved = levels + step
+    return moved - (moved >= 1)
