@@ -27,6 +27,8 @@ class Population:
     domain: Ints
     """Each unit's model domain, which carries its random effect."""
     domain_labels: pd.DataFrame
+    size_is_chosen: bool = False
+    """Whether the sample's answers decided the size measure, and not the config."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -52,7 +54,11 @@ class Sample:
     """Their population positions, ascending."""
     y: Floats
     weight: Floats
-    """Design weights after the adjustment for non-response. A unit that stands only for itself has 1."""
+    """Design weights after the adjustment for non-response. A unit that stands only for itself has 1.
+
+    They carry the weight of imputed units too, so the sum of (w - 1) y estimates all that was not observed,
+    apart from take-none strata.
+    """
     stratum: Ints
     """Their strata for variance estimation."""
     active: Bools
@@ -63,6 +69,51 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Imputation:
+    """What the variance needs of ratio imputation. Each array has an entry for each weighted unit."""
+
+    group: Ints
+    """The imputation class."""
+    size: Floats
+    """What an imputed unit multiplies its class's ratio by. Zero for the others."""
+    share: Floats
+    """A class's ratio is the sum of share times y over its donors. Zero for the others."""
+    error: Floats
+    """A donor's leave-one-out residual, and the standard deviation of an imputed unit's."""
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """What design-based estimators add up: the observed units, the imputed ones and take-none strata."""
+
+    rows: Ints
+    y: Floats
+    weight: Floats
+    """A take-all or take-none unit has 1. Reweighted non-respondents are left out."""
+    stratum: Ints
+    """The strata for variance estimation, after collapsing."""
+    active: Floats
+    """1 or 0, and for a take-none unit the chance that it is active."""
+    observed: Bools
+    take_none: Bools
+    collapsed: Bools
+    relative_weight: Floats
+    """The design weight over its stratum's mean: 1 unless units were drawn with unequal probabilities."""
+    imputation: Imputation | None = None
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Weighted":
+        """A sample that needs no imputation and no collapsing."""
+        every, active = np.ones(len(sample), bool), sample.active.astype(float)
+        columns = (sample.rows, sample.y, sample.weight, sample.stratum, active)
+        return cls(*columns, every, ~every, ~every, np.ones(len(sample)))
+
+    @property
+    def imputed(self) -> Bools:
+        return ~self.observed & ~self.take_none
+
+
+@dataclass(frozen=True)
 class TargetData:
     name: str
     population: Population
@@ -70,6 +121,12 @@ class TargetData:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Diagnostics, such as response rates."""
     findings: list[Finding] = field(default_factory=list)
+    weighted: Weighted | None = None
+    """None where the sample is all there is, as in a bootstrap replicate."""
+
+    @property
+    def weighted_units(self) -> Weighted:
+        return Weighted.of(self.sample) if self.weighted is None else self.weighted
 
     def completed(self, prediction: Floats) -> Floats:
         """Each unit's observed value, or else its prediction."""

@@ -1,0 +1,84 @@
+"""What the design-based estimators share: predictions summed over the frame, plus weighted residuals."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from smallwood.estimators.base import Block, BlockEstimates, Estimator, Fit, Fits
+from smallwood.estimators.design_indicators import estimate_indicator
+from smallwood.estimators.design_total import WINSORISED, DesignTotal
+from smallwood.findings import Finding
+from smallwood.seeds import stream
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains
+from smallwood.survey.identities import Identities, tied_groups
+from smallwood.survey.winsorisation import kept_share, winsorisation_table
+
+
+class DesignBased(Estimator):
+    assisted: ClassVar[bool] = True
+    """Whether it has a model. Then a domain without sample still has an estimate."""
+
+    def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
+        fits: dict[str, Fit] = {}
+        for names in tied_groups(list(block.data), block.identities):
+            fits |= self.fit_tied(replace(block, data={name: block.data[name] for name in names}), seed)
+        return {name: fits[name] for name in block.data}
+
+    def fit_tied(self, block: Block, seed: int) -> dict[str, Fit]:
+        """One target, or several that identities tie. Their values keep these, so their predictions must."""
+        fits = dict(zip(block.data, self.fit_targets(block, seed), strict=True))
+        if len(fits) == 1 or not self.assisted:
+            return fits
+        predictions = np.column_stack([fit.prediction for fit in fits.values()])
+        spread = np.abs(predictions).mean(axis=0)
+        identities = Identities.of(list(fits), block.identities)
+        predictions = identities.reconcile(predictions, spread if spread.any() else spread + 1).T.copy()
+        return {
+            name: replace(fits[name], prediction=row) for name, row in zip(fits, predictions, strict=True)
+        }
+
+    def fit_targets(self, block: Block, seed: int) -> list[Fit]:
+        return [self.fit(data, stream(seed, "fit", name)) for name, data in block.data.items()]
+
+    def total(self, data: TargetData, fit: Fit, domains: Domains) -> DesignTotal:
+        return DesignTotal.of(data.weighted_units, fit, domains, self.assisted)
+
+    def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
+        totals = {name: self.total(data, fits[name], block.domains) for name, data in block.data.items()}
+        return {
+            (name, indicator.name): estimate_indicator(indicator, totals[name], totals)
+            for name in block.data
+            for indicator in block.indicators[name]
+        }
+
+
+class Winsorisable(DesignBased):
+    winsorise: bool = False
+    """Whether to cut back the values that add most to the error, at the price of a downward bias."""
+
+    def fit_tied(self, block: Block, seed: int) -> dict[str, Fit]:
+        fits = super().fit_tied(block, seed)
+        if not self.winsorise:
+            return fits
+        units = {name: data.weighted_units for name, data in block.data.items()}
+        # A unit's tied values shrink alike, so that they keep their identities.
+        share = np.min(
+            [kept_share(units[name], fits[name].prediction[units[name].rows]) for name in fits], axis=0
+        )
+        for name, origin in zip(fits, Identities.of(list(fits), block.identities).origin, strict=True):
+            fit, y = fits[name], units[name].y
+            values = y - (1 - share) * (y - origin)
+            before = self.total(block.data[name], fit, block.domains).estimate
+            table = winsorisation_table(units[name], values, before, block.domains)
+            findings = [
+                Finding("note", "winsorised", _EFFECT.format(**row), name, count=row["n_winsorised"])
+                for row in table[:1].to_dict("records")
+            ]
+            arrays, tables = fit.arrays | {WINSORISED: values}, fit.tables | {"winsorisation": table}
+            fits[name] = replace(fit, arrays=arrays, tables=tables, findings=fit.findings + findings)
+        return fits
+
+
+_EFFECT = "Winsorising {n_winsorised:,} units changes the overall total by {relative_effect:+.2%}."

@@ -1,0 +1,11 @@
+"""The flags that follow from the data, whatever the estimator."""
+
+from smallwood.arrays import Bools
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains
+
+
+def data_flags(data: TargetData, domains: Domains) -> dict[str, Bools]:
+    units = data.weighted_units
+    marks = {"imputed": units.imputed, "take_none": units.take_none}
+    return {flag: domains.sum(rows=units.rows[marked]) > 0 for flag, marked in marks.items()}

@@ -1,0 +1,92 @@
+"""Ratio imputation in classes of units of like size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from smallwood.arrays import Bools, Floats, Ints
+from smallwood.survey.collapse import collapse
+from smallwood.survey.data import Imputation, Population, Weighted
+from smallwood.survey.identities import Identities
+from smallwood.survey.response import Response
+from smallwood.survey.size import positive
+
+DONORS_IN_CLASS = 30
+MAX_BANDS = 10
+SPREAD_POWER = 0.75
+"""A unit's standard deviation grows with its size to this power."""
+DERIVED = 1e4
+"""How much more freely a missing total moves than its parts, so that it follows from them."""
+
+
+def impute_by_ratio(units: Weighted, response: Response, population: Population) -> Weighted:
+    """y = R x, with R the ratio in the unit's class.
+
+    Donors count by design weight times odds of not responding, so the imputed total is right if either the
+    ratio or the response model is (Haziza and Rao 2006).
+    """
+    if units.observed.all():
+        return units
+    donor, strata = units.observed & (units.active > 0), response.strata
+    group = _classes(units, donor, response, population)
+    size = positive(population.size)[units.rows]
+    claim = np.zeros(len(size))
+    claim[donor] = (strata.design_weight * response.odds)[np.searchsorted(strata.selected, units.rows[donor])]
+
+    def class_sum(values: Floats) -> Floats:
+        return np.bincount(group, values)[group]
+
+    def class_ratio(above: Floats, below: Floats) -> Floats:
+        return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
+
+    share, y = class_ratio(claim, class_sum(claim * size)), np.nan_to_num(units.y)
+    fitted, others = class_sum(share * y) * size, 1 - share * size
+    # A class's only donor has no residual, and its whole value stands for the error.
+    residual = donor * np.where(others > 1e-9, (y - fitted) / np.maximum(others, 1e-9), y)
+    spread = size**SPREAD_POWER
+    deviation = spread * np.sqrt(class_ratio(class_sum(claim * (residual / spread) ** 2), class_sum(claim)))
+
+    # Nobody asked a take-none unit whether it is active, so it is as likely to be as its class.
+    seen = units.weight * ~units.take_none
+    alive = np.where(units.take_none, class_ratio(class_sum(seen * units.active), class_sum(seen)), 1)
+    error = np.where(
+        units.observed, residual, np.hypot(deviation, fitted * np.sqrt(1 - alive)) * np.sqrt(alive)
+    )
+    return replace(
+        units,
+        y=np.where(units.observed, y, alive * fitted),
+        active=units.active * alive,
+        imputation=Imputation(group, alive * size * ~units.observed, share, error),
+    )
+
+
+def keep_identities(targets: list[Weighted], identities: Identities) -> list[Weighted]:
+    """Prorate imputed parts to a reported total, and derive a missing total from its parts."""
+    y = np.column_stack([units.y for units in targets])
+    free = np.column_stack([~units.observed for units in targets])
+    rows = np.flatnonzero(free.any(axis=1))
+    magnitude = np.abs(y[rows]).sum(axis=1, keepdims=True)
+    magnitude[magnitude == 0] = 1
+    spread = np.where(identities.is_total, DERIVED * magnitude, np.abs(y[rows]) + magnitude / DERIVED)
+    y[rows] = identities.reconcile(y[rows], spread * free[rows])
+    return [replace(units, y=values) for units, values in zip(targets, y.T.copy(), strict=True)]
+
+
+def _classes(units: Weighted, donor: Bools, response: Response, population: Population) -> Ints:
+    """Size bands, apart for take-all units if both kinds have donors enough. Without a size, the strata."""
+    if population.size_name is None:
+        stratum = population.stratum[units.rows]
+        donors = np.bincount(stratum, donor, len(response.strata))
+        return collapse(response.strata, donors < 2, donors, population.size)[stratum]
+    size, take_all = population.size[units.rows], (units.weight == 1) & ~units.take_none
+    if min((donor & take_all).sum(), (donor & ~take_all).sum()) < DONORS_IN_CLASS:
+        return _bands(size, donor)
+    return np.where(take_all, MAX_BANDS + _bands(size, donor & take_all), _bands(size, donor & ~take_all))
+
+
+def _bands(size: Floats, donor: Bools) -> Ints:
+    """Bands with about equal numbers of donors. Units of equal size stay together."""
+    ordered = np.sort(size[donor])
+    count = np.clip(len(ordered) // DONORS_IN_CLASS, 1, MAX_BANDS)
+    cuts = ordered[np.arange(1, count) * len(ordered) // count]
+    return np.searchsorted(np.unique(cuts[cuts > ordered[0]]), size, side="right")

@@ -1,0 +1,88 @@
+"""The design variance of domain totals, in time and memory proportional to the sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats, Ints
+from smallwood.survey.data import TargetData, Weighted
+from smallwood.survey.domains import Breakdown, Domains
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The pairs of a stratum and a domain that occur among some units."""
+
+    stratum: Ints
+    pair: Ints
+    """Each unit's."""
+    pair_stratum: Ints
+    pair_domain: Ints
+    n_domains: int
+
+    @classmethod
+    def of(cls, stratum: Ints, breakdown: Breakdown, rows: Ints) -> "Crossing":
+        pair, keys = pd.factorize(stratum.astype(np.int64) * len(breakdown) + breakdown.code[rows])
+        return cls(stratum, pair, *np.divmod(keys, len(breakdown)), len(breakdown))
+
+    def by_pair(self, values: Floats) -> Floats:
+        return np.bincount(self.pair, values)
+
+    def by_stratum(self, values: Floats) -> Floats:
+        """For each pair, the sum over its whole stratum."""
+        return np.bincount(self.stratum, values)[self.pair_stratum]
+
+    def by_domain(self, of_pairs: Floats) -> Floats:
+        return np.bincount(self.pair_domain, of_pairs, self.n_domains).astype(float)
+
+
+def stratified_variance(
+    crossing: Crossing, values: Floats, weight: Floats, relative_weight: Floats
+) -> Floats:
+    """The variance of each domain's sum of weight times value.
+
+    V = sum_h n_h / (n_h - 1) sum_i c_i (z_i - a_i B_h)^2, with z = w y inside the domain and 0 outside,
+    c = 1 - 1 / w, a = w / relative weight and B_h = sum c z / sum c a. With equal weights it is the
+    stratified formula, and with unequal probabilities Hajek's approximation. A stratum's only unit is
+    compared with zero.
+    """
+    c, z, a = 1 - 1 / weight, weight * values, weight / relative_weight
+    n = crossing.by_stratum((c > 0).astype(float))
+    centre = np.divide(crossing.by_pair(c * z), crossing.by_stratum(c * a), out=np.zeros(len(n)), where=n > 1)
+    inside = crossing.by_pair(c * (z - a * centre[crossing.pair]) ** 2)
+    outside = centre**2 * np.maximum(crossing.by_stratum(c * a**2) - crossing.by_pair(c * a**2), 0)
+    return crossing.by_domain(n / np.maximum(n - 1, 1) * (inside + outside))
+
+
+def sampling_variance(units: Weighted, breakdown: Breakdown, values: Floats) -> Floats:
+    """It includes unit non-response, through the adjusted weights, and takes imputed values as observed."""
+    crossing = Crossing.of(units.stratum, breakdown, units.rows)
+    return stratified_variance(crossing, values, units.weight, units.relative_weight)
+
+
+def imputation_variance(units: Weighted, breakdown: Breakdown) -> Floats:
+    """What ratio imputation adds to the variance of a domain's total (Sarndal 1992).
+
+    The terms are the imputed units' own errors, the error of each class's ratio, and the covariance of that
+    with the sampling error of the donors inside the domain.
+    """
+    model = units.imputation
+    if model is None:
+        return np.zeros(len(breakdown))
+    crossing, squares = Crossing.of(model.group, breakdown, units.rows), model.error**2
+    imputed_size = crossing.by_pair(units.weight * model.size)
+    own = crossing.by_pair(units.weight * squares * ~units.observed)
+    of_ratio = imputed_size**2 * crossing.by_stratum(model.share**2 * squares)
+    covariance = imputed_size * crossing.by_pair((units.weight - 1) * model.share * squares)
+    return crossing.by_domain(own + of_ratio + 2 * covariance)
+
+
+def design_variance(data: TargetData, domains: Domains, values: Floats) -> Floats:
+    """For each cell, the variance of the sum of the sample's weights times `values`, one a respondent."""
+    sample, units = data.sample, data.weighted_units
+    relative_weight = units.relative_weight[units.observed]
+    crossings = [Crossing.of(sample.stratum, breakdown, sample.rows) for breakdown in domains.breakdowns]
+    return np.concatenate(
+        [stratified_variance(each, values, sample.weight, relative_weight) for each in crossings]
+    )
