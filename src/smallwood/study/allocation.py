@@ -10,7 +10,7 @@ def positions_within(counts: Ints) -> Ints:
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
-def allocate(n: int, shares: Floats, least: Ints, most: Ints) -> Ints:
+def allocate(n: int, shares: Floats | Ints, least: Ints, most: Ints) -> Ints:
     """n_h = round(c * share_h) held between its bounds, with c such that they sum to n.
 
     This is Webster's apportionment: the k-th unit of a stratum has priority share / (k - 1/2). No

@@ -1,9 +1,14 @@
 """A population's columns as the input files of a round."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import yaml
+
+from smallwood.errors import InputError
+from smallwood.storage.atomic import replacing, write_text
 
 
 def split_round(
@@ -17,10 +22,24 @@ def split_round(
     return {"frame": units.drop(columns=moved), **tables}
 
 
+def refuse_to_overwrite(paths: Iterable[Path]) -> None:
+    """A survey file may hold the answers by now."""
+    for path in paths:
+        if path.exists():
+            raise InputError(f"{path} exists already. Choose another folder, or delete it.")
+
+
 def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:
     for path, table in tables.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix == ".csv":
-            table.convert_dtypes().to_csv(path, index=False)
-        else:
-            table.to_parquet(path, index=False)
+        with replacing(path) as partial:
+            if path.suffix == ".csv":
+                table.convert_dtypes().to_csv(partial, index=False)
+            else:
+                table.to_parquet(partial, index=False)
+
+
+def write_round(path: Path, settings: Mapping[str, Any], tables: Mapping[Path, pd.DataFrame]) -> None:
+    write_tables(tables)
+    write_text(
+        path, yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None, allow_unicode=True)
+    )

@@ -21,25 +21,25 @@ class Plan:
     """Each frame unit's probability of responding."""
 
     @classmethod
-    def of(cls, codes: pd.DataFrame, numbers: pd.DataFrame, sampling: Sampling) -> "Plan":
+    def of(
+        cls, codes: pd.DataFrame, numbers: pd.DataFrame, sampling: Sampling, take_none: Bools | None = None
+    ) -> "Plan":
         """`codes` holds the columns of `sampling.strata`, and `numbers` its `numeric_columns`."""
         certain = over_threshold(numbers, sampling)
         keys = [*(codes[column].array for column in sampling.strata), certain]
         stratum = pd.Series(certain).groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
         first = np.unique(stratum, return_index=True)[1]
-        counts = np.bincount(stratum)
-        least = np.where(certain[first], counts, np.minimum(sampling.minimum, counts))
+        most = np.bincount(stratum) * (1 if take_none is None else ~take_none[first])
+        least = np.where(certain[first], most, np.minimum(sampling.minimum, most))
+        shares: Floats | Ints = most
         if sampling.given:
-            shares = _given(codes[sampling.strata].iloc[first], certain[first], counts, sampling)
-            if sampling.n is None:
-                return cls(stratum, np.maximum(shares, least), _response(numbers, sampling))
+            shares = _given(codes[sampling.strata].iloc[first], most * ~certain[first], sampling)
         elif sampling.size:
-            shares = counts * numbers[sampling.size].groupby(stratum).std().fillna(0).to_numpy()
-        else:
-            shares = counts
-        assert sampling.n is not None
-        _check_size(sampling.n, int(least.sum()), len(stratum))
-        return cls(stratum, allocate(sampling.n, shares, least, counts), _response(numbers, sampling))
+            shares = most * numbers[sampling.size].groupby(stratum).std().fillna(0).to_numpy()
+        if sampling.n is None:
+            return cls(stratum, np.maximum(shares, least).astype(int), _response(numbers, sampling))
+        _check_size(sampling.n, int(least.sum()), int(most.sum()))
+        return cls(stratum, allocate(sampling.n, shares, least, most), _response(numbers, sampling))
 
     @property
     def frame_counts(self) -> Ints:
@@ -47,8 +47,8 @@ class Plan:
 
     @property
     def weights(self) -> Floats:
-        """Each stratum's design weight."""
-        return self.frame_counts / self.sample_counts
+        """Each stratum's design weight, and NaN for a take-none stratum."""
+        return self.frame_counts / np.where(self.sample_counts > 0, self.sample_counts, np.nan)
 
     def select(self, random_numbers: Floats) -> Ints:
         """The ascending rows of the units with the lowest random numbers in their stratum."""
@@ -69,7 +69,7 @@ class Plan:
             "strata": len(self.sample_counts),
             "strata_with_two": int((self.sample_counts == 2).sum()),
             "take_all_units": int(self.sample_counts[whole].sum()),
-            "largest_weight": float(self.weights.max()),
+            "largest_weight": float(np.nanmax(self.weights)),
         }
 
 
@@ -82,7 +82,7 @@ def over_threshold(numbers: pd.DataFrame, sampling: Sampling) -> Bools:
 
 def _check_size(n: int, least: int, units: int) -> None:
     if n > units:
-        raise InputError(f"A sample of {n:,} is larger than the population of {units:,} units.")
+        raise InputError(f"A sample of {n:,} is larger than the {units:,} units that can be selected.")
     if n < least:
         raise InputError(
             f"A sample of {n:,} is too small: the take-all units and the minimum of each stratum need "
@@ -90,13 +90,11 @@ def _check_size(n: int, least: int, units: int) -> None:
         )
 
 
-def _given(labels: pd.DataFrame, certain: Bools, counts: Ints, sampling: Sampling) -> Ints:
-    """The given sample size of each stratum, and 0 for those over a threshold."""
+def _given(labels: pd.DataFrame, available: Ints, sampling: Sampling) -> Ints:
+    """The given sample size of each stratum that has units `available` for a random draw, else 0."""
     strata = list(map(tuple, labels.astype("str").to_numpy()))
     given = {tuple(entry.stratum): entry.n for entry in sampling.given}
-    sampled = {
-        stratum: count for stratum, count, whole in zip(strata, counts, certain, strict=True) if not whole
-    }
+    sampled = {stratum: count for stratum, count in zip(strata, available, strict=True) if count}
     listed = pd.Series([tuple(entry.stratum) for entry in sampling.given])
     faults = {
         "lists these strata twice": list(listed[listed.duplicated()]),
@@ -113,7 +111,9 @@ def _given(labels: pd.DataFrame, certain: Bools, counts: Ints, sampling: Samplin
     ]
     if messages:
         raise InputError("\n".join(messages))
-    return np.array([0 if whole else given[stratum] for stratum, whole in zip(strata, certain, strict=True)])
+    return np.array(
+        [given[stratum] if count else 0 for stratum, count in zip(strata, available, strict=True)]
+    )
 
 
 def _response(numbers: pd.DataFrame, sampling: Sampling) -> Floats:

@@ -9,7 +9,7 @@ from smallwood.arrays import Floats, Ints
 
 
 def uneven_groups(units: int, groups: int, spread: float, rng: np.random.Generator) -> Ints:
-    """Each unit's group. The groups' shares run evenly on a log scale, the largest `spread` times the least."""
+    """Each unit's group. Shares run evenly on a log scale, the largest `spread` times the least."""
     shares = rng.permutation(np.geomspace(1, spread, groups))
     return rng.choice(groups, units, p=shares / shares.sum())
 
@@ -21,7 +21,7 @@ def effects(groups: int, sd: float, rng: np.random.Generator) -> Floats:
 
 
 def heavy_tailed(units: int, rng: np.random.Generator) -> Floats:
-    """Student's t with 4 degrees of freedom and unit variance, cut at 8 so that its exponential has a mean."""
+    """Student's t with 4 degrees of freedom and unit variance, cut at 8 so that exp(t) has a mean."""
     return np.clip(rng.standard_t(4, units) / np.sqrt(2), -8, 8)
 
 

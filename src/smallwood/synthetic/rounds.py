@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
-from smallwood.study.round_files import split_round, write_tables
+from smallwood.study.round_files import split_round, write_round, write_tables
 from smallwood.study.sampling import Plan
 from smallwood.study.sampling_config import Nonresponse, Sampling
 from smallwood.synthetic import national, population, retail
@@ -27,7 +26,7 @@ def write_demo(folder: Path) -> None:
 
 
 def write_national(folder: Path, scale: float = 1.0, replicates: int = 200) -> Path:
-    """Write a round of `scale` times 4.5 million units and 100,000 sampled ones, and return its config file."""
+    """Write a round of `scale` times 4.5 million units, 100,000 of them sampled. Returns its config."""
     sampling = Sampling(
         n=round(100_000 * scale),
         strata=["division", "size_class"],
@@ -35,7 +34,6 @@ def write_national(folder: Path, scale: float = 1.0, replicates: int = 200) -> P
         size="previous_turnover",
     )
     tables = _tables(population("national", scale=scale), sampling, national.TARGETS, national.REGISTERS)
-    write_tables({folder / f"{name}.parquet": table for name, table in tables.items()})
     covariates = [
         *national.FRAME_COVARIATES,
         *(name for names in national.REGISTERS.values() for name in names),
@@ -55,7 +53,7 @@ def write_national(folder: Path, scale: float = 1.0, replicates: int = 200) -> P
         "bootstrap": {"replicates": replicates},
     }
     path = folder / "round.yaml"
-    path.write_text(yaml.safe_dump(config, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    write_round(path, config, {folder / f"{name}.parquet": table for name, table in tables.items()})
     return path
 
 

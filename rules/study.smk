@@ -1,0 +1,89 @@
+"""A simulation study: population -> shards of samples -> summary -> report. `smallwood simulate` starts it."""
+
+import sys
+from pathlib import Path
+
+from smallwood.study.folder import REPORT, SUMMARISED, StudyFolder
+from smallwood.workflow.launch import ROOT, request_in
+
+REQUEST = request_in(config)
+FOLDER = StudyFolder.open(Path.cwd())
+COMMAND = "{params.command:q} >{log:q} 2>&1"
+
+
+def command(script, *arguments):
+    return [sys.executable, str(ROOT / "scripts" / f"study_{script}.py"), ".", *arguments]
+
+
+rule report:
+    input:
+        tables=FOLDER.tables.values(),
+    output:
+        page=REPORT,
+    log:
+        "logs/report.log",
+    benchmark:
+        "timings/report.tsv"
+    threads: 1
+    resources:
+        mem_mb=REQUEST["mem_mb"],
+    params:
+        command=command("report"),
+        key=REQUEST["report_code"],
+    shell:
+        COMMAND
+
+
+rule summary:
+    input:
+        population=FOLDER.population,
+        shards=[FOLDER.shard_file(shard) for shard in FOLDER.shards.values()],
+    output:
+        tables=FOLDER.tables.values(),
+        settings=SUMMARISED,
+    log:
+        "logs/summary.log",
+    benchmark:
+        "timings/summary.tsv"
+    threads: 1
+    resources:
+        mem_mb=REQUEST["mem_mb"],
+    params:
+        command=command("summary"),
+    shell:
+        COMMAND
+
+
+rule samples:
+    input:
+        # Its name says when a shard is stale: a population that was only checked again changes none.
+        population=ancient(FOLDER.population),
+    output:
+        shard="samples/{shard}.{key,[0-9a-f]+}.parquet",
+    log:
+        "logs/{shard}.{key}.log",
+    benchmark:
+        "timings/{shard}.{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=REQUEST["mem_mb"],
+    params:
+        command=lambda wildcards: command("samples", wildcards.shard),
+    shell:
+        COMMAND
+
+
+rule population:
+    output:
+        population=directory(FOLDER.population),
+    log:
+        "logs/population.log",
+    benchmark:
+        "timings/population.tsv"
+    threads: 1
+    resources:
+        mem_mb=REQUEST["mem_mb"],
+    params:
+        command=command("population"),
+    shell:
+        COMMAND

@@ -1,0 +1,143 @@
+"""The config of a simulation study. Light enough for the workflow to import."""
+
+from typing import Any, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from smallwood.config.base import FilePath, Names, Settings
+from smallwood.config.design import Design
+from smallwood.config.estimators import DEFAULT_ESTIMATORS, MAX_REPLICATES, EstimatorEntry
+from smallwood.config.inputs import DerivedCode, Frame, Register
+from smallwood.config.messages import suggestion
+from smallwood.config.targets import Identity, Target
+from smallwood.study.sampling_config import Sampling
+from smallwood.synthetic import UNITS
+
+MAX_SAMPLES = 100_000
+MAIN = "main"
+"""The name of `sampling` among the designs."""
+
+
+class Population(Frame):
+    """A frame that also holds every target for every unit: a file, or a synthetic population."""
+
+    synthetic: str | None = None
+    """The name of a synthetic population, in place of `path`."""
+    seed: int = Field(1, ge=0)
+    """For `synthetic`: the generator's seed."""
+    scale: float = Field(1.0, gt=0, le=100)
+    """For `synthetic`: multiplies the number of units."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.synthetic is None):
+            raise ValueError("give either `path` or `synthetic`")
+        if self.synthetic and self.synthetic not in UNITS:
+            raise ValueError(
+                f"`{self.synthetic}` is no synthetic population.{suggestion(self.synthetic, UNITS)}"
+            )
+        return self
+
+
+class StudyBootstrap(Settings):
+    replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
+    """Bootstrap replicates in each sample. With 0, model-based estimators give point estimates only."""
+    estimators: Names | None = None
+    """The estimators that are bootstrapped. Default: all the model-based ones."""
+    samples: int | None = Field(None, ge=1)
+    """Only the first so many samples are bootstrapped. Default: all."""
+
+
+class Curve(Settings):
+    """The study repeated at other sample sizes, without the bootstrap."""
+
+    sizes: list[int] = Field(min_length=1)
+    """The sample sizes besides that of `sampling`."""
+    samples: int | None = Field(None, ge=2, le=MAX_SAMPLES)
+    """Samples at each size. Default: the study's."""
+
+
+class DomainTarget(Settings):
+    domain: Names
+    """Its value in each variable of the breakdown."""
+    cv: float = Field(gt=0)
+    """Its own target."""
+
+
+class Burden(Settings):
+    """The sample size that each estimator needs, read from `curve`."""
+
+    cv: float = Field(gt=0)
+    """The target for each domain's true root mean squared error, as a fraction of its true value."""
+    breakdown: str | None = None
+    """The breakdown whose domains must meet it. Default: the first."""
+    indicator: str = "total"
+    """The indicator that must meet it."""
+    share: float = Field(1.0, gt=0, le=1)
+    """The share of the domains that must meet it."""
+    exceptions: list[DomainTarget] = []
+    """Domains with a target of their own."""
+
+
+class Study(Settings):
+    study: str = "study"
+    """The study's name, and its folder under `output`."""
+    population: Population
+    """The units to sample from."""
+    registers: dict[str, Register] = {}
+    """As in a round."""
+    codes: dict[str, DerivedCode] = {}
+    """As in a round."""
+    sampling: Sampling
+    """How each sample is drawn."""
+    other_designs: dict[str, Sampling] = {}
+    """Designs to compare with `sampling`, by name."""
+    design: Design = Design()
+    """As in a round, but the strata come from `sampling`."""
+    targets: dict[str, Target] = Field(min_length=1)
+    """As in a round. Each is a column of the population, with no gaps."""
+    identities: list[Identity] = []
+    """As in a round."""
+    breakdowns: dict[str, Names] = {}
+    """As in a round."""
+    estimators: list[EstimatorEntry] = Field(DEFAULT_ESTIMATORS, min_length=1)
+    """As in a round."""
+    bootstrap: StudyBootstrap = StudyBootstrap()
+    """The bootstrap inside each sample, which dominates the cost."""
+    samples: int = Field(200, ge=2, le=MAX_SAMPLES)
+    """How many samples are drawn."""
+    shard_size: int = Field(10, ge=1)
+    """Samples in one job. It changes no result."""
+    curve: Curve | None = None
+    """Other sample sizes."""
+    burden: Burden | None = None
+    """A target CV. It needs `curve`."""
+    seed: int = Field(1, ge=0)
+    """The seed of the samples and of the estimators."""
+    output: FilePath = Field("results", validate_default=True)
+    """The folder that holds the studies, relative to the config file."""
+
+    @field_validator("design", mode="before")
+    @classmethod
+    def _strata_come_from_sampling(cls, design: Any, info: ValidationInfo) -> Any:
+        if not isinstance(design, dict) or "sampling" not in info.data:
+            return design
+        strata = info.data["sampling"].strata
+        if design.get("strata") and design["strata"] != strata:
+            raise ValueError("a study takes its strata from `sampling.strata`")
+        return {**design, "strata": strata}
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _bare_target_takes_defaults(cls, targets: Any) -> Any:
+        if isinstance(targets, dict):
+            return {name: {} if target is None else target for name, target in targets.items()}
+        return targets
+
+    @property
+    def designs(self) -> dict[str, Sampling]:
+        return {MAIN: self.sampling, **self.other_designs}
+
+    @property
+    def burden_breakdown(self) -> str:
+        return (self.burden and self.burden.breakdown) or next(iter(self.breakdowns), "overall")

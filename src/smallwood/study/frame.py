@@ -1,0 +1,48 @@
+"""The units that samples are drawn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.errors import InputError
+from smallwood.study.config import Study
+from smallwood.study.sampling import Plan, over_threshold
+from smallwood.study.sampling_config import TAKE_ALL, Sampling
+from smallwood.survey.linked import Linked
+from smallwood.survey.strata import Strata
+
+
+@dataclass(frozen=True)
+class SamplingFrame:
+    linked: Linked
+    numbers: pd.DataFrame
+    """The numeric columns that the designs use, in the order of the linked units."""
+
+    @classmethod
+    def of(cls, linked: Linked, study: Study, numeric_columns: list[str]) -> "SamplingFrame":
+        """Set apart the `numeric_columns`, which were linked as if they were covariates."""
+        numbers = pd.DataFrame(index=linked.covariates.index)
+        for name in numeric_columns:
+            try:
+                numbers[name] = linked.covariates[name].astype(float)
+            except ValueError:
+                raise InputError(f"sampling: the column {name} must hold numbers, but holds text.") from None
+            if numbers[name].isna().all():
+                raise InputError(f"sampling: the column {name} is empty.")
+        used = {name for target in study.targets.values() for name in [*target.covariates, target.size]}
+        unused = [name for name in numeric_columns if name not in used]
+        return cls(replace(linked, covariates=linked.covariates.drop(columns=unused)), numbers)
+
+    def plan(self, study: Study, sampling: Sampling) -> Plan:
+        strata = Strata.of(self.linked, study.design)
+        return Plan.of(self.linked.codes, self.numbers, sampling, strata.take_none[strata.code])
+
+    def stratified(self, sampling: Sampling) -> Linked:
+        """The linked tables, with the column that sets apart the units over a take-all threshold."""
+        if not sampling.take_all:
+            return self.linked
+        if TAKE_ALL in self.linked.codes or TAKE_ALL in self.linked.covariates:
+            raise InputError(f"sampling: thresholds add a column `{TAKE_ALL}`, but that name is in use.")
+        marks = pd.Categorical(np.where(over_threshold(self.numbers, sampling), "yes", "no"))
+        return replace(self.linked, codes=self.linked.codes.assign(**{TAKE_ALL: marks}))

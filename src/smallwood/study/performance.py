@@ -1,0 +1,146 @@
+"""How well one estimator did over repeated samples, with Monte Carlo errors.
+
+Every measure is a function of means over samples. Each is computed once with equal weights and again for
+resamples of the samples, whose spread is its Monte Carlo error. That also holds for medians over domains,
+and allows for the domains of one sample being dependent.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Bools, Floats, Ints
+from smallwood.seeds import stream
+
+RESAMPLES = 200
+ROUNDING = 1e-12
+"""An estimate that misses the truth by this share of it is exact."""
+THIRDS = ["coverage_small", "coverage_middle", "coverage_large"]
+
+
+@dataclass(frozen=True)
+class Draws:
+    """One estimator's results for one indicator: a row for each sample, a column for each domain."""
+
+    estimate: Floats
+    rmse: Floats
+    lower: Floats
+    upper: Floats
+    n_sample: Floats
+    disagrees: Bools
+    with_error: int
+    """The samples, from the first, in which the estimator was asked for its error."""
+
+
+class Performance:
+    """Arrays of measures have a column for each domain. Row 0 is the measure, the others its resamples."""
+
+    def __init__(self, draws: Draws, truth: Floats, n_population: Ints) -> None:
+        self.draws, self.truth = draws, truth
+        self.weights = _resampling_weights(len(draws.estimate), draws.with_error)
+        self.enumerated = draws.n_sample == n_population
+        self.asked = (np.arange(len(draws.estimate)) < draws.with_error)[:, None] & ~self.enumerated
+        self.asked &= np.isfinite(truth)
+        self.has_interval = self.asked & np.isfinite(draws.lower) & np.isfinite(draws.upper)
+        slack = ROUNDING * np.abs(truth)
+        covers = self.has_interval & (draws.lower - slack <= truth) & (truth <= draws.upper + slack)
+        self.covering, self.intervals = self.weights @ covers, self.weights @ self.has_interval
+        error = draws.estimate - truth
+        self.measures = self._measures(np.where(np.abs(error) <= slack, 0, error))
+
+    def by_domain(self) -> pd.DataFrame:
+        counts = {
+            "n_sample": self.draws.n_sample.mean(axis=0),
+            "samples": len(self.draws.estimate),
+            "enumerated_samples": self.enumerated.sum(axis=0),
+            "null_estimates": (~np.isfinite(self.draws.estimate)).sum(axis=0),
+            "intervals": self.has_interval.sum(axis=0),
+            "null_intervals": (self.asked & ~self.has_interval).sum(axis=0),
+        }
+        return pd.DataFrame({**counts, **_with_errors(self.measures)})
+
+    def over(self, domains: Ints, overall: int) -> dict[str, float]:
+        """The summary of a breakdown's `domains`. `overall` is the column of the whole population."""
+        own = {name: values[:, domains] for name, values in self.measures.items()}
+        sampled = domains[~self.enumerated[:, domains].all(axis=0)]
+        by_size = sampled[np.argsort(self.draws.n_sample[:, sampled].mean(axis=0), kind="stable")]
+        disagrees = self.draws.disagrees[:, domains].any(axis=1, keepdims=True)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # All may be null.
+            measures = {
+                "median_rrmse": np.nanmedian(own["rrmse"], axis=1),
+                "mean_rrmse": np.nanmean(own["rrmse"], axis=1),
+                "mean_relative_bias": np.nanmean(own["relative_bias"], axis=1),
+                "mean_absolute_bias": np.nanmean(np.abs(own["bias"]), axis=1),
+                "mean_mse": np.nanmean(own["mse"], axis=1),
+                "overall_bias": self.measures["relative_bias"][:, overall],
+                "coverage": self._coverage(sampled),
+                **dict(zip(THIRDS, map(self._coverage, np.array_split(by_size, 3)), strict=True)),
+                "median_rmse_ratio": np.nanmedian(own["rmse_ratio"], axis=1),
+                "disagrees_with_direct": self._mean(disagrees.astype(float))[:, 0],
+            }
+        asked = self.asked[:, domains]
+        return {
+            "samples": len(self.draws.estimate),
+            "samples_with_error": self.draws.with_error,
+            "domains": len(domains),
+            "enumerated_domains": len(domains) - len(sampled),
+            "domains_without_rrmse": int(np.isnan(own["rrmse"][0]).sum()),
+            "null_estimate_share": (~np.isfinite(self.draws.estimate[:, domains])).mean(),
+            "null_interval_share": 1 - self.has_interval[:, domains].sum() / asked.sum()
+            if asked.any()
+            else np.nan,
+            **{name: float(value) for name, value in _with_errors(measures).items()},
+        }
+
+    def _measures(self, error: Floats) -> dict[str, Floats]:
+        bias, mse = self._mean(error), self._mean(error**2)
+        asked = np.arange(len(error))[:, None] < self.draws.with_error
+        estimated = np.where(asked, self.draws.rmse**2, np.nan)
+        estimated_mse = self._mean(estimated)
+        return {
+            "mean_estimate": self.truth + bias,
+            "bias": bias,
+            "relative_bias": _ratio(bias, np.abs(self.truth)),
+            "variance": self._variance(error),
+            "mse": mse,
+            "rrmse": _ratio(np.sqrt(mse), np.abs(self.truth)),
+            "estimated_mse": estimated_mse,
+            "estimated_mse_bias": _ratio(estimated_mse, mse) - 1,
+            "estimated_mse_variance": self._variance(estimated),
+            "rmse_ratio": np.sqrt(_ratio(estimated_mse, mse)),
+            "coverage": _ratio(self.covering, self.intervals),
+        }
+
+    def _mean(self, values: Floats) -> Floats:
+        known = np.isfinite(values)
+        return _ratio(self.weights @ np.where(known, values, 0), self.weights @ known)
+
+    def _variance(self, values: Floats) -> Floats:
+        centred, count = values - self._mean(values)[0], np.isfinite(values).sum(axis=0)
+        spread = np.maximum(self._mean(centred**2) - self._mean(centred) ** 2, 0)
+        return _ratio(spread * count, count - 1.0)
+
+    def _coverage(self, domains: Ints) -> Floats:
+        return _ratio(self.covering[:, domains].sum(axis=1), self.intervals[:, domains].sum(axis=1))
+
+
+def _resampling_weights(samples: int, with_error: int) -> Floats:
+    """How often each sample counts. Those with and without errors are resampled apart."""
+    rng = stream(0, "monte carlo error")
+    parts = [size for size in (with_error, samples - with_error) if size]
+    resampled = np.hstack([rng.multinomial(size, np.full(size, 1 / size), RESAMPLES) for size in parts])
+    return np.vstack([np.ones(samples), resampled])
+
+
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def _with_errors(measures: dict[str, Floats]) -> dict[str, Floats]:
+    columns = {}
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        for name, values in measures.items():
+            columns[name], columns[f"{name}_mce"] = values[0], np.nanstd(values[1:], axis=0, ddof=1)
+    return columns

@@ -1,0 +1,175 @@
+"""The sections on the main design: accuracy, domains and error measures."""
+
+import numpy as np
+import pandas as pd
+
+from smallwood.report.page import (
+    Block,
+    Boxes,
+    Column,
+    Dots,
+    Notice,
+    Notices,
+    Row,
+    Scatter,
+    Section,
+    Table,
+    Text,
+)
+from smallwood.report.page.formats import count, percent
+from smallwood.study.config import Study
+from smallwood.study.report.views import Tables, by_breakdown, domain_names, main_scenario, table_with_errors
+
+MOST_LISTED, MOST_PLOTTED = 60, 2_000
+ESTIMATOR = Column("estimator")
+ACCURACY = [
+    ESTIMATOR,
+    Column("median_rrmse", "Median RRMSE", "percent"),
+    Column("mean_rrmse", "Mean RRMSE", "percent"),
+    Column("mean_relative_bias", "Mean relative bias", "percent"),
+    Column("overall_bias", "Overall bias", "percent"),
+    Column("disagrees_with_direct", "Samples flagged against direct", "percent"),
+    Column("null_estimate_share", "Null estimates", "percent"),
+]
+INTERVALS = [
+    ESTIMATOR,
+    Column("samples_with_error", "Samples"),
+    Column("coverage", "Coverage", "percent"),
+    Column("coverage_small", "Smallest third", "percent"),
+    Column("coverage_middle", "Middle third", "percent"),
+    Column("coverage_large", "Largest third", "percent"),
+    Column("median_rmse_ratio", "Median estimated / true RMSE", "number"),
+    Column("null_interval_share", "Null intervals", "percent"),
+]
+DOMAINS = [
+    Column("domain"),
+    ESTIMATOR,
+    Column("n_population", "Units"),
+    Column("n_sample", "Mean respondents"),
+    Column("truth", "True value"),
+    Column("relative_bias", "Relative bias", "percent"),
+    Column("relative_bias_mce", "± bias", "percent"),
+    Column("rrmse", "RRMSE", "percent"),
+    Column("rrmse_mce", "± RRMSE", "percent"),
+    Column("estimated_mse_bias", "Bias of MSE estimate", "percent"),
+    Column("coverage", "Coverage", "percent"),
+    Column("null_estimates"),
+]
+
+
+def overview(study: Study, tables: Tables) -> Section:
+    def blocks(rows: pd.DataFrame) -> list[Block]:
+        first = rows.iloc[0]
+        note = (
+            f"Domains: {count(first['domains'])}, of which {count(first['enumerated_domains'])} are always "
+            "fully enumerated. A domain whose true value is zero has no RRMSE."
+        )
+        return [table_with_errors("Accuracy over the domains", rows, ACCURACY, note), *_null_notices(rows)]
+
+    intro = (
+        "RRMSE is the root mean squared error over the samples, as a percentage of the true value. "
+        "The figure after ± is the Monte Carlo standard error: more samples shrink it."
+    )
+    return Section("Accuracy", [by_breakdown(main_scenario(tables["summary"], tables), study, blocks)], intro)
+
+
+def _null_notices(rows: pd.DataFrame) -> list[Block]:
+    notices = [
+        Notice(
+            "warning",
+            f"{row.estimator} gave no estimate in {percent(row.null_estimate_share)} of the cases.",
+            "Its measures cover only the estimates that it gave, which flatters it beside the others.",
+        )
+        for row in rows[rows["null_estimate_share"] > 0].itertuples()
+    ]
+    return [Notices(notices)] if notices else []
+
+
+def by_domain(study: Study, tables: Tables) -> Section:
+    def blocks(rows: pd.DataFrame) -> list[Block]:
+        rows = _named(rows, study).assign(absolute_bias=rows["bias"].abs())
+        if rows["cell"].nunique() == 1:
+            return [Table("Each estimator", rows, DOMAINS)]
+        rrmse, bias = Column("rrmse", "RRMSE", "percent"), Column("relative_bias", "Relative bias", "percent")
+        boxes: list[Block] = [
+            Row(
+                [
+                    Boxes("RRMSE", rows, rrmse, ESTIMATOR),
+                    Boxes("Relative bias", rows, bias, ESTIMATOR, reference=0),
+                ]
+            ),
+            Row(
+                [
+                    Boxes("Absolute bias", rows, Column("absolute_bias", log=True), ESTIMATOR),
+                    Boxes("Mean squared error", rows, Column("mse", log=True), ESTIMATOR),
+                ]
+            ),
+        ]
+        if rows["cell"].nunique() > MOST_PLOTTED:
+            return [*boxes, Text("This breakdown has too many domains to list here: see domains.parquet.")]
+        return [*boxes, _against_truth(rows), Table("Each domain", rows, DOMAINS)]
+
+    return Section("Domains", [by_breakdown(main_scenario(tables["domains"], tables), study, blocks)])
+
+
+def _against_truth(rows: pd.DataFrame) -> Block:
+    title, mean = "True values and mean estimates", Column("mean_estimate", "Mean over the samples", log=True)
+    if rows["cell"].nunique() > MOST_LISTED:
+        truth = Column("truth", "True value", log=True)
+        return Scatter(title, rows, truth, mean, series="estimator", label="domain", reference="diagonal")
+    truths = rows.drop_duplicates("cell").assign(estimator="true value", mean_estimate=rows["truth"])
+    points = pd.concat([truths, rows]).sort_values(["truth", "cell"], ascending=False, kind="stable")
+    return Dots(title, points, mean, "domain", series="estimator")
+
+
+def error_measures(study: Study, tables: Tables) -> Section | None:
+    summary, domains = main_scenario(tables["summary"], tables), main_scenario(tables["domains"], tables)
+    measured = summary.loc[summary["samples_with_error"] > 0, "estimator"].unique()
+    if not len(measured):
+        return None
+
+    def table(rows: pd.DataFrame) -> list[Block]:
+        return [
+            table_with_errors(
+                "95% intervals", rows, INTERVALS, "Thirds are of the domains by mean respondents."
+            )
+        ]
+
+    def charts(rows: pd.DataFrame) -> list[Block]:
+        if rows["cell"].nunique() == 1 or not rows["intervals"].any():
+            return []
+        rows = _named(rows[rows["intervals"] > 0], study)
+        coverage = Boxes(
+            "Coverage by domain", rows, Column("coverage", format="percent"), ESTIMATOR, reference=0.95
+        )
+        if rows["cell"].nunique() > MOST_PLOTTED:
+            return [coverage]
+        rows = rows.assign(empirical=np.sqrt(rows["mse"]), estimated=np.sqrt(rows["estimated_mse"]))
+        x, y = (
+            Column("empirical", "Empirical RMSE", log=True),
+            Column("estimated", "Estimated RMSE", log=True),
+        )
+        title = "Estimated against empirical RMSE"
+        return [
+            Row(
+                [
+                    Scatter(title, rows, x, y, series="estimator", label="domain", reference="diagonal"),
+                    coverage,
+                ]
+            )
+        ]
+
+    intro = (
+        "Does an estimator know its own error? Fully enumerated domains are left out. The estimated RMSE is "
+        "the root of the mean variance or bootstrap MSE estimate."
+    )
+    blocks = [
+        by_breakdown(summary[summary["estimator"].isin(measured)], study, table),
+        by_breakdown(domains, study, charts),
+    ]
+    return Section("Error measures", blocks, intro)
+
+
+def _named(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
+    names = domain_names(rows, study.breakdowns.get(rows["breakdown"].iloc[0], []))
+    return rows.assign(domain=names).sort_values("domain", kind="stable")

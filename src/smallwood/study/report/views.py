@@ -1,0 +1,54 @@
+"""What the sections of the study's report share."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from smallwood.report.page import Block, Column, PlainTable, Switch
+from smallwood.report.page.formats import MISSING
+from smallwood.study.config import MAIN, Study
+
+Tables = Mapping[str, pd.DataFrame]
+INDICATOR, BREAKDOWN = "Indicator", "Breakdown"
+
+
+def main_scenario(table: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+    return table[(table["design"] == MAIN) & (table["n"] == tables["designs"]["n"].iloc[0])]
+
+
+def by_indicator(table: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Block]]) -> Switch:
+    groups = table.groupby(["target", "indicator"], sort=False)
+    return Switch(INDICATOR, {f"{target}: {indicator}": blocks(own) for (target, indicator), own in groups})
+
+
+def by_breakdown(table: pd.DataFrame, study: Study, blocks: Callable[[pd.DataFrame], list[Block]]) -> Switch:
+    """A view for each indicator and breakdown. The overall figure comes last."""
+
+    def breakdowns(rows: pd.DataFrame) -> list[Block]:
+        names = [*study.breakdowns, "overall"]
+        return [Switch(BREAKDOWN, {name: blocks(rows[rows["breakdown"] == name]) for name in names})]
+
+    return by_indicator(table, breakdowns)
+
+
+def domain_names(rows: pd.DataFrame, variables: list[str]) -> pd.Series:
+    if not variables:
+        return pd.Series("overall", rows.index)
+    return rows[variables[0]].str.cat(rows[variables[1:]], sep=" / ") if variables[1:] else rows[variables[0]]
+
+
+def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], note: str = "") -> PlainTable:
+    """A table in which each measure that has a Monte Carlo error shows it."""
+    shown = {}
+    for column in columns:
+        values, errors = rows[column.name], rows.get(f"{column.name}_mce")
+        if errors is None:
+            shown[column.name] = values
+            continue
+        shown[column.name] = [
+            MISSING
+            if pd.isna(value)
+            else f"{column.show(value)}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{column.show(error)}"
+            for value, error in zip(values, errors, strict=True)
+        ]
+    return PlainTable(title, pd.DataFrame(shown, rows.index), columns, note)
