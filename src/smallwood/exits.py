@@ -6,7 +6,6 @@ from collections.abc import Callable
 from smallwood.errors import InputError
 
 DONE, CRASH, BAD_INPUT, BUSY, DIFFERS, INTERRUPTED = 0, 1, 2, 3, 4, 130
-PRIVATE_UMASK = 0o077
 
 
 class BusyError(InputError):

@@ -1,12 +1,12 @@
 """The `smallwood` command. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from smallwood.exits import PRIVATE_UMASK, exit_code_of
+from smallwood.exits import exit_code_of
+from smallwood.workflow.environment import keep_private
 
 COMMANDS = ["run", "init", "check", "rerun", "verify", "release", "diff", "simulate", "sample", "trial"]
 EPILOG = """exit codes: 0 done, 1 crash, 2 bad config or input, 3 the round is busy or claimed,
@@ -46,5 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.snakemake_flags = unknown
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-    os.umask(PRIVATE_UMASK)
-    return exit_code_of(lambda: arguments.handler(arguments))
+
+    def command() -> int:
+        keep_private()
+        return arguments.handler(arguments)
+
+    return exit_code_of(command)

@@ -16,6 +16,17 @@ ROOT = PACKAGED if PACKAGED.is_dir() else PACKAGE.parents[1]
 REQUEST_KEY = "smallwood_request"
 
 
+def add_config_arguments(parser: argparse.ArgumentParser, meaning: str = "the round's config file") -> None:
+    parser.add_argument("config", help=meaning)
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a setting or a variable, as in round=2018q2 or survey.path=q2.csv; may be repeated",
+    )
+
+
 def add_snakemake_arguments(parser: argparse.ArgumentParser) -> None:
     """`--cores`, and `arguments.snakemake_flags` for each flag that the parser doesn't know."""
     parser.add_argument("--cores", "-c", default="all", help="cores to use (default: all)")
@@ -30,7 +41,7 @@ def snakemake_command(
     # Snakemake would read plain text as YAML, and quote it again for each remote job.
     packed = base64.b32encode(json.dumps(request).encode()).decode().rstrip("=")
     return [
-        *(sys.executable, "-m", "snakemake", *flags),
+        *(sys.executable, "-P", "-m", "snakemake", *flags),
         *("--snakefile", str(ROOT / snakefile), "--directory", str(directory)),
         *("--config", f"{REQUEST_KEY}={packed}"),
     ]

@@ -1,0 +1,10 @@
+# Snakemake reads this beside the Snakefile. The round has its own lock, which a kill frees, and its
+# audit trail says which outputs are whole and current.
+nolock: true
+ignore-incomplete: true
+drop-metadata: true
+rerun-triggers: mtime
+# A failed shard or a failed disclosure audit does not cost the work that can still be done.
+keep-going: true
+# The default scheduler starts a solver for each decision.
+scheduler: greedy

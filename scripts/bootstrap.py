@@ -1,0 +1,20 @@
+"""Run a shard of bootstrap replicates."""
+
+import pandas as pd
+
+from smallwood.stages.bootstrap import bootstrap
+from smallwood.storage import layout
+from smallwood.workflow.script import main
+from smallwood.workflow.task import Task
+
+
+def work(task: Task) -> pd.DataFrame:
+    job = task.job
+    assert job.estimator
+    block = task.load(layout.transformed(job.targets))
+    fitted = task.load(layout.fitted(job.targets, job.estimator.name))
+    return bootstrap(block, job.estimator, fitted, task.config.seed, job.replicates)
+
+
+if __name__ == "__main__":
+    main("bootstrap", work, __doc__)

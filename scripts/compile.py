@@ -1,0 +1,19 @@
+"""Check the estimators' options, and compile the kernels that they use. Running this by hand is optional."""
+
+import sys
+
+from smallwood.stages.validate import check_estimators
+from smallwood.workflow.script import main
+from smallwood.workflow.task import Task
+
+
+def work(task: Task) -> None:
+    check_estimators(task.config)
+    if "smallwood.forest.kernels" in sys.modules:
+        from smallwood.forest.warm import warm
+
+        warm()
+
+
+if __name__ == "__main__":
+    main("compile", work, __doc__)

@@ -1,0 +1,45 @@
+"""Gather the blocks into estimates.parquet, and note which specification `final` used."""
+
+from dataclasses import replace
+
+from smallwood.stages.combine import Combined, gather
+from smallwood.storage import layout
+from smallwood.storage.atomic import replacing
+from smallwood.storage.documents import write_document
+from smallwood.storage.parquet import write_table
+from smallwood.workflow.script import main
+from smallwood.workflow.specifications import (
+    PREVIOUS_SPECIFICATIONS,
+    Specifications,
+    read_specifications,
+    switches,
+)
+from smallwood.workflow.task import Task
+
+
+def specifications(task: Task) -> Specifications:
+    chosen: Specifications = {}
+    for job in task.needed("fit"):
+        assert job.estimator
+        for target, fit in task.load(job.name, "fits").items():
+            choice = {key: fit.parameters[key] for key in ("specification", "explanation")}
+            chosen.setdefault(job.estimator.name, {})[target] = choice
+    return chosen
+
+
+def work(task: Task) -> Combined:
+    combined = gather([task.load(job.name) for job in task.needed("combine")], task.config)
+    chosen, history = specifications(task), task.round.history
+    if history.previous:
+        before = read_specifications(history.files[PREVIOUS_SPECIFICATIONS])
+        combined = replace(
+            combined, findings=[*combined.findings, *switches(before, chosen, history.previous)]
+        )
+    write_document(task.path(layout.SPECIFICATIONS), {"specifications": chosen})
+    with replacing(task.path(layout.ESTIMATES)) as partial:
+        write_table(combined.estimates, partial)
+    return combined
+
+
+if __name__ == "__main__":
+    main("gather", work, __doc__)

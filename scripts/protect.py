@@ -1,0 +1,27 @@
+"""Grade the final estimates, suppress cells, and audit the protection against all released revisions."""
+
+from typing import Any
+
+from smallwood.errors import InputError
+from smallwood.publish.prepare import prepare
+from smallwood.storage import layout
+from smallwood.storage.artefact import load
+from smallwood.storage.atomic import remove
+from smallwood.storage.reader import open_round
+from smallwood.workflow.script import main
+from smallwood.workflow.task import Task
+
+
+def work(task: Task) -> dict[str, Any]:
+    remove(task.path(layout.PUBLISH))
+    released = [load(folder, "record") for folder in task.job.sources.values()]
+    try:
+        publication, record = prepare(open_round(task.round.folder, task.config), released)
+    except InputError as refusal:
+        # The publish job raises it, so that the methodologist still gets a report.
+        return {"publication": None, "record": None, "refusal": f"Nothing is published. {refusal}"}
+    return {"publication": publication, "record": record, "refusal": None}
+
+
+if __name__ == "__main__":
+    main("protect", work, __doc__)

@@ -1,0 +1,20 @@
+"""Write what may leave the office to publish/, if the disclosure audit has passed."""
+
+from smallwood.errors import InputError
+from smallwood.publish.files import write_publication
+from smallwood.storage import layout
+from smallwood.storage.atomic import replacing
+from smallwood.workflow.script import main
+from smallwood.workflow.task import Task
+
+
+def work(task: Task) -> None:
+    if refusal := task.load(layout.PROTECTED, "refusal"):
+        raise InputError(refusal)
+    with replacing(task.path(layout.PUBLISH)) as partial:
+        partial.mkdir()
+        write_publication(task.load(layout.PROTECTED, "publication"), partial)
+
+
+if __name__ == "__main__":
+    main("publish", work, __doc__)

@@ -1,0 +1,39 @@
+"""Write report.html, the methodologist's report."""
+
+from typing import Any
+
+import pandas as pd
+
+from smallwood.audit.provenance import provenance_of
+from smallwood.findings import Finding
+from smallwood.report import Disclosure, render
+from smallwood.storage import layout
+from smallwood.storage.atomic import write_text
+from smallwood.storage.parquet import read_table
+from smallwood.storage.reader import open_round
+from smallwood.workflow.history import PREVIOUS_ESTIMATES
+from smallwood.workflow.script import main
+from smallwood.workflow.task import Task
+
+
+def disclosure_of(task: Task) -> Disclosure | None:
+    if layout.PROTECTED not in task.plan:
+        return None
+    if refusal := task.load(layout.PROTECTED, "refusal"):
+        return Disclosure(pd.DataFrame(), [Finding("error", "not_published", refusal)])
+    record = task.load(layout.PROTECTED, "record")
+    return Disclosure(record.summary, record.findings)
+
+
+def work(task: Task) -> dict[str, Any]:
+    results = open_round(task.round.folder, task.config)
+    earlier = [name for name, job in task.plan.items() if job.stage not in ("publish", "report")]
+    provenance = provenance_of(task.round, earlier) | {"config": task.config.model_dump(mode="json")}
+    previous = task.job.sources.get(PREVIOUS_ESTIMATES)
+    page = render(results, provenance, read_table(previous) if previous else None, disclosure_of(task))
+    write_text(task.path(layout.REPORT), page)
+    return provenance
+
+
+if __name__ == "__main__":
+    main("report", work, __doc__)

@@ -1,0 +1,50 @@
+"""Where things lie in a round's folder. A job is named after the folder of its artefact."""
+
+from collections.abc import Sequence
+
+from smallwood.storage.names import file_name
+
+ESTIMATES = "estimates.parquet"
+REPORT = "report.html"
+PUBLISH = "publish"
+STATUS = "status.json"
+SNAPSHOT = "round.json"
+TRAIL = "audit/trail.jsonl"
+SPECIFICATIONS = "gather/specifications.json"
+HISTORY = "history"
+RELEASE = "release"
+MANIFEST = "manifest.json"
+WORK = ".work"
+"""Locks and marks of the run in progress. Nothing in it is needed later."""
+
+VALIDATED = "validate/inputs"
+LINKED = "link/linked"
+GATHERED = "gather/combined"
+PROTECTED = "protect/protection"
+PUBLISHED = "protect/publication"
+REPORTED = "report/provenance"
+
+
+def block_name(targets: Sequence[str]) -> str:
+    return file_name("\n".join(targets))
+
+
+def transformed(targets: Sequence[str]) -> str:
+    return f"transform/{block_name(targets)}"
+
+
+def fitted(targets: Sequence[str], estimator: str) -> str:
+    return f"fit/{block_name(targets)}/{file_name(estimator)}"
+
+
+def shard(targets: Sequence[str], estimator: str, replicates: range) -> str:
+    return f"bootstrap/{block_name(targets)}/{file_name(estimator)}/{replicates.start + 1}-{replicates.stop}"
+
+
+def combined(targets: Sequence[str]) -> str:
+    return f"combine/{block_name(targets)}"
+
+
+def input_copy(key: str, name: str) -> str:
+    """Where a release keeps an input. The file's own name tells its format."""
+    return f"{RELEASE}/inputs/{file_name(key.replace('.', '-'))}/{name}"

@@ -1,0 +1,26 @@
+"""What a process sets for itself and for the jobs that it starts."""
+
+import os
+import re
+from pathlib import Path
+
+from smallwood.errors import InputError
+
+
+def keep_private() -> None:
+    """New files are for their owner alone, unless SMALLWOOD_UMASK lets in, say, the group (007)."""
+    mask = os.environ.get("SMALLWOOD_UMASK", "077")
+    if not re.fullmatch("0?0[0-7]{2}", mask):
+        raise InputError(f"SMALLWOOD_UMASK is {mask!r}. Give a mask such as 077 or 007.")
+    os.umask(int(mask, 8))
+
+
+def prepare(threads: int) -> None:
+    """Call this before Numba is imported. Snakemake limits the other thread pools itself."""
+    os.environ["NUMBA_NUM_THREADS"] = str(threads)
+
+
+def share_kernels(spare: Path) -> None:
+    """Numba caches its kernels in the install or under the home folder. Failing both, it gets `spare`."""
+    if not any(os.access(folder, os.W_OK) for folder in (Path(__file__).parent, Path("~").expanduser())):
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(spare))
