@@ -23,7 +23,7 @@ estimators:
   - final
   - {name: one_ratio, method: robust_ratio, domain_slopes: false, power: 0.75, clip: 3}
   - {name: yardstick, method: robust_ratio, power: 0.75, clip: 3}
-  - {name: merf_smearing, method: merf, back_transformation: smearing}
+  - {name: merf_smearing, method: merf, baseline: none, back_transformation: smearing, learner: {leaf_size: 5}}
 samples: 200
 bootstrap: {replicates: 200, estimators: [final], samples: 50}
 seed: 2027
