@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -53,3 +54,19 @@ def settle(page):
 def choose(page, label, option, within="body"):
     page.locator(within).get_by_label(label, exact=True).first.select_option(label=option)
     settle(page)
+
+
+def figure(page, title):
+    return page.locator("figure", has=page.locator("figcaption").get_by_text(title, exact=True))
+
+
+def cells(table):
+    return table.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(c => c.textContent))"
+    )
+
+
+def downloaded(table):
+    with table.page.expect_download() as download:
+        table.get_by_role("button", name="Download CSV").click()
+    return pd.read_csv(download.value.path())

@@ -52,8 +52,10 @@ def render(
         *monte_carlo.findings(combined.tables, views[0].lead),
         *(changes.findings() if changes else []),
     ]
+    choice = Section("Choice of model", [by_target("choice")])
     sections = [
-        summary.section(results, views, attention.blocks(findings, views, config), by_target("choice")),
+        summary.section(results, views, attention.blocks(findings, views, config)),
+        *([choice] if any(own.choice for own in parts.values()) else []),
         domains.section(views),
         comparison.section(views, combined.tables),
         precision.section(views, config),

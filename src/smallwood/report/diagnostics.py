@@ -12,6 +12,7 @@ from smallwood.report.page.formats import count, words
 MAX_ROWS = 20_000
 FRACTION = re.compile(r"(^|_)(rate|share|cv|relative)(_|$)")
 LABELS = {
+    "sha256": "SHA-256",
     "n_sample": "Respondents",
     "n_respondents": "Respondents",
     "n_population": "Frame units",

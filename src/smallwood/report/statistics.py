@@ -4,8 +4,10 @@ import numpy as np
 
 from smallwood.arrays import Floats
 
+Z_95 = 1.96
 
-def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray | float) -> Floats:
     """NaN where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 

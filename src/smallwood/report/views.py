@@ -138,6 +138,11 @@ def overall(views: Iterable[View]) -> list[View]:
 
 
 def first_indicator(views: Iterable[View]) -> list[View]:
-    """The views of each target's first indicator: counting means as well as totals would count cells twice."""
+    """The views of each target's first indicator, so that a domain's total and mean count as one."""
     first: dict[str, str] = {}
     return [view for view in views if first.setdefault(view.target, view.indicator) == view.indicator]
+
+
+def joined(labels: pd.DataFrame) -> np.ndarray:
+    """Each row's labels as one text."""
+    return np.array([" / ".join(row) or "all" for row in labels.to_numpy().tolist()], dtype=object)

@@ -19,6 +19,8 @@ class Column:
     format: Format = "auto"
     log: bool = False
     """On an axis: a logarithmic scale, which turns linear near zero if it must show zeros or negatives."""
+    span: tuple[float, ...] = ()
+    """On an axis: values that it must reach, so that several charts share a scale."""
 
     def show(self, value: Any) -> str:
         if self.format in FORMATTERS and pd.notna(value):

@@ -25,15 +25,15 @@ def number(value: float) -> str:
 
 
 def count(value: float) -> str:
-    return f"{value:,.0f}" if math.isfinite(value) else number(value)
+    return f"{value:z,.0f}" if math.isfinite(value) else number(value)
 
 
 def percent(fraction: float) -> str:
-    """One decimal, or two significant digits where a small share would otherwise read as none."""
+    """One decimal, or one significant digit where a small share would otherwise read as none."""
     if not math.isfinite(fraction):
         return number(fraction)
     if 1e-6 <= abs(fraction) < 1e-3:
-        return f"{100 * fraction:.2g}%"
+        return f"{100 * fraction:.1g}%"
     return f"{100 * fraction:z,.1f}%"
 
 

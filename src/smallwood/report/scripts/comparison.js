@@ -32,6 +32,7 @@ widgets.sideBySide = (element, options, frames) => {
 
   function draw() {
     const columns = [...view.labels, view.respondents, ...view.estimators.map(measures[measure()])];
-    new DataTable(table, { title: `${measure()}, estimators side by side`, columns, largestFirst: view.respondents });
+    const title = `${measure()}, estimators side by side`;
+    new DataTable(table, { title, columns, largestFirst: view.respondents, pageSize: 10 });
   }
 };

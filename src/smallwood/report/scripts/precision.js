@@ -6,7 +6,7 @@ widgets.cvBySample = (element, options, frames) => {
     kind: "scatter",
     title: "CV by sample size",
     x: { name: "respondents", label: "Respondents", format: "count", log: true },
-    y: { name: "cv", label: "CV", format: "percent" },
+    y: { name: "cv", label: "CV", format: "percent", log: true },
     series: "estimator",
   };
   showChart(element, chart, view.stacked(view.withDirect(view.lead), range(view.names.length), ["cv"]));
@@ -28,6 +28,7 @@ widgets.gainByDomain = (element, options, frames) => {
       column("Effective sample", gain.map((value, row) => value * respondents.values[row]), "count"),
     ],
     largestFirst: cv,
-    note: "The effective sample is the respondents times the gain. With few respondents the direct variance, and so the gain, is itself very uncertain.",
+    pageSize: 10,
+    note: "The effective sample is the respondents times the gain, which is very uncertain where they are few.",
   });
 };

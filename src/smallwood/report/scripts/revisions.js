@@ -10,7 +10,7 @@ widgets.revisions = (element, options, frames) => {
   element.append(chart, table);
 
   const x = { name: "previous", label: "Previous estimate", format: "number", log: true };
-  const y = { name: "change", label: "Change", format: "percent" };
+  const y = { name: "change", label: "Change", format: "percent", log: change.some((share) => share > 2) };
   const data = { domain: view.names, previous, change };
   showChart(chart, { kind: "scatter", title: "Change by size of domain", x, y, reference: 0 }, data);
 
@@ -19,5 +19,6 @@ widgets.revisions = (element, options, frames) => {
     title: "Changes by domain",
     columns: [...view.labels, column("Previous", previous), column("Now", now), column("Change", change, "percent"), size],
     largestFirst: size,
+    pageSize: 10,
   });
 };

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config import Config
 from smallwood.findings import Finding
 from smallwood.report.page import Block, Details, Notice, Notices, Table
 from smallwood.report.page.formats import count, counted
-from smallwood.report.views import View, first_indicator
+from smallwood.report.views import View, first_indicator, joined
+from smallwood.survey.domains import OVERALL
 
 LEVELS = ["error", "warning", "note"]
 NAMED_PLACES = 3
@@ -48,7 +49,7 @@ def findings_table(findings: list[Finding]) -> Table:
 
 def _some(places: list[str]) -> str:
     rest = len(places) - NAMED_PLACES
-    return "; ".join(places[:NAMED_PLACES]) + (f"; and {count(rest)} more" if rest > 0 else "")
+    return "; ".join(places[:NAMED_PLACES]) + (f"; and in {counted(rest, 'other place')}" if rest > 0 else "")
 
 
 def _about_the_round(views: list[View], config: Config) -> Iterator[Notice]:
@@ -63,29 +64,49 @@ def _about_the_round(views: list[View], config: Config) -> Iterator[Notice]:
 
 def _about_domains(views: list[View], config: Config) -> Iterator[Notice]:
     lead, main, limits = views[0].lead, first_indicator(views), config.publish.reliability
-    unreliable, caution = f"{100 * limits.unreliable:g}%", f"{100 * limits.caution:g}%"
+    high, low = f"{100 * limits.unreliable:g}%", f"{100 * limits.caution:g}%"
 
-    def cv(view: View) -> np.ndarray:
-        return view.figures[lead]["cv"]
+    def of(view: View, measure: str) -> Floats:
+        return view.figures[lead][measure]
 
-    if found := _tally(views, lambda view: np.isnan(view.figures[lead]["estimate"])):
-        yield Notice("warning", f"{lead} gives no value for {found[0]}. Their flags say why.", found[1])
-    if found := _tally(main, lambda view: cv(view) > limits.unreliable):
-        yield Notice(
-            "warning", f"The CV is above {unreliable} for {found[0]}: they are unreliable.", found[1]
-        )
-    if found := _tally(main, lambda view: (cv(view) > limits.caution) & (cv(view) <= limits.unreliable)):
-        text = f"The CV is between {caution} and {unreliable} for {found[0]}: use them with caution."
-        yield Notice("note", text, found[1])
-    if found := _tally(main, lambda view: (view.n_sample == 0) & np.isfinite(view.figures[lead]["estimate"])):
-        yield Notice(
-            "note", f"There is no respondent behind {found[0]}: they rest on the model alone.", found[1]
-        )
+    yield from _tally(
+        views,
+        lambda view: np.isnan(of(view, "estimate")),
+        Notice("warning", "There is no value for {}. The flags say why."),
+    )
+    yield from _tally(
+        main,
+        lambda view: of(view, "cv") > limits.unreliable,
+        Notice("warning", f"Unreliable: the CV is above {high} for {{}}."),
+    )
+    yield from _tally(
+        main,
+        lambda view: (of(view, "cv") > limits.caution) & (of(view, "cv") <= limits.unreliable),
+        Notice("note", f"To be used with caution: the CV is between {low} and {high} for {{}}."),
+    )
+    yield from _tally(
+        main,
+        lambda view: (view.n_sample == 0) & np.isfinite(of(view, "estimate")),
+        Notice("note", "There is no respondent behind {}, only the model."),
+    )
 
 
-def _tally(views: list[View], test: Callable[[View], Bools]) -> tuple[str, str] | None:
-    """How many estimates meet the test, and where most of them are."""
-    hits = sorted(((int(test(view).sum()), view) for view in views), key=lambda hit: -hit[0])
-    places = [f"{count(n)} in {view.target}, {view.indicator}, {view.breakdown}" for n, view in hits if n]
-    among = counted(sum(len(view.domains) for view in views), "estimate")
-    return (f"{count(sum(n for n, _ in hits))} of {among}", f"{_some(places)}.") if places else None
+def _tally(views: list[View], test: Callable[[View], Bools], notice: Notice) -> Iterator[Notice]:
+    """The notice, if any estimates meet the test, with their number filled in and where most of them are."""
+    hits = [(view, rows) for view in views if len(rows := np.flatnonzero(test(view)))]
+    if hits:
+        hits.sort(key=lambda hit: -len(hit[1]))
+        among = counted(sum(len(view.domains) for view in views), "estimate")
+        text = notice.text.format(f"{count(sum(len(rows) for _, rows in hits))} of {among}")
+        yield Notice(notice.level, text, f"{_some([_place(*hit) for hit in hits])}.")
+
+
+def _place(view: View, rows: Ints) -> str:
+    """Names the domains with the largest estimates."""
+    place = f"{view.target} {view.indicator} {view.breakdown}"
+    if view.breakdown == OVERALL:
+        return place
+    order = np.argsort(-np.abs(view.figures[view.lead]["estimate"][rows]), kind="stable")
+    names = joined(view.domains.drop(columns="n_population").iloc[rows[order[:NAMED_PLACES]]])
+    rest = f" and {count(len(rows) - len(names))} more" if len(rows) > len(names) else ""
+    return f"{place}: {', '.join(names)}{rest}"

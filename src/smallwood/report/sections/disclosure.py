@@ -12,7 +12,8 @@ from smallwood.report.sections.attention import grouped
 TITLE = "Disclosure control"
 NOTE = (
     "Primary cells would disclose a unit. Secondary cells are suppressed so that primary ones can't be worked"
-    " out from totals. Withheld cells are too unreliable. The published files don't tell primary from secondary."
+    " out from totals. Withheld cells are too unreliable. The published files don't tell primary from"
+    " secondary."
 )
 
 

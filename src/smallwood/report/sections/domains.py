@@ -5,8 +5,8 @@ from smallwood.report.page import Block, Details, Facts, Section
 from smallwood.report.views import View, switched
 
 INTRO = (
-    "Choose the target, indicator and breakdown in the bar at the top. Click a heading to sort, and type under"
-    " it to filter, as in >20. The chart follows the rows on show."
+    "Choose the target, indicator and breakdown in the bar at the top. Click a heading to sort, and type"
+    " under it to filter, as in >20. The chart follows the rows on show."
 )
 
 

@@ -8,9 +8,11 @@ from smallwood.findings import Finding
 from smallwood.report.page import Block, Column, Switch, Table
 from smallwood.report.page.formats import number, percent
 from smallwood.report.statistics import ratio
+from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
 
-WARNING_SHARE = 0.02
+WARNING_SHARE = 0.01
+DOMINANT_SHARE = 0.25
 INTRO = (
     "Check these returns before release. A unit's effect, (weight - 1) \N{MULTIPLICATION SIGN} (value -"
     " prediction), is what its surprise adds to a total if it stands for others as its weight says."
@@ -37,8 +39,8 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     effect = (sample.weight - 1) * (sample.y - predicted)
     return pd.DataFrame(
         {
-            "unit": _joined(ids.iloc[sample.rows]),
-            "domain": _joined(population.domain_labels)[domain],
+            "unit": joined(ids.iloc[sample.rows]),
+            "domain": joined(population.domain_labels)[domain],
             "value": sample.y,
             "prediction": predicted,
             "weight": sample.weight,
@@ -51,17 +53,13 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     )
 
 
-def _joined(labels: pd.DataFrame) -> np.ndarray:
-    return np.array([" / ".join(row) or "all" for row in labels.to_numpy().tolist()], dtype=object)
-
-
 def _largest(units: pd.DataFrame, column: str, how_many: int) -> pd.DataFrame:
     size = units[column].abs()
     return units.loc[size[size > 0].nlargest(how_many).index]
 
 
 def blocks(units: pd.DataFrame, estimator: str, how_many: int) -> list[Block]:
-    note = f"Predictions are by {estimator}. Shares are of the sum of all units' absolute observed or predicted values."
+    note = f"Predictions are by {estimator}. Shares are of the sum of absolute observed or predicted values."
     effects = [*UNIT, Column("effect"), *_shares("effect")]
     values = [*UNIT, *_shares("value")]
     lists = {
@@ -92,6 +90,8 @@ def _shares(of: str) -> list[Column]:
 
 
 def findings(units: pd.DataFrame, target: str) -> list[Finding]:
+    """Warn of a unit that both moves the total and stands out: in a small sample every unit moves it."""
+    squares = (units["effect"] ** 2).sum()
     return [
         Finding(
             "warning",
@@ -103,5 +103,5 @@ def findings(units: pd.DataFrame, target: str) -> list[Finding]:
             remedy="Check its return; see Influential units.",
         )
         for unit in _largest(units, "effect", 1).to_dict("records")
-        if abs(unit["effect_overall"]) > WARNING_SHARE
+        if abs(unit["effect_overall"]) > WARNING_SHARE and unit["effect"] ** 2 > DOMINANT_SHARE * squares
     ]

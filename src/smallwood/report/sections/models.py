@@ -18,13 +18,15 @@ from smallwood.report.page import (
     Scatter,
     Text,
 )
+from smallwood.report.page.formats import words
 from smallwood.report.sections import residuals
+from smallwood.report.statistics import Z_95
 from smallwood.survey.data import TargetData
 
-INTRO = "Predictions for respondents are out of sample where the method allows, as with a forest's out-of-bag ones."
-MAX_LINES = 15
-MAX_CURVES = 8
-Z_95 = 1.96
+INTRO = "Respondents' predictions are out of sample where the method allows: a forest's are out of bag."
+MAX_LINES = 20
+MAX_EFFECTS = 12
+MAX_CURVES = 30
 
 
 def choice(target: str, estimator: str, fit: Fit) -> list[Block]:
@@ -43,20 +45,27 @@ def choice(target: str, estimator: str, fit: Fit) -> list[Block]:
 
 def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
     parameters = {name: value for name, value in fit.parameters.items() if name != "explanation"}
-    dependence = {"partial_dependence": Known({"covariate", "value", "category", "prediction"}, _dependence)}
-    groups = {
-        "Residuals": residuals.charts(data, fit.prediction) if has_model else [],
-        "The fitted model": known_charts(fit.tables, KNOWN),
-        "Partial dependence": known_charts(fit.tables, dependence),
-    }
+    nested = {words(name): value for name, value in parameters.items() if _is_nested(value)}
+    simple = {words(name): value for name, value in parameters.items() if not _is_nested(value)}
+    scale = (
+        [Text(f"The model's scale: {parameters['scale']}.")]
+        if isinstance(parameters.get("scale"), str)
+        else []
+    )
     shown: list[Block] = [] if has_model else [Text("This estimator has no model.")]
-    for heading, charts in groups.items():
-        shown += [Heading(heading), Row(charts)] if charts else []
-    if parameters:
-        shown += [Heading("Fitted and tuned values"), Facts(parameters)]
-    if tables := all_tables(fit.tables, {}):
-        shown.append(Details("The fit's tables", tables))
+    if has_model and (charts := residuals.charts(data, fit.prediction)):
+        shown += [Heading("Residuals"), Row(charts)]
+    if (charts := known_charts(fit.tables, KNOWN)) or simple:
+        shown += [Heading("The fitted model"), Facts(simple), Row(charts)]
+    if charts := known_charts(fit.tables, DEPENDENCE):
+        shown += [Heading("Partial dependence"), Row(charts)]
+    if nested or fit.tables:
+        shown.append(Details("The fit's tables", [*all_tables(fit.tables, {}), Facts(nested)]))
     return shown
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and len(value) > MAX_LINES)
 
 
 def _convergence(table: pd.DataFrame) -> list[Block]:
@@ -92,7 +101,7 @@ def _with_intervals(title: str, table: pd.DataFrame, x: Column, y: str) -> Dots:
 
 def _effects(table: pd.DataFrame) -> list[Block]:
     effect = Column("effect", "Effect, on the model's scale")
-    largest = table.loc[table["effect"].abs().nlargest(MAX_LINES).index].sort_values(
+    largest = table.loc[table["effect"].abs().nlargest(MAX_EFFECTS).index].sort_values(
         "effect", ascending=False
     )
     respondents = Column("n_sample", "Respondents", log=True)
@@ -123,18 +132,24 @@ def _coefficients(table: pd.DataFrame) -> list[Block]:
 
 
 def _dependence(table: pd.DataFrame) -> list[Block]:
-    mean = Column("prediction", "Mean prediction, on the model's scale")
+    """All on one scale, so that a covariate which hardly matters looks flat."""
+    table = table.dropna(subset="prediction")
+    span = table["prediction"].min(), table["prediction"].max()
+    mean = Column("prediction", "Mean prediction, on the model's scale", span=span)
     charts: list[Block] = []
     for name, rows in list(table.groupby("covariate", sort=False))[:MAX_CURVES]:
         if rows["value"].notna().any():
-            is_skewed = rows["value"].abs().max() > 20 * rows["value"].abs().median()
+            is_skewed = rows["value"].abs().max() > 5 * rows["value"].abs().median()
             charts.append(Lines(str(name), rows, Column("value", str(name), log=bool(is_skewed)), mean))
         else:
             note = f"The first {MAX_LINES} of {len(rows)} categories." if len(rows) > MAX_LINES else ""
-            charts.append(Dots(str(name), rows.head(MAX_LINES), mean, "category", note=note))
+            charts.append(
+                Dots(str(name), rows.head(MAX_LINES).sort_values("category"), mean, "category", note=note)
+            )
     return charts
 
 
+DEPENDENCE = {"partial_dependence": Known({"covariate", "value", "category", "prediction"}, _dependence)}
 KNOWN = {
     "domain_effects": Known({"domain", "n_sample", "effect"}, _effects),
     "importance": Known({"covariate", "share"}, _importance),

@@ -14,8 +14,9 @@ from smallwood.report.views import View, switched
 
 INTRO = (
     "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain in effective"
-    " sample size is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct estimate"
-    " would need about four times the sample to be as precise. A model's MSE is only as good as the model."
+    " sample size is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct"
+    " estimate would need about four times the sample to be as precise. A model's MSE is only as good as the"
+    " model."
 )
 
 

@@ -9,7 +9,8 @@ import yaml
 
 from smallwood.config import Config
 from smallwood.config.templates import overridden
-from smallwood.report.page import Block, Code, Details, Facts, Section, Table
+from smallwood.report.diagnostics import any_table
+from smallwood.report.page import Block, Code, Details, Facts, Section
 from smallwood.report.page.formats import words
 
 
@@ -20,7 +21,7 @@ def provenance_section(provenance: Mapping[str, Any], config: Config) -> Section
         if isinstance(value, Mapping):
             blocks.append(Details(words(name), [Facts(value)]))
         elif isinstance(value, list) and all(isinstance(row, Mapping) for row in value):
-            blocks += [Table(words(name), pd.DataFrame(value))] if value else []
+            blocks += [any_table(words(name), pd.DataFrame(value))] if value else []
         else:
             # A seed or a revision is a name, and takes no thousands separator.
             facts[words(name)] = None if value is None else str(value)

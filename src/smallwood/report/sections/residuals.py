@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr
 
 from smallwood.arrays import Floats, Ints
 from smallwood.report.page import Block, Boxes, Column, Dots, Lines, Scatter
 from smallwood.report.page.formats import count, rounded
-from smallwood.report.statistics import median, ratio
+from smallwood.report.statistics import Z_95, median, ratio
 from smallwood.survey.data import TargetData
 
 MAX_POINTS = 1000
@@ -27,18 +27,16 @@ def charts(data: TargetData, prediction: Floats) -> list[Block]:
     y, predicted, weight = sample.y[order], predicted[order], sample.weight[order]
     band, labels = _bands(predicted)
     standard = standardised(y - predicted, band)
-    balance = ratio(
-        np.bincount(band, weight * (y - predicted)), np.bincount(band, weight * np.abs(predicted))
-    )
     return [
         _observed_against_predicted(y, predicted),
         Dots(
             "Weighted residuals by size of prediction",
-            pd.DataFrame({"band": labels, "balance": balance}),
+            balance(weight * (y - predicted), weight * predicted, band).assign(band=labels),
             x=Column("balance", "Sum of residuals over sum of predictions", "percent"),
             y=BAND,
             reference=0,
-            note="Right of the line the model predicts too little. The last bands carry most of a total.",
+            bounds=("lower", "upper"),
+            note="With rough 95% intervals. Right of the line, the model predicts too little.",
         ),
         Boxes(
             "Residuals by size of prediction",
@@ -60,6 +58,14 @@ def _bands(predicted: Floats) -> tuple[Ints, np.ndarray]:
     return np.searchsorted(starts, predicted, side="right") - 1, np.array(labels, dtype=object)
 
 
+def balance(residual: Floats, predicted: Floats, band: Ints) -> pd.DataFrame:
+    """Each band's relative bias, from weighted residuals and predictions. Units are taken as independent."""
+    size = np.bincount(band, np.abs(predicted))
+    bias = ratio(np.bincount(band, residual), size)
+    margin = Z_95 * ratio(np.sqrt(np.bincount(band, residual**2)), size)
+    return pd.DataFrame({"balance": bias, "lower": bias - margin, "upper": bias + margin})
+
+
 def standardised(residual: Floats, band: Ints) -> Floats:
     """Over 1.4826 times the band's median absolute residual, which is the standard deviation if normal."""
     scale = np.array([1.4826 * median(np.abs(residual[band == own])) for own in range(band.max() + 1)])
@@ -71,7 +77,7 @@ def _observed_against_predicted(y: Floats, predicted: Floats) -> Scatter:
     if len(y) > MAX_POINTS + EXTREMES:
         even = np.linspace(0, len(y) - 1, MAX_POINTS).astype(int)
         shown = np.union1d(even, np.argsort(np.abs(y - predicted), kind="stable")[-EXTREMES:])
-        note = f"An even selection of {count(MAX_POINTS)} of {count(len(y))} respondents, and the {EXTREMES} largest residuals."
+        note = f"{count(MAX_POINTS)} of {count(len(y))} respondents, and the {EXTREMES} largest residuals."
     return Scatter(
         "Observed against predicted",
         pd.DataFrame({"predicted": predicted[shown], "observed": y[shown]}),
@@ -83,20 +89,15 @@ def _observed_against_predicted(y: Floats, predicted: Floats) -> Scatter:
 
 
 def _normal_plot(standard: Floats) -> Lines:
-    ordered = np.sort(standard[np.isfinite(standard)])
-    normal = ndtri((np.arange(len(ordered)) + 0.5) / len(ordered))
-    # Even steps along the normal axis keep the tails, where points are few and matter most.
-    shown = np.unique(np.searchsorted(normal, np.linspace(-5, 5, 101)).clip(max=len(normal) - 1))[
-        : len(normal)
-    ]
-    curves = {"residuals": ordered[shown], "normal": normal[shown]}
+    finite, normal = standard[np.isfinite(standard)], np.linspace(-2.5, 2.5, 41)
+    quantiles = np.quantile(finite, ndtr(normal)) if len(finite) else np.full(len(normal), np.nan)
     frame = pd.DataFrame(
         {
-            "curve": np.repeat(list(curves), len(shown)),
-            "normal_quantile": np.tile(normal[shown], 2),
-            "residual": np.concatenate(list(curves.values())),
+            "curve": np.repeat(["residuals", "normal"], len(normal)),
+            "normal_quantile": np.tile(normal, 2),
+            "residual": np.concatenate([quantiles, normal]),
         }
     )
-    note = "Business data have far heavier tails than the normal curve."
-    y = Column("residual", "Standardised residual", log=True)
+    y = Column("residual", "Standardised residual")
+    note = "The middle 99% of the residuals. Business data usually have heavier tails than the normal."
     return Lines("Residuals against the normal distribution", frame, "normal_quantile", y, "curve", note=note)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from smallwood.report.diagnostics import Known, all_tables, known_charts
-from smallwood.report.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section
+from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
+from smallwood.report.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section, Text
 from smallwood.report.page.formats import count, percent
 from smallwood.survey.data import TargetData
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
@@ -36,7 +36,18 @@ def section(linked: Linked, by_target: Block) -> Section:
         Figure("Did not respond", count(counts.get(NONRESPONDENT, 0))),
         Figure("Inactive", count(counts.get(INACTIVE, 0)), "dead or out of scope, counted as zero"),
     ]
-    return Section("Response and imputation", [Figures(figures), by_target])
+    return Section("Response and imputation", [Figures(figures), *_items(linked), by_target])
+
+
+def _items(linked: Linked) -> list[Block]:
+    """Response to each target, where some respondents left one empty."""
+    status = linked.selected["status"].to_numpy()
+    answered = linked.answers[status == RESPONDENT].notna().sum()
+    if (answered == (status == RESPONDENT).sum()).all():
+        return []
+    table = answered.rename_axis("target").reset_index(name="answered")
+    table["response_rate"] = table["answered"] / (status != INACTIVE).sum()
+    return [any_table("Response by target", table)]
 
 
 def blocks(data: TargetData) -> list[Block]:
@@ -47,7 +58,9 @@ def blocks(data: TargetData) -> list[Block]:
         if (rest := all_tables(tables, TITLES))
         else []
     )
-    return [Row(known_charts(tables, KNOWN)), *imputation, *folded]
+    is_complete = "strata" in tables and not (tables["strata"]["response_rate"] < 1).any()
+    charts = Text("All selected units responded.") if is_complete else Row(known_charts(tables, KNOWN))
+    return [charts, *(imputation or [Text("No value was imputed.")]), *folded]
 
 
 def _by_size(table: pd.DataFrame) -> list[Block]:

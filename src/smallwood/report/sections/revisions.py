@@ -8,11 +8,11 @@ import pandas as pd
 from smallwood.findings import Finding
 from smallwood.report.page import Block, Column, Figure, Figures, Section, Table, Text
 from smallwood.report.page.formats import count, percent
-from smallwood.report.statistics import median, ratio, relative_change
+from smallwood.report.statistics import Z_95, median, ratio, relative_change
 from smallwood.report.views import KEYS, View, first_indicator, overall, switched
 
 TITLE = "Revisions"
-LARGE_CHANGE = 1.96
+WARNING_CHANGE = 0.05
 OWN_COLUMNS = {
     *KEYS,
     "round",
@@ -74,13 +74,14 @@ class Revisions:
             Finding(
                 "warning",
                 "large_change",
-                f"The overall {view.indicator} has changed by {percent(change.relative[0])} since the previous"
-                " round, more than the two rounds' errors explain.",
+                f"The overall {view.indicator} has changed by {percent(change.relative[0])} since the"
+                " previous round, more than the two rounds' errors explain.",
                 source=view.target,
                 remedy="Make sure that the change is real; see Revisions.",
             )
             for view in overall(first_indicator(self.views))
-            if abs((change := self.changes[view.key]).standardised[0]) > LARGE_CHANGE
+            if abs((change := self.changes[view.key]).standardised[0]) > Z_95
+            and abs(change.relative[0]) > WARNING_CHANGE
         ]
 
     def overall_table(self) -> Table:
@@ -108,12 +109,12 @@ class Revisions:
         unmatched = (
             f"{count(len(view.domains) - matched)} with no previous figure, {count(change.dropped)} gone"
         )
-        large = count((np.abs(change.standardised) > LARGE_CHANGE).sum())
+        large = count((np.abs(change.standardised) > Z_95).sum())
         figures = [
             Figure("Domains compared", count(matched), unmatched),
             Figure("Median change", percent(median(change.relative))),
             Figure("Median absolute change", percent(median(np.abs(change.relative)))),
-            Figure("Large changes", large, f"over {LARGE_CHANGE} times their error"),
+            Figure("Large changes", large, f"over {Z_95} times their error"),
         ]
         return [Figures(figures), view.widget("revisions", previous=change.before)]
 
@@ -122,7 +123,7 @@ def section(revisions: Revisions | None, name: str | None) -> Section:
     if revisions is None:
         return Section(TITLE, [Text("There is no previous round to compare with.")])
     intro = (
-        f"{revisions.views[0].lead} against {name or 'the previous round'}. The error of a change takes the two"
-        " rounds as independent, which overstates it where their samples overlap."
+        f"The estimates by {revisions.views[0].lead} against {name or 'the previous round'}. The error of a"
+        " change takes the two rounds as independent, which overstates it where their samples overlap."
     )
     return Section(TITLE, [revisions.overall_table(), switched(revisions.views, revisions.by_domain)], intro)

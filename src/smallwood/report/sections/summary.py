@@ -1,4 +1,4 @@
-"""The opening: headline figures, what needs attention, and how the published estimator was chosen."""
+"""The opening: headline figures and what needs attention."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
-from smallwood.report.page import Block, Column, Figure, Figures, Heading, PlainTable, Section, formats
+from smallwood.report.page import Block, Column, Figure, Figures, Heading, Section, Table, formats
 from smallwood.report.sections.response import response_rate
 from smallwood.report.statistics import median
 from smallwood.report.views import View, first_indicator, overall
@@ -22,7 +22,7 @@ def subtitle(config: Config, provenance: Mapping[str, Any]) -> str:
     return f"Methodologist's report on round {config.round}{revision}"
 
 
-def section(results: Results, views: list[View], attention: list[Block], choice: Block) -> Section:
+def section(results: Results, views: list[View], attention: list[Block]) -> Section:
     main = first_indicator(views)
     headlines = overall(main)
     # With many targets the table is long, and would push the warnings off the first screen.
@@ -30,7 +30,7 @@ def section(results: Results, views: list[View], attention: list[Block], choice:
     table = _headline_table(overall(views) if is_short else headlines)
     figures = [*map(_headline, headlines if is_short else []), *_round_figures(results, main)]
     needs = [Heading("What needs attention"), *attention]
-    return Section("Summary", [Figures(figures), *([table, *needs] if is_short else [*needs, table]), choice])
+    return Section("Summary", [Figures(figures), *([table, *needs] if is_short else [*needs, table])])
 
 
 def _headline(view: View) -> Figure:
@@ -63,7 +63,7 @@ def _median_cv(views: list[View]) -> Figure:
     return Figure(f"Median CV of {lead}", formats.percent(median(own)), detail)
 
 
-def _headline_table(views: list[View]) -> PlainTable:
+def _headline_table(views: list[View]) -> Table:
     lead, direct = views[0].lead, views[0].direct
     columns = [
         Column("target"),
@@ -82,4 +82,4 @@ def _headline_table(views: list[View]) -> PlainTable:
         columns += [Column("direct", "Direct estimate"), Column("direct_cv", "Direct CV", "percent")]
         for row, view in zip(rows, views, strict=True):
             row.update(direct=view.figures[direct]["estimate"][0], direct_cv=view.figures[direct]["cv"][0])
-    return PlainTable(f"The whole population, by {lead}", pd.DataFrame(rows), columns)
+    return Table(f"The whole population, by {lead}", pd.DataFrame(rows), columns)

@@ -1,7 +1,8 @@
 // Grid lines, tick labels and axis titles around a plot area `box` of {left, right, top, bottom}.
 
 const AXIS_HEIGHT = 42;
-const CHARACTER_WIDTH = 6.6;
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
 
 function line(className, x1, y1, x2, y2) {
   return svg("line", { class: className, x1, y1, x2, y2 });
@@ -33,15 +34,23 @@ function leftAxis(axis, scale, box) {
   );
 }
 
+/** Cuts out the middle: labels that start alike differ at their end. */
+function shortened(text, room) {
+  let short = text;
+  for (let kept = Math.min(text.length, 100); kept > 2 && ruler.measureText(short).width > room; kept--) {
+    const head = Math.floor(kept / 3);
+    short = `${text.slice(0, head)}…${text.slice(head + 1 - kept)}`;
+  }
+  return short;
+}
+
 /** A label that is shortened to the margin, and whole under the pointer. */
 function leftLabel(box, y, text) {
-  const room = Math.floor((box.left - 8) / CHARACTER_WIDTH);
-  const half = Math.floor((room - 1) / 2);
-  const short = text.length > room ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
+  const short = shortened(text, box.left - 8);
   const place = { class: "tick", x: box.left - 8, y: y + 4, "text-anchor": "end" };
   return svg("text", place, short, short !== text && svg("title", {}, text));
 }
 
 function marginFor(labels) {
-  return 12 + CHARACTER_WIDTH * labels.reduce((longest, label) => Math.max(longest, label.length), 3);
+  return 12 + labels.reduce((widest, label) => Math.max(widest, ruler.measureText(label).width), 20);
 }

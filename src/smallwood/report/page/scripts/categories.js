@@ -2,7 +2,7 @@
 
 const BOX_COLUMNS = ["p5", "p25", "p50", "p75", "p95"];
 
-/** `drawMark` gets a function from a column's name to its pixel in this row, the row's height, and the scale. */
+/** `drawMark` gets a function from a column's name to its pixel in the row, the mark's y, the scale and the row. */
 function categoryChart(chart, width, spanned, drawMark) {
   const { x, y, data, rows, reference } = chart;
   const categoryOf = (row) => data[y.name][row];
@@ -10,9 +10,9 @@ function categoryChart(chart, width, spanned, drawMark) {
   const labels = categories.map((category) => formatted(category, y.format));
   const lanes = chart.series === y.name ? 1 : chart.seriesNames.length;
   const lane = chart.kind === "dots" ? 9 : 14;
-  const band = Math.max(22, lanes * lane + 9);
-  const left = Math.min(marginFor(labels), width * 0.42);
-  const box = { left, right: width - 14, top: 4, bottom: 4 + band * categories.length };
+  const band = Math.max(22, lanes * lane + 9, Math.min(36, (0.5 * Math.min(width, 560)) / categories.length));
+  const left = Math.min(marginFor(labels), width * 0.48);
+  const box = { left, right: width - (chart.kind === "bars" ? 58 : 14), top: 4, bottom: 4 + band * categories.length };
   const scale = makeScale(x, [...spanned, reference], [box.left, box.right], 80);
   const middle = (position) => box.top + band * (position + 0.5);
 
@@ -23,7 +23,7 @@ function categoryChart(chart, width, spanned, drawMark) {
     return { row, x: scale(data[chart.value][row]), y: middle(categories.indexOf(categoryOf(row))) + offset };
   });
   const shapes = marks.map((mark) => {
-    const shape = drawMark((name) => scale(data[name][mark.row]), mark.y, scale);
+    const shape = drawMark((name) => scale(data[name][mark.row]), mark.y, scale, mark.row);
     return svg("g", { class: seriesClass(chart.seriesOf(mark.row)) }, shape);
   });
   const parts = [
@@ -45,9 +45,13 @@ function bar(className, from, to, y) {
 }
 
 function drawBars(chart, width) {
-  return categoryChart(chart, width, [0, ...valuesOf(chart, [chart.value])], (at, y, scale) =>
-    bar("bar", scale(0), at(chart.value), y),
-  );
+  return categoryChart(chart, width, [0, ...valuesOf(chart, [chart.value])], (at, y, scale, row) => {
+    const x = Math.max(scale(0), at(chart.value)) + 5;
+    const value = chart.data[chart.value][row];
+    const { format } = chart.x;
+    const text = Math.abs(value) < 1e4 ? formatted(value, format) : tickText(Number(value.toPrecision(3)), format);
+    return [bar("bar", scale(0), at(chart.value), y), svg("text", { class: "tick", x, y: y + 4 }, text)];
+  });
 }
 
 function drawDots(chart, width) {

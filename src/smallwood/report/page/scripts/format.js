@@ -27,7 +27,7 @@ const FORMATS = {
   },
   percent(fraction) {
     const isSmall = Math.abs(fraction) >= 1e-6 && Math.abs(fraction) < 1e-3;
-    return `${isSmall ? Number((100 * fraction).toPrecision(2)) : withDecimals(100 * fraction, 1)}%`;
+    return `${isSmall ? Number((100 * fraction).toPrecision(1)) : withDecimals(100 * fraction, 1)}%`;
   },
 };
 

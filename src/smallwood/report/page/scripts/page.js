@@ -89,8 +89,10 @@ function choose(key, option) {
   return whileBusy(() => Promise.all(switchesOf(key).map(redraw)));
 }
 
-/** Charts are redrawn at the width of paper, so that their text keeps its size. */
+/** On paper the banner marks each page, and charts are redrawn so that their text keeps its size. */
 function fitTo(isPaper) {
+  const banner = document.querySelector(".banner")?.textContent ?? "";
+  document.documentElement.style.setProperty("--banner", JSON.stringify(banner));
   document.body.classList.toggle("paper", isPaper);
   for (const body of document.querySelectorAll("tbody")) body.fitTo?.(isPaper);
   redrawCharts();

@@ -7,7 +7,7 @@ function extent(values) {
 function linearTicks(low, high, wanted, isWhole) {
   const rough = (high - low) / wanted;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const round = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough * 0.8);
+  const round = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough * 0.7);
   const step = isWhole ? Math.max(1, round) : round;
   const first = Math.ceil(low / step);
   return range(Math.floor(high / step) - first + 1).map((position) => (first + position) * step + 0);
@@ -44,7 +44,7 @@ function transformation(axis, values) {
 
 /** A function from values to pixels, with `ticks` at least `spacing` pixels apart. */
 function makeScale(axis, values, [from, to], spacing) {
-  const finite = values.filter(Number.isFinite);
+  const finite = [...values, ...(axis.span ?? [])].filter(Number.isFinite);
   const { forward, back, ticks } = transformation(axis, finite);
   const [least, most] = extent(finite).map(forward);
   const isConstant = most - least <= 1e-9 * Math.abs(most);

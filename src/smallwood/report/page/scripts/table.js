@@ -1,6 +1,6 @@
 // A table that can be sorted, filtered and downloaded. Only one page of rows is ever in the document.
 
-const PAGE_SIZES = [20, 100, 1000];
+const PAGE_SIZES = [10, 20, 100, 1000];
 const PRINTED_WHOLE = 100;
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -24,9 +24,9 @@ function rowTest({ values, format }, query) {
 
 class DataTable {
   /** `columns` have a label, a format and values. `onShow` hears which rows are on screen. */
-  constructor(element, { title, note, columns, largestFirst, onShow }) {
+  constructor(element, { title, note, columns, largestFirst, onShow, pageSize = 20 }) {
     const order = largestFirst && { column: largestFirst, direction: -1 };
-    Object.assign(this, { columns, onShow, order, start: 0, pageSize: PAGE_SIZES[0] });
+    Object.assign(this, { columns, onShow, order, start: 0, pageSize });
     this.allRows = range(columns[0]?.values.length ?? 0);
     this.headers = columns.map((column) => this.header(column));
     this.filters = columns.map((column) => this.filter(column));
@@ -114,7 +114,7 @@ class DataTable {
       this.pageSize = Number(size);
       this.show(0);
     };
-    this.pager.hidden = kept > 0 && kept === all && all <= PAGE_SIZES[0];
+    this.pager.hidden = kept > 0 && kept === all && all <= Math.min(this.pageSize, 20);
     this.pager.replaceChildren(
       html("span", { role: "status" }, kept < all ? `${shown}, filtered from ${count(all)}` : shown),
       html(
