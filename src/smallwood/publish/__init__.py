@@ -1,0 +1,1 @@
+"""What leaves the office: `prepare` protects and audits a round, `files` writes the result."""

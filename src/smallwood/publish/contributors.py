@@ -1,0 +1,37 @@
+"""The units behind the published figures."""
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Ints
+from smallwood.errors import InputError
+from smallwood.publish.release import Microdata
+from smallwood.results import Results
+from smallwood.survey.domains import Domains
+from smallwood.survey.linked import MISSING, Linked
+
+FINAL = "final"
+
+
+def microdata_of(results: Results, domains: Domains) -> Microdata:
+    values, observed = {}, {}
+    for target in results.config.targets:
+        data = results.data[target]
+        values[target] = data.completed(results.fits[target, FINAL].prediction)
+        observed[target] = np.bincount(data.sample.rows, minlength=len(values[target])) > 0
+        if not np.isfinite(values[target]).all():
+            raise InputError(f"{target}: `{FINAL}` leaves units without a value, so it can't be published.")
+    starts = np.cumsum([0, *map(len, domains.breakdowns)]).tolist()
+    cells = {part.name: part.code + start for part, start in zip(domains.breakdowns, starts, strict=False)}
+    contributor = _contributors(results.linked, results.config.publish.disclosure.enterprise_group)
+    tables = [{"contributor": contributor}, cells, values, observed]
+    return Microdata(results.linked.ids, *(pd.DataFrame(table, copy=False) for table in tables))
+
+
+def _contributors(linked: Linked, group_column: str | None) -> Ints:
+    """One number for each enterprise group, and one for each unit outside any group."""
+    alone = np.arange(len(linked.ids), dtype=np.int32)
+    if group_column is None:
+        return alone
+    group = linked.codes[group_column]
+    return pd.factorize(np.where(group == MISSING, -1 - alone, group.cat.codes))[0].astype(np.int32)

@@ -1,0 +1,53 @@
+"""Many deviations from one Gaussian elimination, which spares most linear programmes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from smallwood.arrays import Floats
+from smallwood.publish.disclosure.rules import NOBODY
+from smallwood.publish.disclosure.system import System
+
+Deviation = dict[int, float]
+"""The nodes that move, and by how much."""
+
+# Longer deviations are left to the solver, so that fill-in can't slow the elimination down.
+_LONGEST = 200
+
+
+def circuits(system: System, room: Floats) -> Iterator[Deviation]:
+    """For each node that can move, a deviation that balances it with nodes that come before it, if any.
+
+    The roomiest nodes come first, so each deviation can go far, and those that a contributor knows come last.
+    In a two-way table these are the cycles of a maximum spanning tree.
+    """
+    movable = np.flatnonzero(room.any(axis=0))
+    tightness = -room.min(axis=0)[movable].astype(np.float32)
+    order = movable[np.lexsort((tightness, system.sole[movable] != NOBODY))]
+    columns = system.relations[:, order]
+    # Eliminating the shortest relations first causes the least fill-in.
+    lengths = np.bincount(columns.indices, minlength=columns.shape[0])
+    rank = np.argsort(np.argsort(-lengths, kind="stable"))
+    rows, entries, starts = rank[columns.indices].tolist(), columns.data.tolist(), columns.indptr.tolist()
+    pivots: dict[int, tuple[dict[int, float], Deviation]] = {}
+    for node, start, end in zip(order.tolist(), starts, starts[1:], strict=False):
+        imbalance, deviation = dict(zip(rows[start:end], entries[start:end], strict=True)), {node: 1.0}
+        while imbalance and (row := max(imbalance)) in pivots and len(deviation) <= _LONGEST:
+            other_imbalance, other_deviation = pivots[row]
+            factor = imbalance[row] / other_imbalance[row]
+            _subtract(imbalance, other_imbalance, factor)
+            _subtract(deviation, other_deviation, factor)
+        if not imbalance:
+            yield deviation
+        elif len(deviation) <= _LONGEST:
+            pivots[row] = imbalance, deviation
+
+
+def _subtract(vector: dict[int, float], other: dict[int, float], factor: float) -> None:
+    for key, entry in other.items():
+        old = vector.get(key, 0.0)
+        new = old - factor * entry
+        if abs(new) > 1e-9 * abs(old):
+            vector[key] = new
+        else:
+            vector.pop(key, None)

@@ -1,0 +1,115 @@
+"""The evidence that unsafe nodes stay uncertain: other values that fit all that an attacker knows."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from smallwood.arrays import Floats
+from smallwood.publish.disclosure.circuits import Deviation, circuits
+from smallwood.publish.disclosure.rules import NOBODY
+from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Need, System
+
+Finder = Callable[[Need, int], Deviation | None]
+"""From a need and an attacker to a deviation that meets the need and that the attacker can't rule out."""
+
+TOLERANCE = 1e-6
+
+
+class Witness(NamedTuple):
+    deviation: Deviation
+    step: float
+    """The multiple of it, of either sign, that the nodes have room for."""
+    doubters: frozenset[int]
+    """The contributors who can rule it out, because it moves their own value."""
+
+
+class Proofs:
+    """A need is met once each attacker is fooled by one of its witnesses. One witness serves many needs."""
+
+    def __init__(self, system: System, room: Floats) -> None:
+        self._room = room.T.tolist()
+        self._protection = (system.protection.T * (1 - TOLERANCE)).tolist()
+        self._sole, self._largest = system.sole.tolist(), system.largest.tolist()
+        self.witnesses: dict[Need, list[Witness]] = defaultdict(list)
+        self._threats: dict[Need, frozenset[int]] = {}
+        self._relying: dict[int, set[Need]] = defaultdict(set)
+        self._watched: set[int] = set()
+        for deviation in circuits(system, room):
+            self.add(deviation)
+
+    def add(self, deviation: Deviation) -> None:
+        """Credit a deviation and its mirror image, each stretched as far as it goes, to all needs they meet."""
+        noise = TOLERANCE * max(map(abs, deviation.values()))
+        for sign in (1, -1):
+            unmet = [
+                (need, abs(move))
+                for node, move in deviation.items()
+                if self._protection[node][direction := UP if sign * move > 0 else DOWN]
+                and self._threats.get(need := (node, direction), True)
+                and abs(move) > noise
+            ]
+            if not unmet:
+                continue
+            step = min(self._room[node][sign * move > 0] / abs(move) for node, move in deviation.items())
+            doubters = frozenset(self._sole[node] for node in deviation) - {NOBODY}
+            witness = Witness(deviation, sign * step, doubters)
+            for (node, direction), move in unmet:
+                if step * move >= self._protection[node][direction]:
+                    self._credit((node, direction), witness)
+
+    def threats(self, need: Need) -> frozenset[int]:
+        """The attackers that no witness fools yet."""
+        return self._threats.get(need, frozenset([OUTSIDER]))
+
+    def meet(self, need: Need, find: Finder, excused: frozenset[int] = frozenset()) -> frozenset[int]:
+        """Look for witnesses against all but the `excused`, and return the attackers for whom there is none."""
+        unfooled: frozenset[int] = frozenset()
+        while threats := self.threats(need) - excused - unfooled:
+            attacker = min(threats)
+            if (deviation := find(need, attacker)) is not None:
+                self.add(deviation)
+            if attacker in self.threats(need):
+                unfooled |= {attacker}
+        return unfooled
+
+    def widen(self, node: int, room: Floats) -> None:
+        """Give a node more room, and from now on note which needs rely on it."""
+        self._room[node] = room.tolist()
+        self._watched.add(node)
+
+    def narrow(self, node: int, room: Floats, mend: Callable[[Need], bool]) -> bool:
+        """Take a widened node's room back, unless `mend` fails on a need that relied on it."""
+        wide, self._room[node] = self._room[node], room.tolist()
+        for need in sorted(self._relying[node], key=lambda need: -self._protection[need[0]][need[1]]):
+            before = self.witnesses[need]
+            self._restart(need, [witness for witness in before if node not in witness.deviation])
+            if not mend(need):
+                self._restart(need, before)
+                self._room[node] = wide
+                return False
+        return True
+
+    def reach(self, shape: tuple[int, ...]) -> Floats:
+        """2 by nodes: how far each unsafe node is proven to be uncertain to an outsider."""
+        reach = np.zeros(shape)
+        for (node, direction), witnesses in self.witnesses.items():
+            moves = [abs(witness.step * witness.deviation[node]) for witness in witnesses]
+            reach[direction, node] = max(moves, default=0)
+        return reach
+
+    def _credit(self, need: Need, witness: Witness) -> None:
+        before = self._threats.get(need)
+        threats = witness.doubters - {self._largest[need[0]]} if before is None else before & witness.doubters
+        if threats != before:
+            self._threats[need] = threats
+            self.witnesses[need].append(witness)
+            for node in self._watched.intersection(witness.deviation):
+                self._relying[node].add(need)
+
+    def _restart(self, need: Need, witnesses: list[Witness]) -> None:
+        self._threats.pop(need, None)
+        self.witnesses[need] = []
+        for witness in witnesses:
+            self._credit(need, witness)

@@ -1,0 +1,36 @@
+"""Quantiles and Gini coefficients. They don't add up, but they can tell a unit's value."""
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Bools, Floats
+from smallwood.config.indicators import Indicator
+from smallwood.config.publish import Disclosure
+from smallwood.publish.release import Microdata
+
+DISTRIBUTIONAL = ("quantile", "gini")
+
+
+def rounded_quantiles(table: pd.DataFrame, digits: int) -> pd.DataFrame:
+    """The errors are rounded too, and the CV follows, or they would give the unrounded value back."""
+    numbers = table[["estimate", "rmse", "lower", "upper"]].map(lambda number: float(f"{number:.{digits}g}"))
+    return table.assign(**numbers, cv=numbers["rmse"] / numbers["estimate"].abs().replace(0, np.nan))
+
+
+def too_few(indicator: Indicator, totals: pd.DataFrame, rules: Disclosure) -> Bools:
+    """`totals` is the assessment of the target's total. A quantile needs contributors on both sides."""
+    few = totals["contributors"] < rules.min_distribution_contributors
+    if indicator.p is not None:
+        few |= totals["members"] * min(indicator.p, 1 - indicator.p) < rules.min_contributors - 1e-9
+    return few.to_numpy()
+
+
+def is_unit_value(numbers: Floats, target: str, microdata: Microdata, rules: Disclosure) -> Bools:
+    """The cells whose number is exactly what one of their respondents reported, or just a few of them."""
+    rows = np.flatnonzero(microdata.observed[target])
+    reported = microdata.values[target].to_numpy()[rows]
+    holders = np.zeros(len(numbers), dtype=int)
+    for _, column in microdata.cells.items():
+        cell = column.to_numpy()[rows]
+        holders += np.bincount(cell[reported == numbers[cell]], minlength=len(numbers))
+    return (holders > 0) & (holders < rules.min_contributors)

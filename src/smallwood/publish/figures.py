@@ -1,0 +1,101 @@
+"""The table of published figures: their grades, and which of them are left out."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Bools
+from smallwood.config import Config
+from smallwood.config.indicators import Indicator
+from smallwood.config.publish import Reliability
+from smallwood.errors import InputError
+from smallwood.publish.contributors import FINAL
+from smallwood.publish.disclosure.measures import SHARES, Measure
+from smallwood.publish.release import CONFIDENTIAL, MISSING, NUMBERS, PUBLISHED, WITHHELD
+from smallwood.survey.domains import Domains
+
+Figures = dict[tuple[str, Indicator], pd.DataFrame]
+"""By target and indicator: one row for each cell, with the `NUMBERS`, `grade` and `status`."""
+
+
+def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> Figures:
+    """The `final` estimates in the order of the cells, graded but not yet protected."""
+    keys = ["breakdown", *config.breakdown_variables()]
+    final = estimates[estimates["estimator"] == FINAL]
+    if final.empty:
+        raise InputError(f"Only the estimator `{FINAL}` is published. Add it to `estimators`.")
+    labels, figures = domains.labels[keys].astype("str"), {}
+    groups = final.astype(dict.fromkeys(keys, "str")).groupby(["target", "indicator"])
+    for target, settings in config.targets.items():
+        for indicator in settings.indicators:
+            rows = groups.get_group((target, indicator.name))
+            table = labels.merge(rows, on=keys, how="left", validate="one_to_one")[NUMBERS].astype(float)
+            figures[target, indicator] = _graded(table, config.publish.reliability)
+    return figures
+
+
+def _graded(table: pd.DataFrame, reliability: Reliability) -> pd.DataFrame:
+    # An exact zero has no CV but is reliable; a zero with an error is not.
+    cv = table["cv"].fillna(table["rmse"].where(table["rmse"].isna() | (table["rmse"] == 0), np.inf))
+    limits = [-np.inf, reliability.caution, reliability.unreliable]
+    grade = pd.Series(np.select([cv > limit for limit in limits[::-1]], ["C", "B", "A"], ""))
+    missing, withheld = ~np.isfinite(table["estimate"]), (grade == "C") & reliability.withhold
+    return table.assign(grade=grade, status=np.select([missing, withheld], [MISSING, WITHHELD], PUBLISHED))
+
+
+def sources(target: str, indicator: Indicator) -> list[Measure]:
+    """The measures that a figure tells something about."""
+    share = [Measure(target, indicator.name)] if indicator.kind in SHARES else []
+    return [*map(Measure, [target, *indicator.other_targets]), *share]
+
+
+def blanked(table: pd.DataFrame, confidential: Bools) -> pd.DataFrame:
+    """All confidential rows look the same, whatever their reason, grade or error."""
+    table = table.assign(status=table["status"].mask(confidential, CONFIDENTIAL))
+    table.loc[table["status"] != PUBLISHED, NUMBERS] = np.nan
+    table.loc[table["status"].isin([CONFIDENTIAL, MISSING]), "grade"] = ""
+    return table
+
+
+def disclosed(figures: Figures, measure: Measure) -> Bools:
+    """The cells in which any number bears on a measure. One share of a target can give another away."""
+    telling = [
+        table[NUMBERS].notna().any(axis=1)
+        for (target, indicator), table in figures.items()
+        if Measure(measure.target) in sources(target, indicator)
+        and (indicator.kind in SHARES or not measure.is_share)
+    ]
+    n_cells = len(next(iter(figures.values())))
+    return np.any([np.zeros(n_cells, dtype=bool), *telling], axis=0)
+
+
+def withheld(figures: Figures, measure: Measure) -> Bools:
+    """The cells in which no figure of a measure would be published anyway."""
+    return ~disclosed(
+        {key: blanked(table, np.zeros(len(table), bool)) for key, table in figures.items()}, measure
+    )
+
+
+def in_reading_order(figures: Figures, domains: Domains, breakdowns: Mapping[str, list[str]]) -> pd.DataFrame:
+    """One table. The order of the cells follows the units' ids, so it must not show in public."""
+    order, start = [], 0
+    for breakdown in domains.breakdowns:
+        columns = breakdowns.get(breakdown.name, [])
+        order.append(start + breakdown.labels.sort_values(columns, key=_natural).index.to_numpy())
+        start += len(breakdown)
+    cell = np.concatenate(order)
+    names = domains.labels["breakdown"].to_numpy()[cell]
+    tables = [
+        table.iloc[cell].assign(target=target, indicator=indicator.name, breakdown=names, cell=cell)
+        for (target, indicator), table in figures.items()
+    ]
+    return pd.concat(tables, ignore_index=True)[
+        ["target", "indicator", "breakdown", "cell", *NUMBERS, "grade", "status"]
+    ]
+
+
+def _natural(labels: pd.Series) -> pd.Series:
+    """Size classes sort as 1-9, 10-49; codes such as 47.11 and 47.2 keep their order as text."""
+    padded = labels.str.replace(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), regex=True)
+    return padded + " " + labels

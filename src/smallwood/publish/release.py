@@ -1,0 +1,75 @@
+"""The two things that publishing produces: a public one and a confidential one."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from smallwood.config.indicators import Indicator
+from smallwood.config.publish import Reliability, Sdmx
+from smallwood.errors import InputError
+from smallwood.findings import Finding
+
+if TYPE_CHECKING:
+    from smallwood.report.page import Section
+
+PUBLISHED, CONFIDENTIAL, WITHHELD, MISSING = "published", "confidential", "withheld", "missing"
+PRIMARY, SECONDARY = "primary", "secondary"
+NUMBERS = ["estimate", "rmse", "cv", "lower", "upper"]
+
+
+class AuditError(InputError):
+    """The audit could not prove the protection, so nothing may be published."""
+
+
+@dataclass(frozen=True)
+class Publication:
+    """All that the writers of public files can see. It holds nothing confidential."""
+
+    round: str
+    title: str
+    source: str | None
+    figures: pd.DataFrame
+    """`target`, `indicator`, `breakdown`, `cell`, the `NUMBERS`, `grade` and `status`, in reading order."""
+    labels: pd.DataFrame
+    """One row for each cell: the breakdown variables, null where a breakdown doesn't use one."""
+    breakdowns: dict[str, list[str]]
+    indicators: dict[str, list[Indicator]]
+    units: dict[str, str]
+    reliability: Reliability
+    sdmx: Sdmx
+    notes: list[str]
+    quality: list["Section"]
+    """The quality report."""
+
+
+@dataclass(frozen=True)
+class Microdata:
+    """The contributors behind a revision's figures. Each table has one row for each population unit."""
+
+    ids: pd.DataFrame
+    units: pd.DataFrame
+    """`contributor`, which the units of an enterprise group share."""
+    cells: pd.DataFrame
+    """The unit's cell in each breakdown."""
+    values: pd.DataFrame
+    """Each target's observed value, or else its prediction."""
+    observed: pd.DataFrame
+    """Whether each target was observed."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """CONFIDENTIAL: why each cell is hidden, what the audit proved, and what later revisions must respect."""
+
+    summary: pd.DataFrame
+    """For each `target` and `breakdown`: `cells`, `published`, `primary`, `secondary`, `withheld` and
+    `hidden_share`, the fraction of the target's absolute value that lies in confidential cells."""
+    cells: pd.DataFrame
+    """For each total, share, quantile and Gini: `target`, `indicator`, `breakdown`, `cell`, `value`,
+    `magnitude`, `contributors`, `status`, `reason`, `disclosed`, and for primary cells the `protection`
+    needed and the audit's `lower` and `upper`."""
+    labels: pd.DataFrame
+    """As in `Publication`."""
+    microdata: Microdata
+    findings: list[Finding] = field(default_factory=list)

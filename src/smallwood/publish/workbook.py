@@ -1,0 +1,193 @@
+"""The Excel workbook: a sheet of contents and notes, then one table for each variable and breakdown."""
+
+import io
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
+
+from smallwood.config.indicators import Indicator
+from smallwood.errors import InputError
+from smallwood.publish import wording
+from smallwood.publish.release import CONFIDENTIAL, MISSING, PUBLISHED, WITHHELD, Publication
+from smallwood.survey.domains import OVERALL
+
+MAX_DOMAINS = 1_000_000
+MARKS = {CONFIDENTIAL: "[c]", WITHHELD: "[u]", MISSING: "[x]"}
+_MEANINGS = {
+    CONFIDENTIAL: "Confidential: left out to protect single units.",
+    WITHHELD: "Withheld: too unreliable to publish.",
+    MISSING: "Not available: the figure could not be estimated.",
+}
+_HEADERS = {"estimate": "Estimate", "lower": "Lower", "upper": "Upper", "rmse": "RMSE", "cv": "CV"}
+_INK, _GREY = "#1F3A4D", "#666666"
+_HEADER = {"bold": True, "font_color": "white", "bg_color": _INK}
+_TITLE = {"bold": True, "font_size": 14, "font_color": _INK}
+_FIRST_ROW = 5
+# A real date would make two runs of the same round differ.
+_CREATED = datetime(2000, 1, 1)
+
+
+@dataclass(frozen=True)
+class _Table:
+    number: int
+    target: str
+    breakdown: str
+    variables: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.target}{' ' if self.variables else ', '}{wording.domain_name(self.variables)}"
+
+    @property
+    def sheet_name(self) -> str:
+        """Excel allows 31 characters and few signs. The number keeps the names apart."""
+        name = re.sub(r"[^\w .-]|[^\x00-\uffff]", "", f"{self.number} {self.target[:14]} {self.breakdown}")
+        return name[:31].strip()
+
+
+def workbook(publication: Publication) -> bytes:
+    if len(publication.labels) > MAX_DOMAINS:
+        raise InputError(f"A workbook can hold {MAX_DOMAINS:,} domains, not {len(publication.labels):,}.")
+    breakdowns = publication.breakdowns or {OVERALL: []}
+    pairs = [(target, name) for target in publication.indicators for name in breakdowns]
+    tables = [
+        _Table(number, target, name, breakdowns[name]) for number, (target, name) in enumerate(pairs, 1)
+    ]
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        book.set_properties(
+            {"title": publication.title, "author": publication.source or "", "created": _CREATED}
+        )
+        writer = _Writer(book, publication)
+        writer.notes(tables)
+        for table in tables:
+            writer.table(table)
+    return buffer.getvalue()
+
+
+class _Writer:
+    def __init__(self, book: xlsxwriter.Workbook, publication: Publication) -> None:
+        self._book, self._publication = book, publication
+        self._style = cache(lambda **properties: book.add_format(properties))
+        self._figures = publication.figures.groupby(["target", "indicator"])
+        self._graded = wording.is_graded(publication)
+
+    def notes(self, tables: list[_Table]) -> None:
+        publication, sheet = self._publication, self._sheet("Notes")
+        sheet.set_column(0, 0, 12)
+        sheet.set_column(1, 1, 100)
+        self._text(sheet, (0, 0), publication.title, **_TITLE)
+        if publication.source:
+            self._text(sheet, (1, 0), f"Source: {publication.source}", font_color=_GREY)
+        notes = [wording.METHOD, wording.error_note(publication), *publication.notes]
+        parts = {
+            "Contents": {f"Table {table.number}": table.title for table in tables},
+            "Notes": {f"Note {number}": note for number, note in enumerate(notes, 1)},
+            "Grades": wording.grades(publication) if self._graded else {},
+            "Symbols": {MARKS[status]: meaning for status, meaning in _MEANINGS.items()},
+        }
+        links, row = {f"Table {table.number}": f"internal:'{table.sheet_name}'!A1" for table in tables}, 3
+        for heading, lines in ((heading, lines) for heading, lines in parts.items() if lines):
+            sheet.write_row(row, 0, [heading, None], self._style(**_HEADER))
+            for line, (key, text) in enumerate(lines.items(), row + 1):
+                self._text(sheet, (line, 0), key, bold=True, valign="top")
+                self._text(sheet, (line, 1), text, text_wrap=True, valign="top")
+                if key in links:
+                    sheet.write_url(line, 0, links[key], string=key)
+            row += len(lines) + 2
+
+    def table(self, table: _Table) -> None:
+        publication, sheet = self._publication, self._sheet(table.sheet_name)
+        self._text(sheet, (0, 0), f"Table {table.number}. {table.title}", **_TITLE)
+        key = "[c] confidential, [u] withheld, [x] not available. The sheet Notes explains the columns."
+        self._text(sheet, (1, 0), f"{publication.title}. {key}", font_color=_GREY)
+        column = max(len(table.variables), 1)
+        sheet.freeze_panes(_FIRST_ROW, column)
+        for indicator in publication.indicators[table.target]:
+            figures = self._figures.get_group((table.target, indicator.name))
+            figures = figures[figures["breakdown"].isin([OVERALL, table.breakdown])]
+            column = self._indicator(sheet, column, figures, indicator)
+        labels = publication.labels.iloc[figures["cell"]][table.variables].fillna("All")
+        self._labels(sheet, labels if table.variables else pd.DataFrame({"Population": ["All"]}))
+        sheet.autofilter(_FIRST_ROW - 1, 0, _FIRST_ROW - 1 + len(figures), column - 1)
+        sheet.repeat_rows(_FIRST_ROW - 2, _FIRST_ROW - 1)
+
+    def _sheet(self, name: str) -> Worksheet:
+        sheet = self._book.add_worksheet(name)
+        sheet.hide_gridlines(2 if name == "Notes" else 1)
+        sheet.set_landscape()
+        sheet.set_paper(9)  # A4
+        sheet.fit_to_pages(1, 0)
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        return sheet
+
+    def _labels(self, sheet: Worksheet, labels: pd.DataFrame) -> None:
+        for column, (name, texts) in enumerate(labels.items()):
+            sheet.set_column(column, column, min(max(len(str(name)) + 4, texts.str.len().max() + 2), 50))
+            self._text(sheet, (_FIRST_ROW - 2, column), "", **_HEADER)
+            self._text(sheet, (_FIRST_ROW - 1, column), str(name), **_HEADER)
+            for row, text in enumerate(texts, _FIRST_ROW):
+                self._text(sheet, (row, column), text, bold=row == _FIRST_ROW, num_format="@")
+
+    def _indicator(self, sheet: Worksheet, first: int, figures: pd.DataFrame, indicator: Indicator) -> int:
+        """Write one indicator's columns, and return the next free one."""
+        headers = _HEADERS | {"grade": "Grade"} if self._graded else {"estimate": "Estimate"}
+        unit = wording.unit_of(self._publication, figures["target"].iloc[0], indicator)
+        name = wording.indicator_name(indicator) + (f" ({unit})" if unit else "")
+        digits, width = _number_format(figures, indicator)
+        for column, (key, header) in enumerate(headers.items(), first):
+            edge = {"left": 1} if column == first else {}
+            narrow = key in ("cv", "grade")
+            sheet.set_column(
+                column, column, 10 if narrow else max(width, 0 if self._graded else len(name) + 2)
+            )
+            sheet.write(_FIRST_ROW - 2, column, name if edge else None, self._style(**_HEADER, **edge))
+            self._text(sheet, (_FIRST_ROW - 1, column), header, **_HEADER, **edge, align="center")
+            style = {**edge, "num_format": "0.0%" if key == "cv" else digits}
+            self._column(
+                sheet, column, figures, key, style | {"align": "center" if key == "grade" else "right"}
+            )
+        return first + len(headers)
+
+    def _column(
+        self, sheet: Worksheet, column: int, figures: pd.DataFrame, key: str, style: dict[str, Any]
+    ) -> None:
+        """The first row, the whole population, is bold. Unreliable figures are in grey italics."""
+        values = figures[key].astype(object)
+        if key == "estimate":
+            values = values.where(figures["status"] == PUBLISHED, figures["status"].map(MARKS))
+        styles = {
+            (bold, weak): self._style(**style, bold=bold, italic=weak, font_color=_GREY if weak else "black")
+            for bold in (False, True)
+            for weak in (False, True)
+        }
+        for row, (value, weak) in enumerate(zip(values, figures["grade"] == "C", strict=True), _FIRST_ROW):
+            if isinstance(value, str):
+                sheet.write(row, column, value, styles[row == _FIRST_ROW, weak])
+            elif math.isfinite(value):
+                sheet.write_number(row, column, value, styles[row == _FIRST_ROW, weak])
+
+    def _text(self, sheet: Worksheet, place: tuple[int, int], text: str, **style: Any) -> None:
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take such a string for its own markup and leave it unescaped.
+            sheet.write_rich_string(*place, "<", "r", text[2:], self._style(**style))
+        else:
+            sheet.write_string(*place, text, self._style(**style))
+
+
+def _number_format(figures: pd.DataFrame, indicator: Indicator) -> tuple[str, int]:
+    """A format that shows three digits of a typical figure, and a width that fits the largest."""
+    if indicator.threshold is not None:
+        return "0.0%", 12
+    sizes = figures["estimate"].abs()
+    sizes = sizes[sizes > 0]
+    decimals = min(max(2 - math.floor(math.log10(sizes.median())), 0), 15) if len(sizes) else 0
+    largest = figures[["estimate", "lower", "upper", "rmse"]].abs().max(axis=None)
+    return "#,##0" + ("." + "0" * decimals if decimals else ""), max(len(f"{largest:,.{decimals}f}") + 3, 12)
