@@ -7,13 +7,14 @@ import pandas as pd
 
 from smallwood.config import Config, parse_config
 from smallwood.estimators import METHODS
+from smallwood.inputs import read_inputs
 from smallwood.results import Results
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.combine import combine, gather
 from smallwood.stages.fit import block_of, fit
 from smallwood.stages.link import link
 from smallwood.stages.transform import transform
-from smallwood.stages.validate import Inputs, validate
+from smallwood.stages.validate import validate
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import Linked
 
@@ -26,7 +27,7 @@ def estimate(
 ) -> pd.DataFrame:
     """Run a round on tables and return what `estimates.parquet` would hold. No file is written."""
     settings = parse_config(config)
-    inputs = validate(Inputs(frame, survey, dict(registers or {})), settings)
+    inputs = validate(read_inputs(settings, frame, survey, registers), settings)
     return estimate_linked(link(inputs, settings), settings).combined.estimates
 
 

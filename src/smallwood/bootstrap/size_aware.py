@@ -1,0 +1,135 @@
+"""Populations whose residuals come from respondents of like size.
+
+One pool for all would hand a tiny firm's thousandfold growth to the largest ones.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from smallwood.arrays import Floats
+from smallwood.models.nested_error import Observations, fit_nested_error
+from smallwood.models.spread import Spread, winsorised
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Breakdown
+
+LARGEST_LEVERAGE = 0.5
+CLIP = 3.0
+
+
+class SizeAwareWorld:
+    """y* = m* + (y_j - m_j) s(m*) / s(m_j), for a respondent j from the unit's size pool.
+
+    m* is the prediction with a new domain effect, and s the residuals' spread at a prediction. Residuals are
+    not centred, so what a fit misses at some sizes is in its error. A respondent's zero is passed on as zero.
+    """
+
+    redraws_sample = False
+
+    def __init__(
+        self, data: TargetData, prediction: Floats, marginal: Floats | None, effect_sd: Floats | None
+    ) -> None:
+        """`marginal` is each unit's prediction without its domain's effect, and `effect_sd` how far
+        an effect of one standard deviation moves it, both on the target's scale."""
+        self.data, self.prediction = data, prediction
+        self.marginal = prediction if marginal is None else marginal
+        self.effect_sd = np.zeros(len(prediction)) if effect_sd is None else effect_sd
+        rows, y = data.sample.rows, data.sample.y
+        self.nonnegative = bool((y >= 0).all())
+        self.residual = y - prediction[rows]
+
+        # The prediction says little of the spread where it is a difference, as of profit.
+        size = np.abs(data.population.size)
+        misfits = [_misfit(magnitude[rows], self.residual) for magnitude in (np.abs(prediction), size)]
+        self.by_size = size if misfits[1] < misfits[0] - 0.01 else None
+        self.spread = Spread.of(self._magnitude(prediction)[rows], self.residual)
+        self.scale = self.spread.at(self._magnitude(prediction)[rows])
+
+        pool = _pools(self._magnitude(self.marginal), rows)
+        standardised = self.residual / self.scale
+        standardised /= np.sqrt(1 - self._leverage(standardised))
+        self.order = np.lexsort((standardised, pool[rows]))
+        counts = np.bincount(pool[rows])
+        self.first, self.count = (np.cumsum(counts) - counts)[pool], counts[pool]
+        self.donated, self.donates_zero = standardised[self.order], y[self.order] == 0
+
+    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
+        expected = self._with_new_effects(rng) if new_effects else self.prediction
+        donor = self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)
+        y = expected + self.donated[donor] * self.spread.at(self._magnitude(expected))
+        y[self.donates_zero[donor]] = 0
+        return np.maximum(y, 0) if self.nonnegative else y
+
+    def respondent_levels(self) -> Floats:
+        rows = self.data.sample.rows
+        return (np.argsort(self.order) - self.first[rows] + 0.5) / self.count[rows]
+
+    def error_scale(self, breakdown: Breakdown) -> Floats:
+        """Replicates have the errors of a domain with an average effect. This takes them to each one's level."""
+        own, average = (self._unobserved(breakdown, values) for values in (self.prediction, self.marginal))
+        return np.divide(own, average, out=np.ones(len(own)), where=own * average > 0) ** self.spread.power
+
+    def unmodelled_sd(self, breakdown: Breakdown) -> Floats:
+        """The error of each total from effects of a breakdown that divides the model domains.
+
+        Their variance comes from a random-intercept model of the relative residuals.
+        """
+        population, rows = self.data.population, self.data.sample.rows
+        usual_domain = np.zeros(population.n_domains, breakdown.code.dtype)
+        usual_domain[population.domain] = breakdown.code
+        if np.array_equal(usual_domain[population.domain], breakdown.code):
+            return np.zeros(len(breakdown))
+        steadiness = np.maximum(self._magnitude(self.prediction)[rows], self.spread.floor) / self.scale
+        relative = winsorised(self.residual / self.scale, CLIP) / steadiness
+        intercept = np.ones((len(rows), 1))
+        model = fit_nested_error(
+            Observations(relative, breakdown.code[rows], len(breakdown), intercept, steadiness**2)
+        )
+        return np.sqrt(model.effect_variance) * self._unobserved(breakdown, self.prediction)
+
+    def _magnitude(self, expected: Floats) -> Floats:
+        return np.abs(expected) if self.by_size is None else self.by_size
+
+    def _unobserved(self, breakdown: Breakdown, expected: Floats) -> Floats:
+        magnitude = self._magnitude(expected).copy()
+        magnitude[self.data.sample.rows] = 0
+        return breakdown.sum(magnitude)
+
+    def _leverage(self, standardised: Floats) -> Floats:
+        """The part of each residual's variance that the fitted effect of its own domain took."""
+        rows = self.data.sample.rows
+        domain = self.data.population.domain[rows]
+        signal = (self.effect_sd[rows] / self.scale / (standardised.std() or 1)) ** 2
+        return np.minimum(signal / (1 + np.bincount(domain, signal)[domain]), LARGEST_LEVERAGE)
+
+    @cached_property
+    def _relative_sd(self) -> float:
+        """Effects on a target that is never negative are lognormal, with this deviation on logs."""
+        positive = self.marginal > 0
+        if not (self.nonnegative and positive.any()):
+            return 0.0
+        return min(float(np.median(self.effect_sd[positive] / self.marginal[positive])), 1.0)
+
+    def _with_new_effects(self, rng: np.random.Generator) -> Floats:
+        population, bend = self.data.population, self._relative_sd
+        effects = rng.standard_normal(population.n_domains)
+        if bend > 0:
+            effects = np.expm1(bend * effects) / bend
+        return self.marginal + self.effect_sd * effects[population.domain]
+
+
+def _pools(magnitude: Floats, rows: np.ndarray) -> np.ndarray:
+    """Each unit's size pool. Pools hold like numbers of respondents, and none is empty."""
+    ordered, count = np.sort(magnitude[rows]), max(1, int(np.sqrt(len(rows)) / 3))
+    starts = np.unique(ordered[np.arange(count) * len(rows) // count])
+    # The margin keeps equal magnitudes together when rounding tells them apart.
+    pool = np.searchsorted(starts[1:] * (1 - 1e-9), magnitude, side="right")
+    filled = np.bincount(pool[rows], minlength=len(starts)) > 0
+    return np.maximum(np.cumsum(filled) - 1, 0)[pool]
+
+
+def _misfit(magnitude: Floats, residual: Floats) -> float:
+    """How badly the spread follows a magnitude: the mean log scale, in a Laplace likelihood."""
+    scale = Spread.of(magnitude, residual).at(magnitude)
+    typical = np.abs(winsorised(residual / scale, CLIP)).mean()
+    return float(np.log(scale).mean() + np.log(typical)) if typical else 0.0

@@ -1,0 +1,136 @@
+"""The one figure that gets published."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from smallwood.arrays import Floats
+from smallwood.bootstrap.size_aware import SizeAwareWorld
+from smallwood.bootstrap.world import World
+from smallwood.errors import InputError
+from smallwood.estimators.base import Block, Fit, Fits
+from smallwood.estimators.model_based import ModelEstimator
+from smallwood.models import tables
+from smallwood.models.benchmarking import Gap, closed, design_gap
+from smallwood.models.composite.explanation import candidates, explanation
+from smallwood.models.composite.model import Composite, Specification, fit_composite
+from smallwood.models.learners import Learner
+from smallwood.models.learners.explain import importance, partial_dependence
+from smallwood.models.reconciliation import reconciled
+from smallwood.survey.data import TargetData
+from smallwood.survey.identities import Identities, tied_groups
+
+REFIT_TREES = 40
+RAKING_PASSES = 100
+
+
+class Final(ModelEstimator):
+    """y = baseline(x) exp(forest(x) + v_d), fitted robustly and then benchmarked.
+
+    The baseline averages those of three parametric models that predict the respondents best. A forest corrects
+    it if that pays out of bag. Outliers have a bounded say in all of this, and their mass comes back through
+    the overall total, which is design-consistent or supplied.
+    """
+
+    totals: dict[str, float] = {}
+    """Known overall totals, by target, which the estimates then add up to."""
+    specification: dict[str, Specification] = {}
+    """By target, the choices to keep in place of making them from the sample."""
+    learner: Learner = Learner()
+    """The forest that may correct the baseline."""
+
+    def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        learner, given = self.learner, self.specification.get(data.name)
+        if tuned:
+            given = Specification.model_validate(tuned.parameters["specification"])
+            kept = {"trees": min(learner.trees, REFIT_TREES), "leaf_size": tuned.parameters["leaf_size"]}
+            learner = learner.model_copy(update=kept)
+        elif self.totals.get(data.name, np.inf) < data.sample.y.sum() and (data.sample.y >= 0).all():
+            raise InputError(f"final: the supplied total of {data.name} is less than its respondents' sum.")
+        model = fit_composite(data, learner, given, rng)
+        gap = self._gap(data, model.prediction)
+        prediction = closed(data, model.prediction, gap)
+        return Fit(prediction) if tuned else self._described(data, model, prediction, gap, rng)
+
+    def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
+        fits = dict(super().fit_block(block, seed, tuned))
+        for names in tied_groups(list(block.data), block.identities):
+            if len(names) > 1:
+                tied, identities = (
+                    [block.data[name] for name in names],
+                    Identities.of(names, block.identities),
+                )
+                predictions = self._tied(tied, [fits[name].prediction for name in names], identities)
+                fits |= {
+                    name: replace(fits[name], prediction=p)
+                    for name, p in zip(names, predictions, strict=True)
+                }
+        return fits
+
+    def world(self, data: TargetData, fit: Fit) -> World:
+        """Populations come from the model before benchmarking: their outliers bring the gap back."""
+        arrays = [fit.arrays[name] for name in ("unbenchmarked", "marginal", "effect_sd")]
+        if data.name in self.totals:
+            return _WithKnownTotal(self.totals[data.name], data, *arrays)
+        return SizeAwareWorld(data, *arrays)
+
+    def _gap(self, data: TargetData, prediction: Floats) -> Gap:
+        gap = design_gap(data, prediction)
+        if data.name in self.totals:
+            return replace(gap, amount=self.totals[data.name] - data.completed(prediction).sum())
+        return gap
+
+    def _tied(
+        self, tied: list[TargetData], predictions: list[Floats], identities: Identities
+    ) -> list[Floats]:
+        """Keeping the identities moves the totals, so supplied ones are met by raking."""
+        for _ in range(RAKING_PASSES):
+            predictions = reconciled(tied, predictions, identities)
+            missed = {
+                position: Gap(self._gap(data, prediction).amount, 0.0)
+                for position, (data, prediction) in enumerate(zip(tied, predictions, strict=True))
+                if data.name in self.totals
+                and not np.isclose(
+                    data.completed(prediction).sum(), self.totals[data.name], rtol=1e-11, atol=0
+                )
+            }
+            if not missed:
+                return predictions
+            for position, gap in missed.items():
+                predictions[position] = closed(tied[position], predictions[position], gap)
+        names = ", ".join(data.name for data in tied)
+        raise InputError(
+            f"final: the supplied totals can't be met together with the identities between {names}."
+        )
+
+    def _described(
+        self, data: TargetData, model: Composite, prediction: Floats, gap: Gap, rng: np.random.Generator
+    ) -> Fit:
+        parameters = {
+            "specification": model.specification.model_dump(),
+            "explanation": explanation(model, data, gap, data.name in self.totals),
+            "leaf_size": model.trial.ensemble.leaf_size if model.trial else None,
+            "scale": "log of the ratio to the baseline",
+        }
+        arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal, "effect_sd": model.effect_sd}
+        diagnostics = {
+            "candidates": candidates(model),
+            "variance_components": tables.variance_components(model.effects),
+            "domain_effects": tables.domain_effects(model.effects, data),
+        }
+        if model.trial and model.specification.forest:
+            diagnostics["importance"] = importance(model.trial.ensemble, rng)
+            diagnostics["partial_dependence"] = partial_dependence(model.trial.ensemble, rng)
+        return Fit(prediction, parameters, arrays, diagnostics)
+
+
+class _WithKnownTotal(SizeAwareWorld):
+    """Each population has the supplied total, so that a replicate knows its own as the round does."""
+
+    def __init__(self, total: float, data: TargetData, *arrays: Floats) -> None:
+        super().__init__(data, *arrays)
+        self.total = total
+
+    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
+        y = super().draw(levels, rng, new_effects)
+        return y + np.abs(y) * (self.total - y.sum()) / (np.abs(y).sum() or 1)

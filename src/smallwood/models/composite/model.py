@@ -1,0 +1,106 @@
+"""The composite model's steps: choose baselines, correct them, add domain effects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from smallwood.arrays import Floats, Ints
+from smallwood.config.base import Settings
+from smallwood.models.composite.baselines import (
+    NAMES,
+    Baselines,
+    Name,
+    as_good_as_the_best,
+    prediction_errors,
+)
+from smallwood.models.composite.correction import Correction, Corrector
+from smallwood.models.composite.features import features
+from smallwood.models.composite.relative import Respondents, fit_relative
+from smallwood.models.learners import Learner
+from smallwood.models.nested_error import NestedError
+from smallwood.models.size_ratio import positive_size, ratio_magnitude
+from smallwood.models.spread import Spread
+from smallwood.survey.data import Population, TargetData
+
+WORTH_A_FOREST = 0.01
+"""The least share of the residual variance for which the forest is kept."""
+FEWEST_FOR_A_FOREST = 50
+
+
+class Specification(Settings):
+    """The choices that `final` makes. Their parameters are estimated afresh in each round."""
+
+    baselines: list[Name] = Field(min_length=1)
+    """The baselines that are averaged."""
+    forest: bool
+    """Whether a forest corrects their average."""
+
+
+@dataclass(frozen=True)
+class Composite:
+    specification: Specification
+    prediction: Floats
+    marginal: Floats
+    """Without the effects of the model domains."""
+    effect_sd: Floats
+    effects: NestedError
+    errors: dict[Name, float]
+    """Of each baseline. Empty if the specification was given."""
+    trial: Correction | None
+    """The forest's first pass, whether it was kept or not."""
+
+
+def fit_composite(
+    data: TargetData, learner: Learner, given: Specification | None, rng: np.random.Generator
+) -> Composite:
+    population, rows = data.population, data.sample.rows
+    derived, lift = population.derived(features), _lift(data)
+    respondents = Respondents(data.sample.y + lift[rows], population.domain[rows], population.n_domains)
+
+    baselines = Baselines(derived, rows, respondents, ratio_magnitude(data) + lift)
+    candidates = {name: baselines.fit(name) for name in (given.baselines if given else NAMES)}
+    errors = {} if given else prediction_errors(candidates, respondents.y)
+    chosen = given.baselines if given else as_good_as_the_best(errors)
+    marginal = np.mean([candidates[name].marginal for name in chosen], axis=0)
+
+    forest, trial = given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST, None
+    if forest:
+        corrector = Corrector(derived.population, rows, respondents, marginal[rows])
+        trial = corrector.first_pass(learner, rng)
+        forest = given is not None or trial.explained >= WORTH_A_FOREST
+        if forest:
+            marginal = marginal * corrector.second_pass(trial).factors()
+
+    for level in population.derived(_main_effects):
+        model = fit_relative(Respondents(respondents.y, level[rows], level.max() + 1), marginal[rows]).model
+        marginal = marginal * np.exp(model.coefficients[0] + model.effects)[level]
+    last = fit_relative(respondents, marginal[rows])
+    marginal = marginal * np.exp(last.model.coefficients[0])
+    return Composite(
+        specification=Specification(baselines=chosen, forest=forest),
+        prediction=marginal * np.exp(last.model.effects)[population.domain] - lift,
+        marginal=marginal - lift,
+        effect_sd=marginal * last.effect_sd(),
+        effects=last.model,
+        errors=errors,
+        trial=trial,
+    )
+
+
+def _main_effects(population: Population) -> list[Ints]:
+    """Where several variables make up the model domain, each unit's level of each, coarsest first."""
+    labels = population.domain_labels
+    levels = [pd.factorize(labels[column])[0] for column in labels]
+    coarser = [level for level in levels if level.max() + 1 < population.n_domains]
+    return [level[population.domain] for level in sorted(coarser, key=np.max)]
+
+
+def _lift(data: TargetData) -> Floats:
+    """What is added to a target that is often negative, such as profit, so that its predictions are positive."""
+    sample, size = data.sample, data.population.derived(positive_size)
+    if np.mean(sample.y < 0) < 0.02:
+        return np.zeros(len(size))
+    magnitude = Spread.of(size[sample.rows], sample.y).at(size)
+    return magnitude * -2 * min(np.quantile(sample.y / magnitude[sample.rows], 0.01), 0)

@@ -1,0 +1,117 @@
+"""Stage 6: estimates and replicates become the round's table of estimates."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from smallwood.bootstrap.errors import ReplicateErrors
+from smallwood.bootstrap.measures import Adjustment, Key, Measures
+from smallwood.bootstrap.size_aware import SizeAwareWorld
+from smallwood.config import Config
+from smallwood.estimators import build
+from smallwood.estimators.base import Block
+from smallwood.estimators.model_based import ModelEstimator
+from smallwood.findings import Finding
+from smallwood.stages.combining.checks import Checks
+from smallwood.stages.combining.rows import Cells, design_rows, model_rows
+from smallwood.stages.fit import Fitted
+from smallwood.survey.domains import Domains
+
+Shards = Callable[[str], Iterable[pd.DataFrame]]
+"""An estimator's name to its bootstrap shards, in order of replicate."""
+
+SCALE_WITH_TARGET = ("total", "mean", "mean_active", "quantile", "ratio")
+MEASURES = ["estimate", "rmse", "cv", "lower", "upper", "n_sample", "n_population", "flags"]
+
+
+@dataclass(frozen=True)
+class Combined:
+    estimates: pd.DataFrame
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Diagnostics: `monte_carlo` and `agreement`."""
+    findings: list[Finding] = field(default_factory=list)
+
+
+def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: Config) -> Combined:
+    """One block's rows of `estimates.parquet`."""
+    cells = {
+        (target, indicator.name): Cells.of(block, target, indicator)
+        for target, indicators in block.indicators.items()
+        for indicator in indicators
+    }
+    rows: dict[Key, dict[str, pd.DataFrame]] = {key: {} for key in cells}
+    checks = Checks(block.domains)
+    for entry in config.estimators:
+        estimator, result = build(entry), fitted[entry.name]
+        if not isinstance(estimator, ModelEstimator):
+            for key in cells:
+                rows[key][entry.name] = design_rows(result.estimates[key], cells[key])
+            continue
+        with threadpool_limits(1, "blas"):
+            measures = _measures(block, estimator, result, config)
+        measures.read(shards(entry.name))
+        checks.bootstrap(entry.name, measures)
+        disagrees = {
+            target: checks.disagreement(entry.name, data, result.fits[target].prediction)
+            for target, data in block.data.items()
+        }
+        for key in cells:
+            errors = measures.errors.get(key)
+            rows[key][entry.name] = model_rows(result.estimates[key], errors, cells[key], disagrees[key[0]])
+    table = pd.concat(_labelled(rows, block.domains, config), ignore_index=True)
+    return Combined(table, checks.tables(), checks.findings)
+
+
+def gather(blocks: Iterable[Combined], config: Config) -> Combined:
+    """The whole round's table, with the targets in the config's order."""
+    parts = list(blocks)
+    table = pd.concat([part.estimates for part in parts], ignore_index=True)
+    order = np.argsort(pd.Index(list(config.targets)).get_indexer(table["target"]), kind="stable")
+    tables = {
+        name: pd.concat([part.tables[name] for part in parts], ignore_index=True) for name in parts[0].tables
+    }
+    findings = [finding for part in parts for finding in part.findings]
+    return Combined(table.iloc[order].reset_index(drop=True), tables, findings)
+
+
+def _measures(block: Block, estimator: ModelEstimator, fitted: Fitted, config: Config) -> Measures:
+    """Empty sums for the indicators whose error is left to the bootstrap."""
+    measures, replicates = Measures(block.domains, config.seed, {}, {}), config.bootstrap.replicates
+    for target, data in block.data.items() if replicates else ():
+        indicators = [
+            one for one in block.indicators[target] if fitted.estimates[target, one.name].rmse is None
+        ]
+        fit, adjustment = fitted.fits[target], None
+        if indicators and isinstance(world := estimator.world(data, fit), SizeAwareWorld):
+            adjustment = Adjustment.of(
+                world, block.domains, block.domains.sum(data.completed(fit.prediction))
+            )
+        for indicator in indicators:
+            key = (target, indicator.name)
+            measures.errors[key] = ReplicateErrors(len(block.domains), replicates)
+            if adjustment and indicator.kind in SCALE_WITH_TARGET:
+                measures.adjusted[key] = (adjustment, fitted.estimates[key].estimate)
+    return measures
+
+
+def _labelled(
+    rows: dict[Key, dict[str, pd.DataFrame]], domains: Domains, config: Config
+) -> Iterator[pd.DataFrame]:
+    """Rows by indicator, then by breakdown and label, with the estimators of a domain together."""
+    variables = config.breakdown_variables()
+    labels = domains.labels.reindex(columns=["breakdown", *variables]).astype("str")
+    position = pd.factorize(labels["breakdown"])[0]
+    order = labels.assign(breakdown=position).sort_values(["breakdown", *variables]).index.to_numpy()
+    for (target, indicator), tables in rows.items():
+        names, cell = list(tables), order.repeat(len(tables))
+        estimator = np.tile(np.arange(len(names)), len(order))
+        values = pd.concat(tables.values(), ignore_index=True).iloc[estimator * len(order) + cell]
+        values = values.assign(n_population=domains.counts[cell].astype(np.int64))[MEASURES]
+        keys = pd.DataFrame(
+            {"round": config.round, "target": target, "indicator": indicator}, range(len(cell))
+        )
+        named = labels.iloc[cell].assign(estimator=np.array(names)[estimator])
+        yield pd.concat([keys, named.reset_index(drop=True), values.reset_index(drop=True)], axis=1)
