@@ -1,4 +1,4 @@
-"""The two-level residual bootstrap of Chambers and Chandra (2013), as the MERF literature uses it."""
+"""The two-level residual bootstrap of the MERF literature (Chasiotis, Tzavidis, Bocci and Smith 2024)."""
 
 from dataclasses import replace
 

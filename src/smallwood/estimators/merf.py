@@ -22,13 +22,13 @@ REFIT_GROWING_ITERATIONS = 2
 
 
 class Merf(MerfOptions, ModelEstimator):
-    """The mixed effects random forest of Krennmair and Schmid (2022), over a baseline.
+    """The mixed effects random forest of Krennmair and Schmid (2023), over a baseline.
 
-        g(y) = b(x) + u(x) * (f(x) + v_d + e),    Var(v_d) = domain variance,    Var(e) = variance / size^power
+        g(y) = b(x) + u(x) * (f(x) + v_d + e),    Var(e) proportional to 1 / size^power
 
     with a transformation g, a ratio or linear baseline b of magnitude u, and a forest f. The forest and the
-    domain effects v are fitted in turn, the effects to out-of-bag residuals. A total is the observed values plus
-    the back-transformed predictions of the other units. `baseline: none` sets b = 0 and u = 1.
+    domain effects v are fitted in turn, the effects to out-of-bag residuals. A total is the observed values
+    plus the back-transformed predictions of the other units. `baseline: none` sets b = 0 and u = 1.
     """
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:

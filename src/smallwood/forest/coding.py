@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Ints
+from smallwood.arrays import Bools, Floats, Ints
+from smallwood.forest.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,13 @@ class Codebook:
         )
 
     def code(self, columns: list[pd.Series]) -> Columns:
-        """A new number takes the rank of the nearest known one, and all new categories share one more code."""
+        """A new number takes the nearest known one's rank, and all new categories share one more code."""
         codes = np.empty((len(columns), len(columns[0])), np.int32)
         for position, (column, known) in enumerate(zip(columns, self.levels, strict=True)):
             if self.categorical[position]:
                 place = known.get_indexer(column) % (len(known) + 1)
             else:
-                place = np.searchsorted(known[:-1] / 2 + known[1:] / 2, column)
+                place = _nearest(np.array(known, float), np.array(column, float))
             codes[position] = np.where(column.isna(), 0, place + 1)
         return Columns(codes, np.array([len(known) + 2 for known in self.levels]) * self.categorical)
 
@@ -117,3 +118,16 @@ class Presorted:
 
     def __len__(self) -> int:
         return len(self.columns)
+
+
+@kernel
+def _nearest(known: Floats, values: Floats) -> Ints:
+    """The position of the nearest of the ascending `known` values, by binary searches that run abreast."""
+    places = np.zeros(len(values), np.uint32)
+    boundaries, remaining = known[:-1] / 2 + known[1:] / 2, len(known)
+    while remaining > 1:
+        half = remaining >> 1
+        for row in range(len(values)):
+            places[row] += half * (boundaries[np.uintp(places[row] + half - 1)] < values[row])
+        remaining -= half
+    return places

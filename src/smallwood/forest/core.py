@@ -7,7 +7,6 @@ import numpy as np
 
 from smallwood.arrays import Floats, Ints
 from smallwood.forest.coding import Columns, DistinctRows
-from smallwood.forest.growing import LEFT
 from smallwood.forest.kernels import in_parts
 from smallwood.forest.leaves import leaf_means, out_of_bag_means
 from smallwood.forest.routing import sum_leaves
@@ -47,11 +46,11 @@ class Forest:
         values = np.empty((len(targets), len(trees.nodes)))
 
         def fill(part: slice) -> None:
-            shape = trees.nodes[:, LEFT], trees.roots[part.start :]
+            shape = trees.nodes, trees.roots[part.start :]
             for target, own in zip(targets, values, strict=True):
                 leaf_means(shape, trees.leaf_of[part], plan.bags[part], target, weight, own)
 
-        in_parts(fill, len(plan.bags), plan.threads)
+        in_parts(fill, len(plan.bags), plan.threads, plan.bags.size)
         return cls(plan, trees, values, weight, y.shape[1:])
 
     @cached_property
@@ -68,7 +67,7 @@ class Forest:
             known = self.trees.roots, leaf_of, self.plan.bags, self.weight
             return np.array([out_of_bag_means(*known, own, (part.start, part.stop)) for own in self.values])
 
-        return self._by_unit(np.hstack(in_parts(average, len(self.weight), self.plan.threads)))
+        return self._by_unit(np.hstack(in_parts(average, len(self.weight), self.plan.threads, leaf_of.size)))
 
     def predict(self, rows: DistinctRows) -> Floats:
         trees = self.trees.nodes, self.trees.roots, self.trees.ranks
@@ -78,6 +77,7 @@ class Forest:
             lambda part: sum_leaves(trees, self.values, table, (part.start, part.stop), sums),
             len(rows.columns),
             self.plan.threads,
+            len(rows.columns) * len(self.plan.bags),
         )
         sums /= len(self.plan.bags)
         return self._by_unit(sums.take(rows.row_of_unit, axis=1))

@@ -74,7 +74,8 @@ def grow_tree(
         left, middle = count, start + cut - first
         count += 2
         gains[column] += best * own[0]
-        _assign(keys, column, (start, first), left + 1, mass, totals, node_of)
+        if first > start:
+            _assign(keys, column, (start, first), left + 1, mass, totals, node_of)
         _assign(keys, column, (first, cut), left, mass, totals, node_of)
         _assign(keys, column, (cut, end), left + 1, mass, totals, node_of)
         # Where the node has no gaps to learn from, later ones follow the heavier child.
@@ -126,13 +127,11 @@ def _assign(
 @kernel
 def _partition(keys: Ints, column: int, span: tuple[int, int], node_of: Ints, left: int, spare: Ints) -> None:
     """Move the left child's units to the front, keeping both children sorted."""
-    kept, moved = span[0], 0
-    for position in range(span[0], span[1]):
-        key = keys[column, np.uintp(position)]
-        goes_right = node_of[key & UNIT] - left
-        keys[column, np.uintp(kept)] = key
+    own, moved = keys[column, span[0] : span[1]], 0
+    for position in range(len(own)):
+        key = own[position]
+        own[np.uintp(position - moved)] = key
         spare[np.uintp(moved)] = key
-        kept += 1 - goes_right
-        moved += goes_right
+        moved += node_of[key & UNIT] - left
     for position in range(moved):
-        keys[column, np.uintp(kept + position)] = spare[position]
+        own[np.uintp(len(own) - moved + position)] = spare[position]

@@ -14,6 +14,8 @@ import numba
 
 T = TypeVar("T")
 
+STEPS_FOR_A_THREAD = 200_000
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that releases the GIL, and cache it wherever Numba finds a writable folder.
@@ -43,9 +45,12 @@ def default_threads() -> int:
     return numba.config.NUMBA_DEFAULT_NUM_THREADS
 
 
-def in_parts(work: Callable[[slice], T], length: int, threads: int | None) -> list[T]:
-    """Give each thread a slice of `range(length)`. No result may depend on where the cuts fall."""
-    threads = max(1, min(threads or default_threads(), length))
+def in_parts(work: Callable[[slice], T], length: int, threads: int | None, steps: int) -> list[T]:
+    """Give each thread a slice of `range(length)`. No result may depend on where the cuts fall.
+
+    By default, work of few `steps` (units times trees) gets few threads, as starting them would take longer.
+    """
+    threads = max(1, min(threads or min(default_threads(), steps // STEPS_FOR_A_THREAD), length))
     if threads == 1:
         return [work(slice(0, length))]
     cuts = [length * part // threads for part in range(threads + 1)]

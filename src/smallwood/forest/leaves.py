@@ -3,6 +3,7 @@
 import numpy as np
 
 from smallwood.arrays import Floats, Ints
+from smallwood.forest.growing import LEFT
 from smallwood.forest.kernels import kernel
 
 
@@ -11,7 +12,7 @@ def leaf_means(
     trees: tuple[Ints, Ints], leaf_of: Ints, bags: Ints, y: Floats, weight: Floats, values: Floats
 ) -> None:
     """Write one target's weighted mean in each node. A node with no weight takes its parent's."""
-    left_of, roots = trees
+    nodes, roots = trees
     for tree in range(len(bags)):
         root, count = roots[tree], roots[tree + 1] - roots[tree]
         sums = np.zeros((count, 2))
@@ -20,14 +21,14 @@ def leaf_means(
             sums[leaf, 0] += mass
             sums[leaf, 1] += mass * y[unit]
         for node in range(count - 1, -1, -1):
-            left = left_of[root + node]
+            left = nodes[root + node, LEFT]
             if left:
                 sums[node, 0] = sums[left, 0] + sums[left + 1, 0]
                 sums[node, 1] = sums[left, 1] + sums[left + 1, 1]
         # An empty bag leaves nothing to learn from. The plain mean at least keeps identities between targets.
         values[root] = sums[0, 1] / sums[0, 0] if sums[0, 0] > 0 else y.mean()
         for node in range(count):
-            left = left_of[root + node]
+            left = nodes[root + node, LEFT]
             for child in range(left, left + 2 if left else 0):
                 filled = sums[child, 0] > 0
                 values[root + child] = sums[child, 1] / sums[child, 0] if filled else values[root + node]

@@ -35,8 +35,8 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     Attributes
     ----------
-    oob_prediction_ : each unit's mean prediction by the trees that did not learn from it. It is NaN only where
-        given bags, or a single tree, leave no such tree.
+    oob_prediction_ : each unit's mean prediction by the trees that did not learn from it. It is NaN only
+        where given bags, or a single tree, leave no such tree.
     oob_score_ : the weighted R^2 of those predictions.
     bags_ : trees by units, how often each tree saw each unit.
     min_samples_leaf_ : the leaf size that was used.

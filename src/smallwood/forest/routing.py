@@ -6,7 +6,7 @@ from smallwood.arrays import Floats, Ints
 from smallwood.forest.growing import COLUMN, HIGH, LEFT, LOW
 from smallwood.forest.kernels import kernel
 
-BLOCK = 4096
+BLOCK = 16_384
 """Rows that go down together: few enough to stay in the processor's cache."""
 
 Table = tuple[Ints, Ints, int]
@@ -34,33 +34,14 @@ def route(nodes: Ints, ranks: Ints, table: Table, rows: Ints, spare: Ints, range
             top += 1
             continue
 
-        column, low, high = np.uintp(nodes[node, COLUMN]), nodes[node, LOW], nodes[node, HIGH]
-        middle = start
-        if column == np.uintp(lead) and start < end and codes[column, rows[start]] >= low:
-            if codes[column, rows[end - 1]] <= high:
-                middle = end
-            elif codes[column, rows[start]] <= high:
-                remaining = end - start
-                while remaining > 1:
-                    half = remaining >> 1
-                    middle += half * (codes[column, rows[np.uintp(middle + half)]] <= high)
-                    remaining -= half
-                middle += 1
+        column, low, high = nodes[node, COLUMN], nodes[node, LOW], nodes[node, HIGH]
+        own = codes[np.uintp(column)]
+        if column == lead and start < end and own[rows[start]] >= low:
+            middle = _cut_sorted(own, high, rows, start, end)
+        elif offsets[column + 1] > offsets[column]:
+            middle = _divide(own, (low, high), rows[start:end], spare, ranks[offsets[column] :]) + start
         else:
-            offset, categorical = offsets[column], offsets[column + np.uintp(1)] > offsets[column]
-            moved, width = 0, np.uint32(high - low)
-            for position in range(start, end):
-                row = rows[np.uintp(position)]
-                code = codes[column, row]
-                if categorical:
-                    code = ranks[np.uintp(offset + code)]
-                goes_right = np.uint32(code - low) > width
-                rows[np.uintp(middle)] = row
-                spare[np.uintp(moved)] = row
-                middle += 1 - goes_right
-                moved += goes_right
-            for position in range(moved):
-                rows[np.uintp(middle + position)] = spare[position]
+            middle = _divide(own, (low, high), rows[start:end], spare, None) + start
 
         if middle == start:
             node = left + 1
@@ -69,6 +50,38 @@ def route(nodes: Ints, ranks: Ints, table: Table, rows: Ints, spare: Ints, range
             top -= 1
             ranges[top, 0], ranges[top, 1], ranges[top, 2] = left + 1, middle, end
         node, end = left, middle
+
+
+@kernel
+def _cut_sorted(codes: Ints, high: int, rows: Ints, start: int, end: int) -> int:
+    """The position of the first row above `high`."""
+    if codes[rows[end - 1]] <= high:
+        return end
+    if codes[rows[start]] > high:
+        return start
+    remaining = end - start
+    while remaining > 1:
+        half = remaining >> 1
+        start += half * (codes[rows[np.uintp(start + half)]] <= high)
+        remaining -= half
+    return start + 1
+
+
+@kernel
+def _divide(codes: Ints, limits: tuple[int, int], rows: Ints, spare: Ints, ranks: Ints | None) -> int:
+    """Move the rows that go left to the front, keeping both sides in order, and count them."""
+    low, width = np.uint32(limits[0]), np.uint32(limits[1] - limits[0])
+    moved = 0
+    for position in range(len(rows)):
+        row = rows[position]
+        code = codes[row] if ranks is None else ranks[np.uint32(codes[row])]
+        rows[np.uintp(position - moved)] = row
+        spare[np.uintp(moved)] = row
+        moved += np.uint32(code - low) > width
+    kept = len(rows) - moved
+    for position in range(moved):
+        rows[np.uintp(kept + position)] = spare[position]
+    return kept
 
 
 @kernel

@@ -55,10 +55,10 @@ def best_cut(
         unit, following = key & UNIT, keys[column, np.uintp(position + 1)]
         weight += mass[unit, 0]
         deviation += mass[unit, 1] - mean * mass[unit, 0]
-        gain = (deviation * deviation + others[np.uintp(position)]) / (weight * (padded - weight))
-        # Positive floats sort like their bits, so one integer maximum finds gain and position unbranched.
-        candidate = np.float64(gain).view(np.int64) & ~POSITION | position
-        best = max(best, candidate & ((key | UNIT) - following) >> 63)
+        if following > key | UNIT:
+            gain = (deviation * deviation + others[np.uintp(position)]) / (weight * (padded - weight))
+            # Positive floats sort like their bits, so one integer maximum finds both gain and position.
+            best = max(best, np.float64(gain).view(np.int64) & ~POSITION | position)
         key = following
     return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.forest.coding import Columns, Presorted
 from smallwood.forest.growing import fill_bag, grow_tree
 from smallwood.forest.kernels import in_parts, kernel
@@ -69,10 +69,11 @@ class Trees:
                 find_leaves(grown[-1], ranks[tree], table, by_lead, leaf_of[tree])
             return grown
 
-        trees = [nodes for part in in_parts(grow_part, count, plan.threads) for nodes in part]
+        parts = in_parts(grow_part, count, plan.threads, plan.bags.size * len(sample.keys))
+        trees = [nodes for part in parts for nodes in part]
         return cls(np.concatenate(trees), np.cumsum([0, *map(len, trees)]), ranks, leaf_of, gains)
 
-    def leaves(self, columns: Columns, wanted: Ints) -> Ints:
+    def leaves(self, columns: Columns, wanted: Bools) -> Ints:
         """Trees by units: the leaves of other rows where `wanted` is true, and 0 elsewhere."""
         table, units = _sorted_table(Presorted.of(columns))
         leaf_of = -wanted.astype(np.int32)

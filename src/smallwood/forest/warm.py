@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from smallwood.forest.bags import draw_bags, draw_seeds
-from smallwood.forest.coding import Columns, DistinctRows, Presorted
+from smallwood.forest.coding import Codebook, DistinctRows, Presorted
 from smallwood.forest.core import Forest
 from smallwood.forest.trees import Plan
 
 
 def warm() -> None:
-    """Compile and cache every kernel of the forest. Each has one signature, which this tiny fit uses."""
+    """Compile and cache every kernel of the forest. A fit of any kind uses the same ones as this tiny fit."""
     y, rng = np.arange(8.0), np.random.default_rng(0)
-    columns = Columns.of([pd.Series(y)], (1, len(y)))
+    columns = Codebook.of([pd.Series(y)], np.array([False])).code([pd.Series(y)])
     plan = Plan(Presorted.of(columns), draw_bags(np.zeros(len(y), int), 2, rng), draw_seeds(2, rng), 1, 1)
     forest = Forest.fit(plan, y, np.ones(len(y)))
     forest.out_of_bag_at(columns)

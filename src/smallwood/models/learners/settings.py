@@ -26,7 +26,7 @@ class Learner(Settings):
     """Whether the model domain is one more categorical covariate."""
     regressor: str | None = None
     """A scikit-learn regressor's import path, such as `sklearn.ensemble.HistGradientBoostingRegressor`."""
-    parameters: dict[str, Any] = {}
+    parameters: dict[str, Any] = Field(default_factory=dict)
     """That regressor's parameters."""
     folds: int = Field(5, ge=2, le=100)
     """That regressor is fitted once without each fold, so that its residuals are out of sample."""

@@ -69,8 +69,8 @@ def fit_merf(
 ) -> MixedForest:
     """Iterate on fixed bags. A given `correction` is kept, and not estimated by the modified variant.
 
-    With a bound, the forest is a step of reweighted least squares and the domain effects are fitted to Huber's
-    pseudo-values. Without one, both are the plain steps of the literature.
+    With a bound, the forest is a step of reweighted least squares and the domain effects are fitted to
+    Huber's pseudo-values. Without one, both are the plain steps of the literature.
     """
     z, domain, random = problem.z, problem.domain, options.domains == "random"
     learner = options.learner

@@ -38,7 +38,7 @@ class MerfOptions(Settings):
     relative_size: bool | Literal["auto"] = "auto"
     """Whether the forest sees the size measure divided by its mean in the unit's model domain."""
     trim: int = Field(1, ge=0, le=100)
-    """How many of the most influential residuals, at each end, stand only for themselves in the calibration."""
+    """This many of the most influential residuals at each end stand only for themselves in calibration."""
     tolerance: float = Field(0.01, gt=0)
     """The fit stops when an iteration moves no domain effect by this many residual standard deviations."""
     max_iterations: int = Field(25, ge=1, le=1_000)
