@@ -21,17 +21,18 @@ class SamplingFrame:
 
     @classmethod
     def of(cls, linked: Linked, study: Study, numeric_columns: list[str]) -> "SamplingFrame":
-        """Set apart the `numeric_columns`, which were linked as if they were covariates."""
+        """Set apart the `numeric_columns`, which are targets or were linked as if they were covariates."""
         numbers = pd.DataFrame(index=linked.covariates.index)
         for name in numeric_columns:
+            source = linked.covariates if name in linked.covariates else linked.answers
             try:
-                numbers[name] = linked.covariates[name].astype(float)
+                numbers[name] = source[name].astype(float)
             except ValueError:
                 raise InputError(f"sampling: the column {name} must hold numbers, but holds text.") from None
             if numbers[name].isna().all():
                 raise InputError(f"sampling: the column {name} is empty.")
         used = {name for target in study.targets.values() for name in [*target.covariates, target.size]}
-        unused = [name for name in numeric_columns if name not in used]
+        unused = [name for name in linked.covariates if name not in used]
         return cls(replace(linked, covariates=linked.covariates.drop(columns=unused)), numbers)
 
     def plan(self, study: Study, sampling: Sampling) -> Plan:

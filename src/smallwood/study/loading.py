@@ -52,7 +52,7 @@ def _as_a_round(study: Study) -> Iterator[str]:
     for name in set(config.breakdown_variables()) & set(OWN_COLUMNS):
         yield f"breakdowns: `{name}` names a column of the study's results. Rename it under `codes`."
     for name, target in study.targets.items():
-        for known in study.targets.keys() & {*target.covariates, target.size}:
+        for known in study.targets.keys() & ({*target.covariates, target.size} - {name}):
             yield f"targets.{name}: the target `{known}` is known only for a sample, so it is no covariate."
 
 

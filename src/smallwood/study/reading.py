@@ -29,7 +29,8 @@ def read_population(study: Study) -> Known:
         dict.fromkeys(name for design in study.designs.values() for name in design.strata)
     )
     first = next(iter(settings["targets"].values()))
-    first["covariates"] = list(dict.fromkeys([*first.get("covariates", []), *numbers]))
+    further = [name for name in numbers if name not in study.targets]
+    first["covariates"] = list(dict.fromkeys([*first.get("covariates", []), *further]))
     settings["survey"] = {key: value for key, value in settings["frame"].items() if key != "checks"}
     config = parse_config(settings)
     units = synthetic.population(source.synthetic, source.seed, source.scale) if source.synthetic else None

@@ -78,7 +78,7 @@ def _null_notices(rows: pd.DataFrame) -> list[Block]:
         Notice(
             "warning",
             f"{row.estimator} gave no estimate in {percent(row.null_estimate_share)} of the cases.",
-            "Its measures cover only the estimates that it gave, which flatters it beside the others.",
+            "Its measures cover only the estimates that it gave, so they do not compare with the others.",
         )
         for row in rows[rows["null_estimate_share"] > 0].itertuples()
     ]
