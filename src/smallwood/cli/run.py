@@ -1,7 +1,8 @@
 """Run a round, or bring it up to date."""
 
 import argparse
-import os
+import runpy
+import sys
 
 from smallwood.workflow.launch import add_config_arguments
 from smallwood.workflow.starting import Request, add_run_arguments, round_command
@@ -22,5 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     configured = Configured.load(arguments.config, arguments.set)
     request = Request(str(configured.file), arguments.set, arguments.take_over, reason=arguments.reason)
     command = round_command(request, configured.control(), arguments)
-    # This process becomes Snakemake, so that killing it leaves no scheduler behind to hold the lock.
-    os.execv(command[0], command)
+    # Snakemake's command line runs in this process, so that a kill leaves no scheduler holding the lock.
+    sys.argv = command[command.index("snakemake") :]
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
+    return 0

@@ -1,6 +1,7 @@
 """The command line that all stage scripts share."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -27,6 +28,7 @@ SELECTORS = {
 
 
 def main(stage: str, work: Work, description: str | None) -> None:
+    gc.freeze()  # searching the imported modules for garbage would cost each job a tenth of a second
     parser = argparse.ArgumentParser(description=description)
     add_config_arguments(parser)
     for name, (stages, kind, meaning) in SELECTORS.items():
