@@ -10,7 +10,7 @@ from smallwood.survey.data import Population
 
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""
-CAPPED_SHARE = 0.01
+CAPPED_SHARE = 0.05
 LEAST_WEIGHT = 0.01
 DIGITS = 9
 """Errors that agree to this many digits are tied, so that rounding never decides a choice."""
