@@ -14,7 +14,7 @@ from smallwood.models.transformations import Transformation, typical_magnitude
 from smallwood.survey.data import Population, TargetData
 
 SMALLEST = 0.05
-"""Units below this quantile of size are treated as that large, so that no ratio explodes."""
+"""The quantile at which magnitudes are floored, where they may vanish or no bound holds the ratios."""
 REWEIGHTINGS = 6
 
 
@@ -45,7 +45,8 @@ class Scale:
 def fit_scale(data: TargetData, transformation: Transformation, baseline: str, options: MerfOptions) -> Scale:
     rows, y = data.sample.rows, data.sample.y
     size = _usable_size(data)
-    magnitude = np.maximum(np.abs(size), typical_magnitude(size[rows], SMALLEST))
+    smallest = typical_magnitude(size[rows], SMALLEST) if options.bound is None else 0
+    magnitude = np.maximum(np.abs(size), smallest)
     magnitude *= (np.abs(y).sum() or 1) / magnitude[rows].sum()
     precision = _precision(magnitude, rows, options.size_power)
     if baseline == "none":
