@@ -58,6 +58,7 @@ def test_a_units_effect_is_its_weighted_surprise():
         [40, 0.8, 0.4],
         [0, 0, 0],
     ]
+    assert list(influence.stratum_means(TargetData("y", population, sample))) == [30, 30, 30, 40, 40]
     assert "Unit w / 2" in influence.findings(units, "y")[0].message
 
 
@@ -99,6 +100,22 @@ def test_attention_names_what_is_wrong_with_the_gravest_first():
     assert "No check of this round" not in text
 
 
+def test_a_warning_about_final_is_not_hidden_among_its_like(results):
+    names = ["eblup", "ebp", "merf", "mquantile", "final"]
+    results.combined.findings.extend(
+        Finding("warning", "odd", f"{name} is odd.", "turnover") for name in names
+    )
+    text = attention(render(results, {}))
+    assert "final is odd." in text and "4 more like this" in text
+
+
+def test_a_table_that_loses_much_to_suppression_is_warned_of(results):
+    counts = {"target": "turnover", "published": 1, "primary": 1, "secondary": 1, "withheld": 0}
+    summary = pd.DataFrame(counts | {"breakdown": ["by_industry", "by_both"], "hidden_share": [0.05, 0.4]})
+    text = attention(render(results, {}, disclosure=Disclosure(summary, [])))
+    assert "by_both suppresses cells that hold 40.0%" in text and "by_industry suppresses" not in text
+
+
 def test_a_noisy_bootstrap_is_warned_of(results):
     row = {"target": "turnover", "indicator": "total", "estimator": "final", "replicates": 8}
     errors = pd.DataFrame([row | {"median_relative_error": 0.25, "max_relative_error": 0.4}])
@@ -110,4 +127,6 @@ def test_the_report_is_the_same_wherever_the_round_runs():
     here, there = (
         made_up(frame={"path": f"/{folder}/frame.csv"}, output=folder) for folder in ["here", "there"]
     )
-    assert render(here, {"seed": 1}) == render(there, {"seed": 1})
+    assert render(here, {"config": here.config.model_dump()}) == render(
+        there, {"config": there.config.model_dump()}
+    )

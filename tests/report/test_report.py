@@ -23,6 +23,7 @@ def test_each_choice_downloads_the_rounds_own_figures(show):
     table = results.combined.estimates
     # A mean that is not the total over the count must be shown as it is.
     table.loc[where(table, target="wages", indicator="mean"), "upper"] *= 1.001
+    table.loc[where(table, industry="A", region="R0"), list(HEADINGS)] = 0.0
     page = show(render(results, {}))
     choose(page, "Breakdown", "by_both")
     for target, indicator, estimator in [

@@ -20,7 +20,7 @@ from smallwood.report.sections import (
     revisions,
     summary,
 )
-from smallwood.report.sections.disclosure import Disclosure, disclosure_section
+from smallwood.report.sections.disclosure import Disclosure, disclosure_findings, disclosure_section
 from smallwood.report.sections.provenance import provenance_section
 from smallwood.report.targets import target_parts
 from smallwood.report.views import KEYS, cut
@@ -45,7 +45,7 @@ def render(
         return Switch("target", {target: getattr(own, part) for target, own in parts.items()})
 
     findings = [
-        *(disclosure.findings if disclosure else []),
+        *disclosure_findings(disclosure),
         *combined.findings,
         *results.linked.findings,
         *(finding for own in parts.values() for finding in own.findings),

@@ -27,14 +27,17 @@ def target_parts(results: Results, target: str) -> TargetParts:
     for name in order:
         fit = results.fits[target, name]
         findings += [replace(item, source=f"{item.source or target} ({name})") for item in fit.findings]
-        diagnostics[name] = models.blocks(data, fit, has_model=methods[name] != "direct")
+        has_model = methods[name] != "direct"
+        diagnostics[name] = models.blocks(data, fit, has_model)
         if name == order[0]:
             choice = models.choice(target, name, fit)
-            units = influence.unit_effects(data, fit.prediction, results.linked.ids)
+            prediction = fit.prediction if has_model else influence.stratum_means(data)
+            predictor = name if has_model else "the mean of the stratum"
+            units = influence.unit_effects(data, prediction, results.linked.ids)
     return TargetParts(
         choice,
         response.blocks(data),
-        influence.blocks(units, order[0], config.report.influential_units),
+        influence.blocks(units, predictor, config.report.influential_units),
         [Switch("estimator", diagnostics)],
         findings + influence.findings(units, target),
     )

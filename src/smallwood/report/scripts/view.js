@@ -25,9 +25,15 @@ class View {
 
   /** `measure` is estimate, rmse, lower, upper, cv or flags. */
   of(estimator, measure) {
-    if (measure === "cv") return divided(this.of(estimator, "rmse"), this.of(estimator, "estimate").map(Math.abs));
+    if (measure === "cv") return this.cv(estimator);
     const values = this.figures[`${measure}:${estimator}`];
     return this.perUnit && measure !== "flags" ? divided(values, this.population) : values;
+  }
+
+  /** An exact zero has a CV of zero; an uncertain one has none. */
+  cv(estimator) {
+    const rmse = this.of(estimator, "rmse");
+    return divided(rmse, this.of(estimator, "estimate").map(Math.abs)).map((cv, row) => (rmse[row] === 0 ? 0 : cv));
   }
 
   /** Chart data with a series for each estimator. */

@@ -19,7 +19,8 @@ NAMED_PLACES = 3
 
 
 def blocks(findings: list[Finding], views: list[View], config: Config) -> list[Block]:
-    findings = sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+    # A warning about the leading estimator must not hide behind the same one about another.
+    findings = sorted(findings, key=lambda item: (LEVELS.index(item.level), views[0].lead not in str(item)))
     grave = grouped([finding for finding in findings if finding.level != "note"])
     notices = [*grave, *_about_the_round(views, config), *_about_domains(views, config)]
     notices.sort(key=lambda notice: LEVELS.index(notice.level))
@@ -30,16 +31,22 @@ def blocks(findings: list[Finding], views: list[View], config: Config) -> list[B
 
 
 def grouped(findings: list[Finding]) -> list[Notice]:
-    """One notice for each kind of finding, however many targets and estimators raised it."""
+    """A notice for each finding, but only one for a kind that many targets or estimators raised."""
     kinds: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         kinds.setdefault((finding.level, finding.code), []).append(finding)
-    notices = []
+    notices: list[Notice] = []
     for first, *others in kinds.values():
-        places = list(dict.fromkeys(f"{other.source} {other.column}".strip() for other in others))
-        more = f"{count(len(others))} more like this: {_some(places)}." if others else ""
-        notices.append(Notice(first.level, str(replace(first, remedy="")), f"{first.remedy} {more}".strip()))
+        if len(others) < NAMED_PLACES:
+            notices += map(_notice, [first, *others])
+        else:
+            places = list(dict.fromkeys(f"{other.source} {other.column}".strip() for other in others))
+            notices.append(_notice(first, f"{count(len(others))} more like this: {_some(places)}."))
     return notices
+
+
+def _notice(finding: Finding, more: str = "") -> Notice:
+    return Notice(finding.level, str(replace(finding, remedy="")), f"{finding.remedy} {more}".strip())
 
 
 def findings_table(findings: list[Finding]) -> Table:
@@ -59,7 +66,7 @@ def _about_the_round(views: list[View], config: Config) -> Iterator[Notice]:
         yield Notice("note", text)
     if not config.bootstrap.replicates and not np.isfinite(views[-1].figures[lead]["rmse"]).any():
         text = f"The round ran without bootstrap replicates, so {lead} has no errors or intervals."
-        yield Notice("warning", text, "Set bootstrap.replicates, for instance to 200, before release.")
+        yield Notice("warning", text, "Set `bootstrap.replicates`, for instance to 200, before release.")
 
 
 def _about_domains(views: list[View], config: Config) -> Iterator[Notice]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.report.diagnostics import all_tables
-from smallwood.report.page import Block, Boxes, Column, Dots, Row, Section, Switch, Table
+from smallwood.report.diagnostics import all_tables, any_table
+from smallwood.report.page import Block, Boxes, Column, Dots, Row, Section, Table
 from smallwood.report.statistics import mean, median, relative_change
 from smallwood.report.views import KEYS, MEASURES, View, overall, switched
 
@@ -14,20 +14,21 @@ INTRO = (
     "Direct estimates are noisy but close to unbiased. A sound estimator scatters evenly around them,"
     " and agrees with them where they are precise."
 )
-TITLES = {"agreement": "Tests of agreement with the direct estimates"}
+AGREEMENT = "Tests of agreement with the direct estimates"
+AGREEMENT_NOTE = "An estimator disagrees where the statistic is above the threshold."
 
 
 def section(views: list[View], tables: Mapping[str, pd.DataFrame]) -> Section:
     blocks: list[Block] = [switched(overall(views), _whole_population, KEYS[:2]), switched(views, _domains)]
-    for name, table in tables.items():
-        if name == "agreement" and len(table):
-            by_target = table.set_index("target").groupby(level=0, sort=False)
-            blocks.append(
-                Switch("target", {str(key): all_tables({name: own}, TITLES) for key, own in by_target})
-            )
-        elif name != "monte_carlo":
-            blocks += all_tables({name: table}, TITLES)
-    return Section("Estimators compared", blocks, INTRO)
+    if len(tables.get("agreement", ())):
+        blocks.append(switched(views, lambda view: [_agreement(tables["agreement"], view.target)], KEYS[:1]))
+    others = {name: table for name, table in tables.items() if name not in ("agreement", "monte_carlo")}
+    return Section("Estimators compared", blocks + all_tables(others, {}), INTRO)
+
+
+def _agreement(table: pd.DataFrame, target: str) -> Table:
+    own = table[table["target"] == target].drop(columns="target").round({"statistic": 4})
+    return any_table(AGREEMENT, own, AGREEMENT_NOTE)
 
 
 def _whole_population(view: View) -> list[Block]:

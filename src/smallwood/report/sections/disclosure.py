@@ -6,10 +6,18 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.report.diagnostics import any_table
-from smallwood.report.page import Block, Notices, Section, Text
+from smallwood.report.page import Block, Figure, Figures, Notices, Section, Text
+from smallwood.report.page.formats import count, percent
 from smallwood.report.sections.attention import grouped
 
 TITLE = "Disclosure control"
+WARNING_SHARE = 0.1
+COUNTS = {
+    "published": "Cells published",
+    "primary": "Primary suppressions",
+    "secondary": "Secondary suppressions",
+    "withheld": "Withheld as unreliable",
+}
 NOTE = (
     "Primary cells would disclose a unit. Secondary cells are suppressed so that primary ones can't be worked"
     " out from totals. Withheld cells are too unreliable. The published files don't tell primary from"
@@ -28,5 +36,24 @@ def disclosure_section(disclosure: Disclosure | None) -> Section:
         return Section(TITLE, [Text("No tables were prepared for publication with this report.")])
     blocks: list[Block] = [Notices(grouped(disclosure.findings))]
     if len(disclosure.summary):
-        blocks.append(any_table("Cells published and suppressed", disclosure.summary, NOTE))
+        counts = [Figure(label, count(disclosure.summary[name].sum())) for name, label in COUNTS.items()]
+        blocks += [Figures(counts), any_table("Cells by target and breakdown", disclosure.summary, NOTE)]
     return Section(TITLE, blocks)
+
+
+def disclosure_findings(disclosure: Disclosure | None) -> list[Finding]:
+    """Publication's own findings, and the tables that lose much of their value."""
+    if disclosure is None:
+        return []
+    return disclosure.findings + [
+        Finding(
+            "warning",
+            "much_hidden",
+            f"The table {row['breakdown']} suppresses cells that hold {percent(row['hidden_share'])}"
+            " of its value.",
+            source=row["target"],
+            remedy="Coarser domains would lose less; see Disclosure control.",
+        )
+        for row in disclosure.summary.to_dict("records")
+        if row["hidden_share"] > WARNING_SHARE
+    ]

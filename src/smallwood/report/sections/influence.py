@@ -53,13 +53,23 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     )
 
 
+def stratum_means(data: TargetData) -> Floats:
+    """What a direct estimator implies for each unit: nothing where its stratum has no respondent."""
+    stratum, sample = data.population.stratum, data.sample
+    totals, weights = (
+        np.bincount(stratum[sample.rows], values, stratum.max() + 1)
+        for values in (sample.weight * sample.y, sample.weight)
+    )
+    return np.nan_to_num(ratio(totals, weights))[stratum]
+
+
 def _largest(units: pd.DataFrame, column: str, how_many: int) -> pd.DataFrame:
     size = units[column].abs()
     return units.loc[size[size > 0].nlargest(how_many).index]
 
 
-def blocks(units: pd.DataFrame, estimator: str, how_many: int) -> list[Block]:
-    note = f"Predictions are by {estimator}. Shares are of the sum of absolute observed or predicted values."
+def blocks(units: pd.DataFrame, predictor: str, how_many: int) -> list[Block]:
+    note = f"Predictions are by {predictor}. Shares are of the sum of absolute observed or predicted values."
     effects = [*UNIT, Column("effect"), *_shares("effect")]
     values = [*UNIT, *_shares("value")]
     lists = {

@@ -23,7 +23,10 @@ from smallwood.report.sections import residuals
 from smallwood.report.statistics import Z_95
 from smallwood.survey.data import TargetData
 
-INTRO = "Respondents' predictions are out of sample where the method allows: a forest's are out of bag."
+INTRO = (
+    "Each estimator has its own: those with a forest add variable importance and partial dependence."
+    " Respondents' predictions are out of sample where the method allows, as a forest's are out of bag."
+)
 MAX_LINES = 20
 MAX_EFFECTS = 12
 MAX_CURVES = 30
@@ -47,11 +50,6 @@ def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
     parameters = {name: value for name, value in fit.parameters.items() if name != "explanation"}
     nested = {words(name): value for name, value in parameters.items() if _is_nested(value)}
     simple = {words(name): value for name, value in parameters.items() if not _is_nested(value)}
-    scale = (
-        [Text(f"The model's scale: {parameters['scale']}.")]
-        if isinstance(parameters.get("scale"), str)
-        else []
-    )
     shown: list[Block] = [] if has_model else [Text("This estimator has no model.")]
     if has_model and (charts := residuals.charts(data, fit.prediction)):
         shown += [Heading("Residuals"), Row(charts)]

@@ -47,7 +47,7 @@ def findings(tables: Mapping[str, pd.DataFrame], estimator: str) -> list[Finding
             f"With {count(row['replicates'])} replicates, the RMSEs of {estimator} are themselves uncertain"
             f" by about {percent(row['median_relative_error'])}.",
             source=row["target"],
-            remedy="Raise bootstrap.replicates.",
+            remedy="Raise `bootstrap.replicates`.",
         )
         for row in noisy.drop_duplicates("target").to_dict("records")
     ]

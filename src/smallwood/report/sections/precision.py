@@ -15,8 +15,12 @@ from smallwood.report.views import View, switched
 INTRO = (
     "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain in effective"
     " sample size is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct"
-    " estimate would need about four times the sample to be as precise. A model's MSE is only as good as the"
-    " model."
+    " estimate would need about four times the sample to be as precise."
+)
+CAVEAT = (
+    "These errors are estimates too, so don't rank estimators by them. A model's is only as good as the"
+    " model. A design-based one is usually too small in a small, skewed domain, whose sample tends to miss"
+    " the outliers."
 )
 
 
@@ -51,7 +55,7 @@ def _blocks(caution: float, unreliable: float, view: View) -> list[Block]:
         Column("unknown", "No CV"),
         *([Column("gain", "Median gain")] if view.direct else []),
     ]
-    table = Table("Domains by CV", grades(view, caution, unreliable), columns)
+    table = Table("Domains by CV", grades(view, caution, unreliable), columns, CAVEAT)
     if len(view.domains) == 1:
         return [table]
     spread = Boxes(

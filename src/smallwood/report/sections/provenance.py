@@ -18,6 +18,8 @@ def provenance_section(provenance: Mapping[str, Any], config: Config) -> Section
     facts: dict[str, Any] = {}
     blocks: list[Block] = []
     for name, value in provenance.items():
+        if name == "config":  # shown below, without its folders
+            continue
         if isinstance(value, Mapping):
             blocks.append(Details(words(name), [Facts(value)]))
         elif isinstance(value, list) and all(isinstance(row, Mapping) for row in value):

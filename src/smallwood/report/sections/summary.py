@@ -56,8 +56,8 @@ def _median_cv(views: list[View]) -> Figure:
     own, others = (
         np.concatenate([view.figures[name]["cv"] for view in views]) for name in [lead, direct or lead]
     )
-    domains = sum({view.breakdown: len(view.domains) for view in views}.values())
-    detail = f"over {formats.counted(domains, 'domain')}"
+    known, estimates = int(np.isfinite(own).sum()), formats.counted(len(own), "domain estimate")
+    detail = f"over {estimates}" if known == len(own) else f"known for {formats.count(known)} of {estimates}"
     if direct and direct != lead:
         detail += f"; {direct}: {formats.percent(median(others))}"
     return Figure(f"Median CV of {lead}", formats.percent(median(own)), detail)
