@@ -13,6 +13,7 @@ from smallwood.publish import wording
 from smallwood.publish.release import CONFIDENTIAL, PUBLISHED, Publication
 from smallwood.report.page import Block, Bullets, Column, Facts, Heading, PlainTable, Section, Text, formats
 from smallwood.results import Results
+from smallwood.survey.domains import OVERALL
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 
 
@@ -57,7 +58,7 @@ def _by_table(
     names = {name: wording.domain_name(variables) for name, variables in publication.breakdowns.items()}
     groups = pd.DataFrame(columns).groupby([figures["target"], figures["breakdown"]], sort=False)
     table = groups.agg(how).rename_axis(["Variable", "Domains"]).reset_index()
-    return table.assign(Domains=table["Domains"].map(names).fillna(wording.domain_name([])))
+    return table.assign(Domains=table["Domains"].map({OVERALL: wording.domain_name([]), **names}))
 
 
 def _confidentiality(publication: Publication, protected: bool) -> list[Block]:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from smallwood.arrays import Bools, Floats
+from smallwood.publish.disclosure.circuits import eliminate
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import TOLERANCE, Proofs, Witness
 from smallwood.publish.disclosure.system import System
@@ -31,12 +32,15 @@ class Verdict:
 def audit(system: System, disclosed: Bools) -> Verdict:
     """`disclosed` marks the cells, by measure, whose value a reader would get."""
     room = system.room_with(system.total(disclosed) > 0)
-    proofs, programme = Proofs(system, room), Programme(system, room)
-    unpublished = cache(lambda: Programme(system, system.room))
+    proofs = Proofs(system, room)
+    programme = Programme(system, room, eliminate(system, room, proofs.add))
+    unpublished = cache(
+        lambda: Programme(system, system.room, eliminate(system, system.room, lambda _: None))
+    )
     failed, exposed = np.zeros((2, len(system)), dtype=bool)
     for need in system.needs():
         for attacker in sorted(proofs.meet(need, programme.find)):
-            outcome = exposed if unpublished().find(need, attacker) is None else failed
+            outcome = exposed if unpublished().find(need, [attacker]) is None else failed
             outcome[need[0]] = True
     witnesses = {id(witness): witness for found in proofs.witnesses.values() for witness in found}
     if witnesses:

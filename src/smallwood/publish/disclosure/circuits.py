@@ -1,6 +1,6 @@
 """Many deviations from one Gaussian elimination, which spares most linear programmes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,12 +11,15 @@ from smallwood.publish.disclosure.system import System
 Deviation = dict[int, float]
 """The nodes that move, and by how much."""
 
+Basis = dict[int, int]
+"""Nodes that no other nodes before them can balance, each under the relation that it settles."""
+
 # Longer deviations are left to the solver, so that fill-in can't slow the elimination down.
 _LONGEST = 200
 
 
-def circuits(system: System, room: Floats) -> Iterator[Deviation]:
-    """For each node that can move, a deviation that balances it with nodes that come before it, if any.
+def eliminate(system: System, room: Floats, take: Callable[[Deviation], None]) -> Basis:
+    """Hand `take` a deviation for each node that can be balanced with nodes that come before it.
 
     The roomiest nodes come first, so each deviation can go far, and those that a contributor knows come last.
     In a two-way table these are the cycles of a maximum spanning tree.
@@ -27,9 +30,11 @@ def circuits(system: System, room: Floats) -> Iterator[Deviation]:
     columns = system.relations[:, order]
     # Eliminating the shortest relations first causes the least fill-in.
     lengths = np.bincount(columns.indices, minlength=columns.shape[0])
-    rank = np.argsort(np.argsort(-lengths, kind="stable"))
+    by_rank = np.argsort(-lengths, kind="stable")
+    rank = np.argsort(by_rank)
     rows, entries, starts = rank[columns.indices].tolist(), columns.data.tolist(), columns.indptr.tolist()
     pivots: dict[int, tuple[dict[int, float], Deviation]] = {}
+    basis = {}
     for node, start, end in zip(order.tolist(), starts, starts[1:], strict=False):
         imbalance, deviation = dict(zip(rows[start:end], entries[start:end], strict=True)), {node: 1.0}
         while imbalance and (row := max(imbalance)) in pivots and len(deviation) <= _LONGEST:
@@ -38,9 +43,11 @@ def circuits(system: System, room: Floats) -> Iterator[Deviation]:
             _subtract(imbalance, other_imbalance, factor)
             _subtract(deviation, other_deviation, factor)
         if not imbalance:
-            yield deviation
+            take(deviation)
         elif len(deviation) <= _LONGEST:
             pivots[row] = imbalance, deviation
+            basis[int(by_rank[row])] = node
+    return basis
 
 
 def _subtract(vector: dict[int, float], other: dict[int, float], factor: float) -> None:

@@ -1,97 +1,128 @@
-"""The linear programme that looks for a deviation, kept warm in HiGHS from one question to the next."""
+"""The linear programme that looks for a deviation, solved by HiGHS."""
+
+from collections.abc import Collection
 
 import highspy
 import numpy as np
 from scipy import sparse
 
 from smallwood.arrays import Floats, Ints
-from smallwood.publish.disclosure.circuits import Deviation
+from smallwood.publish.disclosure.circuits import Basis, Deviation
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, UP, Need, System
 
-_Status = highspy.HighsModelStatus
-_ANSWERS = (_Status.kOptimal, _Status.kInfeasible, _Status.kUnboundedOrInfeasible)
-
-
-def effort(system: System) -> Floats:
-    """The cost of moving a hidden node: small, and higher for one whose contributor would notice."""
-    return np.where(system.sole == NOBODY, 0.002, 0.05)
+# The cost of moving a hidden node: small, and higher for one whose contributor would notice.
+_EFFORT, _EFFORT_IF_KNOWN = 0.002, 0.01
+_OPTIONS = {
+    "output_flag": False,
+    "threads": 1,
+    "presolve": "off",
+    "solver": "simplex",
+    "simplex_scale_strategy": 0,
+    "simplex_dual_edge_weight_strategy": 1,
+    "primal_feasibility_tolerance": 1e-8,
+}
 
 
 class Programme:
-    """Minimise cost @ |d| subject to relations @ d = 0, -down <= d <= up, and one node at its protection level.
+    """Minimise cost @ |d| with relations @ d = 0, -down <= d <= up, and one node at its protection level.
 
-    Only nodes with room at the start have columns: one for moving down, one for moving up.
+    Each solve starts from the same basis, whose nodes move at no cost. The dual simplex method then only has
+    to mend the bounds that the node's own circuit breaks, which takes few steps however large the table is.
+    A node has one column for each direction, except in the basis, where one column serves both.
     """
 
-    def __init__(self, system: System, room: Floats) -> None:
-        self._system = system
+    def __init__(self, system: System, room: Floats, basis: Basis, price: Floats | None = None) -> None:
+        """Only nodes with `room` take part. `price` is the further cost of moving each beyond its slack."""
+        self.iterations = 0
+        self._system, self._room, self._scale = system, room.copy(), np.inf
+        self._price = np.zeros(len(system)) if price is None else price.copy()
         self._nodes = np.flatnonzero(room.any(axis=0))
         self._position = np.full(len(system), -1)
         self._position[self._nodes] = np.arange(len(self._nodes))
-        self._room = room[:, self._nodes].T.ravel()
-        self._scale = np.inf
+        self._is_basic = np.isin(np.arange(len(system)), list(basis.values()))
         matrix = system.relations[:, self._nodes]
-        self._matrix = sparse.csc_array(matrix[np.unique(matrix.indices)])
+        rows = np.unique(matrix.indices)
+        self._matrix = sparse.csc_array(matrix[rows])
         self._highs = _solver(sparse.kron(self._matrix, [[-1.0, 1.0]], format="csc"))
-        self.set_cost(self._nodes, effort(system)[self._nodes])
+        basic_columns = np.outer(self._is_basic[self._nodes], [False, True]).ravel()
+        self._start = _start(basic_columns, ~np.isin(rows, list(basis)))
 
-    def set_cost(self, nodes: Ints, cost: Floats) -> None:
-        cost = np.repeat(cost[self._position[nodes] >= 0], 2)
-        self._highs.changeColsCost(len(cost), self._columns(nodes), cost)
+    def waive_price(self, node: int) -> None:
+        self._price[node] = 0
+        self._set_costs(np.array([node]))
 
     def set_room(self, node: int, room: Floats) -> None:
-        columns = self._columns(np.array([node]))
-        self._room[columns] = room[: len(columns)]
-        self._bound(columns, self._room[columns])
+        self._room[:, node] = room
+        self._set_bounds(np.array([node]))
 
-    def find(self, need: Need, attacker: int) -> Deviation | None:
-        """The cheapest deviation that meets the need and that the attacker can't rule out, if there is one."""
+    def find(self, need: Need, attackers: Collection[int]) -> Deviation | None:
+        """A cheap deviation that meets the need and that no attacker can rule out, if there is one."""
         node, direction = need
         level, position = float(self._system.protection[direction, node]), self._position[node]
-        if position < 0 or self._room[2 * position + direction] < level:
+        if self._room[direction, node] < level:
             return None
-        self._rescale(level)
         shift = level if direction == UP else -level
         entries = slice(*self._matrix.indptr[position : position + 2])
         rows = self._matrix.indices[entries].tolist()
         if not rows:
             return {node: shift}
-        fixed = self._columns(np.union1d(self._system.known_to(attacker), [node]))
-        self._bound(fixed, np.zeros(len(fixed)))
+        self._rescale(level)
+        fixed = np.unique(np.concatenate([[node], *map(self._system.known_to, attackers)]))
+        self._set_bounds(fixed, fixed=True)
         self._balance(rows, -shift / self._scale * self._matrix.data[entries])
         deviation = self._solve()
         self._balance(rows, np.zeros(len(rows)))
-        self._bound(fixed, self._room[fixed])
+        self._set_bounds(fixed)
         return None if deviation is None else {**deviation, node: shift}
 
     def _solve(self) -> Deviation | None:
+        self._highs.clearSolver()
+        self._highs.setBasis(self._start)
         self._highs.run()
-        if self._highs.getModelStatus() not in _ANSWERS:
-            # A basis that has gone bad over thousands of warm starts.
-            self._highs.clearSolver()
-            self._highs.run()
-        if self._highs.getModelStatus() != _Status.kOptimal:
+        self.iterations += self._highs.getInfo().simplex_iteration_count
+        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
-        solution = np.fromiter(self._highs.getSolution().col_value, float, len(self._room))
-        moved = np.unique(np.flatnonzero(solution > 1e-7) // 2)
-        moves = np.clip(solution.reshape(-1, 2)[moved] * self._scale, 0, self._room.reshape(-1, 2)[moved])
-        net = moves[:, UP] - moves[:, DOWN]
-        return dict(zip(self._nodes[moved[net != 0]].tolist(), net[net != 0].tolist(), strict=True))
+        solution = np.fromiter(self._highs.getSolution().col_value, float, 2 * len(self._nodes))
+        net = solution[UP::2] - solution[DOWN::2]
+        moved = np.abs(net) > 1e-8
+        nodes = self._nodes[moved]
+        moves = np.clip(net[moved] * self._scale, -self._room[DOWN, nodes], self._room[UP, nodes])
+        return dict(zip(nodes[moves != 0].tolist(), moves[moves != 0].tolist(), strict=True))
 
     def _rescale(self, level: float) -> None:
         """Levels span ten orders of magnitude, while the solver's tolerances are absolute."""
-        if not 1 <= level / self._scale <= 1e4:
-            self._scale = level / 100
-            self._bound(np.arange(len(self._room), dtype=np.int32), self._room)
+        if not 1 / 3 <= level / self._scale <= 3:
+            self._scale = level
+            self._set_bounds(self._nodes)
+            self._set_costs(self._nodes)
+
+    def _set_costs(self, nodes: Ints) -> None:
+        """A node too small to carry the whole deviation costs more a unit, so that few nodes are used."""
+        system, room = self._system, self._system.room[:, nodes]
+        carried = np.where(room.all(axis=0), room.min(axis=0), room.max(axis=0)) / self._scale
+        beyond_slack = 1 - np.minimum(system.slack[nodes] / self._scale, 1)
+        # Unequal efforts spare the simplex method long runs of ties.
+        effort = np.where(system.sole[nodes] == NOBODY, _EFFORT, _EFFORT_IF_KNOWN) * (
+            1 + nodes * 0.618034 % 1
+        )
+        cost = (effort + self._price[nodes] * beyond_slack) / np.clip(carried, 1e-3, 1)
+        # Rounding keeps the choice between equally good cells the same when the currency is rescaled.
+        cost = np.where(self._is_basic[nodes], 0, cost).astype(np.float32).astype(float)
+        self._highs.changeColsCost(2 * len(nodes), self._columns(nodes), np.repeat(cost, 2))
+
+    def _set_bounds(self, nodes: Ints, fixed: bool = False) -> None:
+        nodes = nodes[self._position[nodes] >= 0]
+        if np.isinf(self._scale):
+            return
+        lower = np.zeros((len(nodes), 2))
+        upper = lower.copy() if fixed else self._room[:, nodes].T / self._scale
+        basic = self._is_basic[nodes]
+        lower[basic, UP], upper[basic, DOWN] = -upper[basic, DOWN], 0
+        self._highs.changeColsBounds(lower.size, self._columns(nodes), lower.ravel(), upper.ravel())
 
     def _columns(self, nodes: Ints) -> Ints:
-        position = self._position[nodes]
-        return (2 * position[position >= 0, None] + [DOWN, UP]).ravel().astype(np.int32)
-
-    def _bound(self, columns: Ints, room: Floats) -> None:
-        upper = room / self._scale if np.isfinite(self._scale) else room
-        self._highs.changeColsBounds(len(columns), columns, np.zeros(len(columns)), upper)
+        return (2 * self._position[nodes, None] + [DOWN, UP]).ravel().astype(np.int32)
 
     def _balance(self, rows: list[int], sums: Floats) -> None:
         for row, value in zip(rows, sums.tolist(), strict=True):
@@ -106,15 +137,16 @@ def _solver(matrix: sparse.csc_array) -> highspy.Highs:
     model.a_matrix_.start_, model.a_matrix_.index_ = matrix.indptr, matrix.indices
     model.a_matrix_.value_ = matrix.data
     highs = highspy.Highs()
-    options = {
-        "output_flag": False,
-        "threads": 1,
-        "presolve": "off",
-        "solver": "simplex",
-        "simplex_scale_strategy": 0,
-        "simplex_dual_edge_weight_strategy": 1,
-    }
-    for name, value in options.items():
+    for name, value in _OPTIONS.items():
         highs.setOptionValue(name, value)
     highs.passModel(model)
     return highs
+
+
+def _start(basic_columns: np.ndarray, basic_rows: np.ndarray) -> highspy.HighsBasis:
+    status = [highspy.HighsBasisStatus.kLower, highspy.HighsBasisStatus.kBasic]
+    start = highspy.HighsBasis()
+    start.col_status = [status[basic] for basic in basic_columns.tolist()]
+    start.row_status = [status[basic] for basic in basic_rows.tolist()]
+    start.valid, start.alien = True, False
+    return start

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from smallwood.arrays import Floats
-from smallwood.publish.disclosure.circuits import Deviation, circuits
+from smallwood.publish.disclosure.circuits import Deviation
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Need, System
 
-Finder = Callable[[Need, int], Deviation | None]
-"""From a need and an attacker to a deviation that meets the need and that the attacker can't rule out."""
+Finder = Callable[[Need, list[int]], Deviation | None]
+"""From a need and attackers to a deviation that meets the need and that none of them can rule out."""
 
 TOLERANCE = 1e-6
 
@@ -36,8 +36,6 @@ class Proofs:
         self._threats: dict[Need, frozenset[int]] = {}
         self._relying: dict[int, set[Need]] = defaultdict(set)
         self._watched: set[int] = set()
-        for deviation in circuits(system, room):
-            self.add(deviation)
 
     def add(self, deviation: Deviation) -> None:
         """Credit a deviation and its mirror image, each stretched as far as it goes, to all needs they meet."""
@@ -66,12 +64,14 @@ class Proofs:
     def meet(self, need: Need, find: Finder, excused: frozenset[int] = frozenset()) -> frozenset[int]:
         """Look for witnesses against all but the `excused`, and return the attackers for whom there is none."""
         unfooled: frozenset[int] = frozenset()
-        while threats := self.threats(need) - excused - unfooled:
-            attacker = min(threats)
-            if (deviation := find(need, attacker)) is not None:
+        # One witness often fools many attackers. Where none does, smaller groups are tried.
+        group_size = len(self._sole)
+        while attackers := sorted(self.threats(need) - excused - unfooled)[:group_size]:
+            if (deviation := find(need, attackers)) is not None:
                 self.add(deviation)
-            if attacker in self.threats(need):
-                unfooled |= {attacker}
+            if attackers[0] in self.threats(need):
+                unfooled |= set(attackers) if len(attackers) == 1 else set()
+                group_size = (len(attackers) + 1) // 2
         return unfooled
 
     def widen(self, node: int, room: Floats) -> None:

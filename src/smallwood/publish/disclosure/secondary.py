@@ -6,11 +6,11 @@ This is the sequential method of Kelly, Golden and Assad (1992), with lone contr
 import numpy as np
 
 from smallwood.arrays import Bools, Floats
-from smallwood.publish.disclosure.circuits import Deviation
+from smallwood.publish.disclosure.circuits import Deviation, eliminate
 from smallwood.publish.disclosure.layout import ABSENT
-from smallwood.publish.disclosure.programme import Programme, effort
+from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import Proofs
-from smallwood.publish.disclosure.system import UP, Need, System
+from smallwood.publish.disclosure.system import Need, System
 
 
 def suppress(system: System, hidden: Bools, loss: Floats) -> Bools:
@@ -27,54 +27,57 @@ class _Search:
         self.published = published
         self._system, self._loss = system, loss
         self._proofs = Proofs(system, system.room_with(published))
-        self._programme = Programme(system, system.room)
-        self._effort = effort(system)
-        self._priced_at = np.inf
         self._added: list[int] = []
         self._hopeless: dict[Need, frozenset[int]] = {}
+        self._restart(may_hide=True)
 
     def protect(self) -> None:
         for need in self._system.needs():
+            if self._is_stale():
+                self._restart(may_hide=True)
             if unfooled := self._proofs.meet(need, self._find_and_hide):
                 self._hopeless[need] = unfooled
 
     def clean_up(self) -> None:
         """Publish again, the dearest first, each cell that later choices have made unnecessary."""
-        if not self._added:
-            return
-        system = self._system
-        programme = Programme(system, system.room_with(self.published))
-
-        def mend(need: Need) -> bool:
-            return not self._proofs.meet(need, programme.find, self._hopeless.get(need, frozenset()))
-
-        for node in sorted(self._added, key=lambda node: -np.float32(self._loss[node])):
-            narrow = np.minimum(system.room[:, node], system.slack[node])
-            programme.set_room(node, narrow)
-            self.published[node] = self._proofs.narrow(node, narrow, mend)
+        for tried, node in enumerate(sorted(self._added, key=lambda node: -np.float32(self._loss[node]))):
+            if not tried or self._is_stale():
+                self._restart(may_hide=False)
+            wide = self._system.room[:, node]
+            narrow = np.minimum(wide, self._system.slack[node])
+            self._programme.set_room(node, narrow)
+            self.published[node] = self._proofs.narrow(node, narrow, self._mend)
             if not self.published[node]:
-                programme.set_room(node, system.room[:, node])
+                self._programme.set_room(node, wide)
 
-    def _find_and_hide(self, need: Need, attacker: int) -> Deviation | None:
-        self._price(self._system.protection[need[1], need[0]])
-        deviation = self._programme.find(need, attacker)
-        for node, move in (deviation or {}).items():
-            if self.published[node] and abs(move) > self._system.slack[node]:
-                self.published[node] = False
-                self._added.append(node)
-                self._proofs.widen(node, self._system.room[:, node])
-                self._programme.set_cost(np.array([node]), self._effort[[node]])
+    def _restart(self, may_hide: bool) -> None:
+        system, room = self._system, self._system.room_with(self.published)
+        basis = eliminate(system, room, self._proofs.add)
+        self._programme = Programme(
+            system, system.room if may_hide else room, basis, self._loss * self.published
+        )
+        self._published_at_start = self.published.copy()
+
+    def _is_stale(self) -> bool:
+        """A fresh basis pays once the solver has worked as long as it takes to find one."""
+        worked = self._programme.iterations > len(self._system) / 2
+        return worked and not np.array_equal(self.published, self._published_at_start)
+
+    def _mend(self, need: Need) -> bool:
+        return not self._proofs.meet(need, self._programme.find, self._hopeless.get(need, frozenset()))
+
+    def _find_and_hide(self, need: Need, attackers: list[int]) -> Deviation | None:
+        deviation = self._programme.find(need, attackers)
+        moves = (deviation or {}).items()
+        needed = [
+            node for node, move in moves if self.published[node] and abs(move) > self._system.slack[node]
+        ]
+        if needed and len(attackers) > 1:
+            # The attackers act alone, so fooling them all at once is worth no cell.
+            return None
+        for node in needed:
+            self.published[node] = False
+            self._added.append(node)
+            self._proofs.widen(node, self._system.room[:, node])
+            self._programme.waive_price(node)
         return deviation
-
-    def _price(self, level: float) -> None:
-        """A cell too small to carry the whole deviation costs more a unit, since its loss is the same."""
-        if level > self._priced_at / 2:
-            return
-        self._priced_at = level
-        nodes = np.flatnonzero(self.published)
-        room = self._system.room[:, nodes]
-        carried = np.clip(np.where(room.all(axis=0), room.min(axis=0), room[UP]) / level, 1e-3, 1)
-        beyond_slack = 1 - np.minimum(self._system.slack[nodes] / level, 1)
-        cost = self._effort[nodes] + self._loss[nodes] * beyond_slack / carried
-        # Rounding keeps the choice between equally good cells the same when the currency is rescaled.
-        self._programme.set_cost(nodes, cost.astype(np.float32).astype(float))
