@@ -5,6 +5,7 @@ from pathlib import Path
 
 from smallwood.study.folder import REPORT, SUMMARISED, StudyFolder
 from smallwood.workflow.launch import ROOT, request_in
+from smallwood.workflow.resources import machine_megabytes
 
 REQUEST = request_in(config)
 FOLDER = StudyFolder.open(Path.cwd())
@@ -15,9 +16,22 @@ def command(script, *arguments):
     return [sys.executable, str(ROOT / "scripts" / f"study_{script}.py"), ".", *arguments]
 
 
+def tables(wildcards):
+    # Snakemake would otherwise start as many shards as there are cores, whatever memory they need.
+    if workflow.is_main_process and workflow.executor_plugin and workflow.local_exec:
+        if "mem_mb" not in workflow.global_resources:
+            workflow.register_resource("mem_mb", machine_megabytes())
+    return list(FOLDER.tables.values())
+
+
+def memory(wildcards, attempt):
+    needed = attempt * REQUEST["mem_mb"]
+    return min(needed, machine_megabytes()) if "mem_mb" in workflow.global_resources else needed
+
+
 rule report:
     input:
-        tables=FOLDER.tables.values(),
+        tables=tables,
     output:
         page=REPORT,
     log:
@@ -26,7 +40,7 @@ rule report:
         "timings/report.tsv"
     threads: 1
     resources:
-        mem_mb=REQUEST["mem_mb"],
+        mem_mb=memory,
     params:
         command=command("report"),
         key=REQUEST["report_code"],
@@ -47,7 +61,7 @@ rule summary:
         "timings/summary.tsv"
     threads: 1
     resources:
-        mem_mb=REQUEST["mem_mb"],
+        mem_mb=memory,
     params:
         command=command("summary"),
     shell:
@@ -66,7 +80,7 @@ rule samples:
         "timings/{shard}.{key}.tsv"
     threads: 1
     resources:
-        mem_mb=REQUEST["mem_mb"],
+        mem_mb=memory,
     params:
         command=lambda wildcards: command("samples", wildcards.shard),
     shell:
@@ -82,7 +96,7 @@ rule population:
         "timings/population.tsv"
     threads: 1
     resources:
-        mem_mb=REQUEST["mem_mb"],
+        mem_mb=memory,
     params:
         command=command("population"),
     shell:

@@ -110,7 +110,7 @@ def test_the_workflow_resumes_and_does_not_depend_on_shards_or_cores(tmp_path):
     home.mkdir()
     path = study_file(home, shard_size=2, curve={"sizes": [300], "samples": 2}, burden={"cv": 0.15})
     folder = home / "results" / "study"
-    assert smallwood("simulate", path, "--cores", 2, "--set", "samples=2").returncode == 0
+    assert smallwood("simulate", path, "--cores", 1, "--set", "samples=2").returncode == 0
     finished = {file: file.stat().st_mtime_ns for file in folder.glob("samples/**/*.parquet")}
     assert smallwood("simulate", path, "--cores", 2).returncode == 0
     assert len(finished) == 2 and all(file.stat().st_mtime_ns == time for file, time in finished.items())

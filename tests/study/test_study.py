@@ -111,7 +111,8 @@ def test_only_the_shards_that_a_change_affects_get_new_names(tmp_path):
 
     first = files()
     assert first < files(samples=6) and first < files(curve={"sizes": [50]}, burden={"cv": 0.1})
-    assert len(first & files(bootstrap={"replicates": 5, "samples": 2})) == 1
+    models = {"estimators": ["merf"]}
+    assert len(files(**models) & files(bootstrap={"replicates": 5, "samples": 2}, **models)) == 1
     for changed in [
         files(seed=2),
         files("other code"),

@@ -66,6 +66,7 @@ class Performance:
         own = {name: values[:, domains] for name, values in self.measures.items()}
         sampled = domains[~self.enumerated[:, domains].all(axis=0)]
         by_size = sampled[np.argsort(self.draws.n_sample[:, sampled].mean(axis=0), kind="stable")]
+        thirds = np.array_split(by_size if len(by_size) >= 3 else by_size[:0], 3)
         disagrees = self.draws.disagrees[:, domains].any(axis=1, keepdims=True)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # All may be null.
             measures = {
@@ -76,7 +77,7 @@ class Performance:
                 "mean_mse": np.nanmean(own["mse"], axis=1),
                 "overall_bias": self.measures["relative_bias"][:, overall],
                 "coverage": self._coverage(sampled),
-                **dict(zip(THIRDS, map(self._coverage, np.array_split(by_size, 3)), strict=True)),
+                **dict(zip(THIRDS, map(self._coverage, thirds), strict=True)),
                 "median_rmse_ratio": np.nanmedian(own["rmse_ratio"], axis=1),
                 "disagrees_with_direct": self._mean(disagrees.astype(float))[:, 0],
             }

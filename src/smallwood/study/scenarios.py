@@ -31,9 +31,10 @@ class Scenario:
 def scenarios(study: Study) -> list[Scenario]:
     """The main design comes first."""
     bootstrapped = min(study.bootstrap.samples or study.samples, study.samples)
+    if not (study.bootstrap.replicates and bootstrapped_estimators(study)):
+        bootstrapped = 0
     found = [
-        Scenario(name, sampling, study.samples, bootstrapped if study.bootstrap.replicates else 0)
-        for name, sampling in study.designs.items()
+        Scenario(name, sampling, study.samples, bootstrapped) for name, sampling in study.designs.items()
     ]
     if study.curve:
         samples = study.curve.samples or study.samples

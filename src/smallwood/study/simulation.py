@@ -18,7 +18,12 @@ from smallwood.workflow.locks import exclusive
 
 PRESENTATION = ("smallwood/report/", "smallwood/study/report/", "scripts/study_report.py")
 NOT_IN_A_STUDY = ("smallwood/publish/", "smallwood/cli/", "smallwood/workflow/", "smallwood/audit/")
-BASE_MB, MB_PER_INPUT_MB, MB_PER_MILLION_UNITS = 2000, 8, 1000
+BASE_MB, MB_PER_INPUT_MB, MB_PER_MILLION_UNITS = 1000, 8, 1000
+# The study has its own lock, its files appear whole, and their names say what they were made from.
+OWN_FLAGS = [
+    *["--workflow-profile", "none", "--nolock", "--ignore-incomplete"],
+    *["--rerun-triggers", "mtime", "params", "--scheduler", "greedy"],
+]
 
 
 def simulate(study: Study, flags: Sequence[str]) -> int:
@@ -43,9 +48,7 @@ def simulate(study: Study, flags: Sequence[str]) -> int:
             "report_code": code_digest(name for name in source_digests() if name.startswith(PRESENTATION)),
             "mem_mb": _memory(study, files),
         }
-        command = snakemake_command(
-            "rules/study.smk", path, request, [*flags, "--rerun-incomplete", "--nolock"]
-        )
+        command = snakemake_command("rules/study.smk", path, request, [*OWN_FLAGS, *flags])
         failed = subprocess.run(command, check=False).returncode
         if failed and (path / REFUSAL).exists():
             raise InputError((path / REFUSAL).read_text(encoding="utf-8"))

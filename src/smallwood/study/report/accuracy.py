@@ -18,6 +18,7 @@ from smallwood.report.page import (
 )
 from smallwood.report.page.formats import count, percent
 from smallwood.study.config import Study
+from smallwood.study.performance import THIRDS
 from smallwood.study.report.views import Tables, by_breakdown, domain_names, main_scenario, table_with_errors
 
 MOST_LISTED, MOST_PLOTTED = 60, 2_000
@@ -29,6 +30,12 @@ ACCURACY = [
     Column("mean_relative_bias", "Mean relative bias", "percent"),
     Column("overall_bias", "Overall bias", "percent"),
     Column("disagrees_with_direct", "Samples flagged against direct", "percent"),
+    Column("null_estimate_share", "Null estimates", "percent"),
+]
+SINGLE_ACCURACY = [
+    ESTIMATOR,
+    Column("mean_rrmse", "RRMSE", "percent"),
+    Column("mean_relative_bias", "Relative bias", "percent"),
     Column("null_estimate_share", "Null estimates", "percent"),
 ]
 INTERVALS = [
@@ -60,6 +67,8 @@ DOMAINS = [
 def overview(study: Study, tables: Tables) -> Section:
     def blocks(rows: pd.DataFrame) -> list[Block]:
         first = rows.iloc[0]
+        if first["domains"] == 1:
+            return [table_with_errors("Accuracy", rows, SINGLE_ACCURACY), *_null_notices(rows)]
         note = (
             f"Domains: {count(first['domains'])}, of which {count(first['enumerated_domains'])} are always "
             "fully enumerated. A domain whose true value is zero has no RRMSE."
@@ -129,6 +138,10 @@ def error_measures(study: Study, tables: Tables) -> Section | None:
         return None
 
     def table(rows: pd.DataFrame) -> list[Block]:
+        if rows[THIRDS].isna().all(axis=None):
+            return [
+                table_with_errors("95% intervals", rows, [one for one in INTERVALS if one.name not in THIRDS])
+            ]
         return [
             table_with_errors(
                 "95% intervals", rows, INTERVALS, "Thirds are of the domains by mean respondents."

@@ -1,12 +1,14 @@
 """What the sections of the study's report share."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import pandas as pd
 
 from smallwood.report.page import Block, Column, PlainTable, Switch
-from smallwood.report.page.formats import MISSING
+from smallwood.report.page.formats import MISSING, number
 from smallwood.study.config import MAIN, Study
+from smallwood.study.performance import ROUNDING
 
 Tables = Mapping[str, pd.DataFrame]
 INDICATOR, BREAKDOWN = "Indicator", "Breakdown"
@@ -45,10 +47,17 @@ def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], not
         if errors is None:
             shown[column.name] = values
             continue
-        shown[column.name] = [
-            MISSING
-            if pd.isna(value)
-            else f"{column.show(value)}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{column.show(error)}"
-            for value, error in zip(values, errors, strict=True)
-        ]
+        scale, unit = (100, "%") if column.format == "percent" else (1, "")
+        pairs = zip(scale * values, scale * errors, strict=True)
+        shown[column.name] = [_with_error(value, error, unit) for value, error in pairs]
     return PlainTable(title, pd.DataFrame(shown, rows.index), columns, note)
+
+
+def _with_error(value: float, error: float, unit: str) -> str:
+    """As many decimals as give the error two digits."""
+    if not math.isfinite(value):
+        return MISSING
+    if not error > ROUNDING * abs(value) or not math.isfinite(error):
+        return number(value) + unit
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    return f"{value:z,.{decimals}f}{unit} ± {error:,.{decimals}f}".replace(" ", "\N{NO-BREAK SPACE}")
