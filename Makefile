@@ -4,7 +4,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo install test test-slow bench lock stored-round
+.PHONY: demo install test test-slow bench lock reference stored-round
 
 demo: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -35,6 +35,10 @@ bench: install
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		--output-file requirements.lock pyproject.toml
+
+# Generate config/schema.json and docs/config.md from the config's model.
+reference: install
+	$(BIN)/python -m smallwood.config.reference
 
 # Add the round of the present stored format to the tests.
 stored-round: install

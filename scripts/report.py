@@ -28,7 +28,7 @@ def disclosure_of(task: Task) -> Disclosure | None:
 def work(task: Task) -> dict[str, Any]:
     results = open_round(task.round.folder, task.config)
     earlier = [name for name, job in task.plan.items() if job.stage not in ("publish", "report")]
-    provenance = provenance_of(task.round, earlier) | {"config": task.config.model_dump(mode="json")}
+    provenance = provenance_of(task.round, earlier)
     previous = task.job.sources.get(PREVIOUS_ESTIMATES)
     page = render(results, provenance, read_table(previous) if previous else None, disclosure_of(task))
     write_text(task.path(layout.REPORT), page)

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -46,9 +45,11 @@ def tables():
     return frame, survey
 
 
-@dataclass
 class Project:
-    root: Path
+    def __init__(self, root):
+        self.root = root
+        self.config = root / "round.yaml"
+        self.folder = root / "results" / "q1"
 
     @classmethod
     def create(cls, root, **changes):
@@ -59,14 +60,6 @@ class Project:
         project = cls(root)
         project.configure(**changes)
         return project
-
-    @property
-    def config(self):
-        return self.root / "round.yaml"
-
-    @property
-    def folder(self):
-        return self.root / "results" / "q1"
 
     def configure(self, **changes):
         self.config.write_text(yaml.safe_dump(SETTINGS | changes, sort_keys=False), encoding="utf-8")
@@ -125,3 +118,9 @@ def results_of(folder):
         for name, path in sorted(names.items())
         if not name.startswith(others) and not name.endswith((".log", ".timing.tsv"))
     }
+
+
+def with_hooks(**variables):
+    """An environment in which hooks/sitecustomize.py acts on `variables`."""
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent / "hooks"), os.environ.get("PYTHONPATH")]))
+    return {**os.environ, "PYTHONPATH": path, **variables}

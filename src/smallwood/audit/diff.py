@@ -99,7 +99,7 @@ def _facts(folder: Path) -> dict[str, Any]:
     digests = trail.done[layout.VALIDATED]["inputs"]
     chosen = read_specifications(folder / layout.SPECIFICATIONS)
     return {
-        "Inputs": {key: f"sha256 {digest[:12]}" for key, digest in digests.items()},
+        "Inputs": {key: f"sha256:{digest[:12]}" for key, digest in digests.items()},
         "Settings": config,
         "Chosen specifications": {
             name: {target: choice["specification"] for target, choice in targets.items()}
