@@ -120,4 +120,4 @@ def _estimators(config: Config) -> Iterator[str]:
         if entry.method not in METHODS:
             yield f"estimators: `{entry.method}` is not a method.{suggestion(entry.method, METHODS)}"
         elif entry.name in METHODS and entry.name not in (entry.method, "final"):
-            yield f"estimators: `{entry.name}` names another method than `{entry.method}`. Choose another name."
+            yield f"estimators: `{entry.name}` names another method than `{entry.method}`. Rename it."

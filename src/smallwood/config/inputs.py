@@ -16,7 +16,7 @@ class File(Settings):
     path: FilePath | None = None
     """The file, relative to the config file. Its ending tells the format. `smallwood.estimate` needs none."""
     sheet: str | None = None
-    """The sheet of a workbook. Default: the only one that has the id column."""
+    """The sheet of a workbook. Default: the one that has the most of the columns needed."""
     encoding: str | None = None
     """The text encoding, such as `utf-8` or `cp1257`. Default: detected."""
     delimiter: str | None = Field(None, min_length=1, max_length=1)
@@ -52,7 +52,7 @@ class Frame(Source):
 
 
 class Status(Settings):
-    """A column's name, or `{column, ...its codes}`. Letter case is ignored, and any other code is an error."""
+    """A column's name, or `{column, ...its codes}`. Letter case is ignored. Any other code is an error."""
 
     column: str
     """The survey column that holds the response status."""
@@ -111,6 +111,8 @@ class Register(Source):
     `top` takes the row with the largest `rank_by`. A column with no rule must be the same in all of them."""
     rank_by: str | None = None
     """For the rule `top`: a numeric column, such as the month or a local unit's employees."""
+    row_id: Names = []
+    """The columns that tell a unit's rows apart, such as the month. A repeat is then an error."""
     min_link_rate: float = Field(0.5, ge=0, le=1)
     """The round stops if a smaller share of the frame's units is found in the register."""
 

@@ -79,7 +79,7 @@ class Config(Settings):
         return {"frame": self.frame, **self.linked_sources()}
 
     def files(self) -> dict[str, File]:
-        """Each input table by its config key, such as `registers.vat.crosswalk` or `codes.section.mapping`."""
+        """Each input table by its config key, such as `registers.vat` or `codes.section.mapping`."""
         linked = self.linked_sources()
         crosswalks = {f"{key}.crosswalk": each.crosswalk for key, each in linked.items() if each.crosswalk}
         mappings = {

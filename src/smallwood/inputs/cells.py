@@ -41,6 +41,8 @@ def as_numbers_and_text(column: pd.Series) -> tuple[Floats, pd.Series]:
     numeric, text = _split(column)
     values = np.full(len(column), np.nan)
     if numeric is not None:
+        # Arrow's direct cast of a decimal can miss the nearest float.
+        numeric = numeric.cast(pa.string()) if pa.types.is_decimal(numeric.type) else numeric
         values = np.array(numeric.cast(pa.float64(), safe=False))
     return values, _series(text, column.index).dropna()
 
@@ -69,14 +71,11 @@ def _split(column: pd.Series) -> tuple[Any, Any]:
         return _split_mixed(column.astype(object))
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+    if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type) or pa.types.is_decimal(cells.type):
         return cells, None
-    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-        # Rounding to float64 directly would turn the code 47.1 of a float32 into 47.099998.
-        whole_decimals = pa.types.is_decimal(cells.type) and cells.type.scale == 0
-        if cells.type != pa.float64() and not whole_decimals:
-            cells = cells.cast(pa.string()).cast(pa.float64())
-        return (cells if whole_decimals else pc.if_else(pc.is_nan(cells), None, cells)), None
+    if pa.types.is_floating(cells.type):
+        cells = cells.cast(pa.float32()) if pa.types.is_float16(cells.type) else cells
+        return pc.if_else(pc.is_nan(cells), None, cells), None
     try:
         return None, _trimmed(cells.cast(pa.large_string()))
     except pa.ArrowException:
@@ -98,7 +97,7 @@ def _fits_float(cell: Any) -> bool:
 
 
 def _trimmed(text: Any) -> Any:
-    text = pc.utf8_trim(text, " \t\r\n\xa0\u202f\u200b\ufeff")
+    text = pc.utf8_trim(text, " \t\r\n\0\xa0\u202f\u200b\ufeff")
     return pc.if_else(pc.equal(pc.binary_length(text), 0), NO_TEXT, text)
 
 

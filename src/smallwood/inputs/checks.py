@@ -14,6 +14,7 @@ from smallwood.config.messages import listing
 from smallwood.inputs.answers import status_codes, statuses
 from smallwood.inputs.cells import matches
 from smallwood.inputs.expectations import Checker, Rule, unless
+from smallwood.inputs.headers import columns_named
 from smallwood.inputs.keys import exact_keys, numbered, shown
 from smallwood.inputs.tables import Table
 from smallwood.survey.linked import RESPONDENT
@@ -74,7 +75,7 @@ def check_as_declared(table: Table, check: Check, checker: Checker) -> None:
     name = check.column
     values = table.numbers_of(name) if check.numeric_columns else table.text_of(name)
     if check.required:
-        if any(label.strip().casefold() == name.casefold() for label in table.numbers):
+        if columns_named(name, table.numbers):
             values = table.numbers_of(name)
         checker.expect(rule("is present", "have no value"), name, unless(values.isna()))
     if check.min is not None or check.max is not None:

@@ -1,4 +1,4 @@
-"""Column names as people type them: letter case and stray spaces don't count."""
+"""Column names as people type them: letter case, stray spaces and a space for an underscore don't count."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,9 @@ HEAD_ROWS = 100
 
 
 def plain(name: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").split()).casefold()
+    return " ".join(
+        unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").replace("_", " ").split()
+    ).casefold()
 
 
 def columns_named(name: str, header: Iterable[str]) -> list[str]:

@@ -46,6 +46,6 @@ def exceeded_limits(codes: pd.DataFrame, covariates: pd.DataFrame, config: Confi
     for name, column in covariates.select_dtypes("category").items():
         distinct = len(column.cat.categories)
         if distinct > MAX_CATEGORIES or _is_identifier(distinct, column.count()):
-            message = f"{distinct:,} categories are too many: the limit is {MAX_CATEGORIES:,}, and fewer than the units."
+            message = f"{distinct:,} categories are too many: over {MAX_CATEGORIES:,}, or one for each unit."
             remedy = "If it is an amount, list it under `numeric`. Else use a coarser code."
             yield refusal("covariates", message, remedy, name)

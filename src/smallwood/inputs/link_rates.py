@@ -87,7 +87,8 @@ def link_rate_findings(
         absent = int((~found).sum())
         message = f"It has {found.mean():.1%} of the frame's units, and lacks {absent:,}."
         if found.mean() < floor:
-            sample = f" Its ids look like {examples(register.ids[:3])}, the frame's like {examples(frame.ids[:3])}."
+            own, frames = examples(register.ids[:3]), examples(frame.ids[:3])
+            sample = f" Its ids look like {own}, the frame's like {frames}."
             remedy = (
                 f"Check `id`, add a `crosswalk`, or lower `registers.{name}.min_link_rate` from {floor:g}."
             )

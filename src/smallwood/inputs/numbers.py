@@ -63,7 +63,7 @@ class NumberColumn:
         return values
 
     def looks_numeric(self) -> bool:
-        """Whether an undeclared covariate is an amount. `01` is a code; `12 EUR` is an amount to be mended."""
+        """Whether a covariate is an amount. `01` is a code; `12 EUR` is an amount to be mended."""
         if matches(self.text, PLAIN).all():
             return not self._zero_padded()
         distinct = self.text.drop_duplicates()

@@ -33,6 +33,7 @@ def own_requests(config: Config) -> dict[str, Request]:
     requests["survey"].numbers += filter(None, [*config.targets, survey.weight, survey.inclusion_probability])
     for key, register in config.register_keys().items():
         requests[key].numbers += filter(None, [register.rank_by])
+        requests[key].text += register.row_id
     for key, source in config.linked_sources().items():
         if walk := source.crosswalk:
             requests[f"{key}.crosswalk"] = Request(

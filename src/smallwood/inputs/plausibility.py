@@ -12,7 +12,7 @@ from smallwood.inputs.tables import Table
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import Linked
 
-MIN_PAIRS, MIN_CORRELATION = 10, 0.5
+MIN_PAIRS, MAX_PAIRS, MIN_CORRELATION = 10, 10_000, 0.5
 THOUSANDFOLD = (300, 3000)
 MAX_Z = 4.5
 """Chance exceeds it once in 150,000 comparisons."""
@@ -47,6 +47,7 @@ def unit_errors(linked: Linked, survey: Table, config: Config) -> Iterator[Findi
 def rank_correlation(x: pd.Series, y: pd.Series) -> float:
     """Zero where there are too few pairs, or one side is constant."""
     pairs = pd.DataFrame({"x": x, "y": y}).dropna()
+    pairs = pairs.iloc[:: len(pairs) // MAX_PAIRS + 1]
     if len(pairs) < MIN_PAIRS or (pairs.nunique() < 2).any():
         return 0.0
     return float(np.corrcoef(pairs.rank().to_numpy().T)[0, 1])
@@ -62,7 +63,8 @@ def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Fi
         scores = [(_z(values, stratum, counts, linked.selected), what) for what, values in _features(column)]
         z, what = max(scores, key=lambda score: abs(score[0]), default=(0.0, ""))
         if abs(z) > MAX_Z:
-            message = f"The sample has {'more' if z > 0 else 'fewer'} {what} than its design explains (z = {z:.1f})."
+            side = "more" if z > 0 else "fewer"
+            message = f"The sample has {side} {what} than its design explains (z = {z:.1f})."
             remedy = "Check `design.strata` and the weights, and that the survey lists non-respondents too."
             yield Finding("warning", "sample_imbalance", message, source, name, remedy=remedy)
 

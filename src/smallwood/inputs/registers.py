@@ -8,6 +8,7 @@ import pandas as pd
 
 from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.inputs import Register
+from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.linkage import examples, repeated
@@ -31,6 +32,8 @@ class LinkedRegister:
             fault = f"link to the same unit as another row: {examples(table.ids[twice])}"
             findings = table.about(twice, Finding("error", "duplicate_id", fault, remedy="Set `aggregate`."))
         linked = np.flatnonzero(unit >= 0)
+        if settings.aggregate and len(linked):
+            findings = _aggregation_findings(table, unit, settings.row_id)
         return cls(
             table if len(linked) == len(unit) else table.take(linked),
             unit[linked],
@@ -90,6 +93,23 @@ class LinkedRegister:
             finding = Finding("error", "conflicting_rows", fault, column=label, remedy=remedy)
             self.findings += self.table.about(counted & np.isin(self.unit, self.unit[differing]), finding)
         return single
+
+
+def _aggregation_findings(table: Table, unit: Ints, row_id: list[str]) -> list[Finding]:
+    """A month that is repeated or absent changes a sum, so both are made visible."""
+    frequency = np.bincount(np.bincount(unit[unit >= 0]))[1:]
+    usual = int(frequency.argmax()) + 1
+    message = (
+        f"A unit has most often {usual} row(s); {frequency[: usual - 1].sum():,} have fewer "
+        f"and {frequency[usual:].sum():,} have more."
+    )
+    findings = [Finding("note", "rows_per_unit", message, table.name)]
+    if row_id:
+        rows = pd.DataFrame(dict(enumerate([unit, *map(table.text_of, row_id)])))
+        fault, remedy = f"repeat a unit's {listing(row_id)}", "Keep one of each."
+        twice = rows.duplicated(keep=False) & (unit >= 0)
+        findings += table.about(twice, Finding("error", "duplicate_row", fault, remedy=remedy))
+    return findings
 
 
 def _reduced(values: Floats, unit: Ints, counts: Ints, rule: str) -> Floats:

@@ -13,13 +13,13 @@ from smallwood.inputs.expectations import Checker, Rule, unless
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.numbers import NumberColumn
 from smallwood.inputs.plan import Request
-from smallwood.inputs.tables import Raw, Table
+from smallwood.inputs.tables import FIRST_ROWS, Raw, Table
 
 A_NUMBER = Rule(
     "not_a_number",
     "is a number",
     "hold no finite number",
-    "Correct them, declare a code for no value under `missing`, or list a column of codes under `categorical`.",
+    "Correct them, declare a code for no value under `missing`, or list the column under `categorical`.",
 )
 ONE_READING = Rule(
     "ambiguous_number",
@@ -46,7 +46,12 @@ def without_empty_rows(raw: Raw, request: Request) -> Raw:
         return raw
     message = f"{len(empty):,} empty row(s) are skipped."
     note = Finding(
-        "note", "empty_rows", message, raw.name, count=len(empty), rows=tuple(raw.rows[empty[:5]].tolist())
+        "note",
+        "empty_rows",
+        message,
+        raw.name,
+        count=len(empty),
+        rows=tuple(raw.rows[empty[:FIRST_ROWS]].tolist()),
     )
     data = raw.data.drop(index=empty).reset_index(drop=True)
     return replace(raw, data=data, rows=np.delete(raw.rows, empty), findings=[*raw.findings, note])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Ints
@@ -89,10 +90,16 @@ class UnitColumns:
             for name in needs.covariates
         ]
         rows = [
-            (name, self.sources[name], use, column.isna().sum(), column.nunique())
+            (name, self.sources[name], use, column.isna().sum(), _distinct(column))
             for name, use, column in uses
         ]
         return pd.DataFrame(rows, columns=["column", "source", "used_as", "missing", "distinct"])
+
+
+def _distinct(column: pd.Series) -> int:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return len(column.cat.categories)
+    return len(np.unique(column.dropna().to_numpy()))  # Sorting beats hashing where most values differ.
 
 
 def _used_levels(column: pd.Series) -> pd.Series:

@@ -1,4 +1,4 @@
-"""CSV and TSV files, plain or compressed. Every cell is read as text."""
+"""CSV and TSV files, plain or compressed. No cell loses its spelling."""
 
 import csv
 import io
@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import chardet
 import clevercsv
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from smallwood.arrays import Ints
@@ -18,9 +20,9 @@ from smallwood.config.messages import listing
 from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.inputs.headers import HEAD_ROWS, header_position, positions_of
-from smallwood.inputs.tables import Raw
+from smallwood.inputs.tables import FIRST_ROWS, Raw
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WINDOWS = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257"]
 DELIMITERS = ",;\t|"
 
@@ -45,14 +47,31 @@ def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
         table, rows = _body(content, layout, positions or [0])
     except (LookupError, UnicodeError) as error:
         raise InputError(f"cannot be read as {detected} text ({error}). Set `encoding`.") from None
-    except csv.Error as error:
+    except (csv.Error, clevercsv.Error) as error:
         raise InputError(f"cannot be read as a table: {error}.") from None
-    data = table.to_pandas().set_axis([layout.header[position] for position in positions or [0]], axis=1)
+    del content
+    cells = table.columns
+    del table
+    for position, column in enumerate(cells):
+        cells[position] = _compact(column)
+    data = pd.concat(cells, axis=1).set_axis(
+        [layout.header[position] for position in positions or [0]], axis=1
+    )
     findings = []
     if file.encoding is None and detected in WINDOWS:
         remedy = "If accented labels look wrong, set `encoding`."
         findings.append(Finding("note", "encoding", f"Read as {detected} text.", name, remedy=remedy))
     return Raw(name, data, layout.header, rows, findings)
+
+
+def _compact(text: pa.ChunkedArray) -> pd.Series:
+    """Integers that print as they were written lose nothing as int64, and take far less time and memory."""
+    try:
+        integers = pc.if_else(pc.equal(text, ""), None, text).cast(pa.int64())
+    except pa.ArrowInvalid:
+        return text.to_pandas()
+    lossless = pc.all(pc.equal(integers.cast(text.type), text)).as_py()
+    return integers.to_pandas(types_mapper=pd.ArrowDtype) if lossless else text.to_pandas()
 
 
 def _encoding(content: bytes) -> str:
@@ -74,7 +93,7 @@ def _layout(content: bytes, encoding: str, delimiter: str | None, columns: list[
     if not "".join(lines).strip():
         raise InputError("is empty.")
     if delimiter is None:
-        dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=DELIMITERS)
+        dialect = clevercsv.Sniffer().sniff("".join(lines).replace("\0", ""), delimiters=DELIMITERS)
         if dialect is None:
             raise InputError("its delimiter cannot be told. Set `delimiter`.")
         delimiter = dialect.delimiter or ","
@@ -128,8 +147,8 @@ def _body(content: bytes, layout: Layout, positions: list[int]) -> tuple[pa.Tabl
     if ragged:
         raise InputError(
             f"{len(ragged):,} row(s) have more or fewer fields than the header's {len(names)}, split at "
-            f"{layout.delimiter!r}. First rows: {listing([number + shift for number in ragged[:5]])}. Mend or "
-            "delete them: the cause may be a footnote, a cut-off file or a delimiter in an unquoted value."
+            f"{layout.delimiter!r}. First rows: {listing([row + shift for row in ragged[:FIRST_ROWS]])}. "
+            "Mend or delete them: the cause may be a footnote, a cut-off file or an unquoted delimiter."
         )
     return table, numbers[~np.isin(numbers, blank)] + shift
 

@@ -26,7 +26,12 @@ def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
     try:
         header = function(path, metadataonly=True, **options)[1].column_names
         wanted = [header[position] for position in positions_of(columns, header)]
-        data = function(path, usecols=wanted or header[:1], **options)[0]
+        data, about = function(path, usecols=wanted or header[:1], **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"cannot be read: {error}. If its text is the cause, set `encoding`.") from None
+    # Widened to a double, the code 47.1 in Stata's default type would be spelt 47.099998.
+    singles = [
+        label for label in data.select_dtypes(float) if about.readstat_variable_types[label] == "float"
+    ]
+    data = data.astype(dict.fromkeys(singles, np.float32))
     return Raw(name, data, header, np.arange(1, len(data) + 1))

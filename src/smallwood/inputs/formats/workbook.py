@@ -17,9 +17,10 @@ Rows = list[list[Any]]
 
 
 def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
+    merges = path.suffix.lower() != ".ods"  # The library knows no merged cells there.
     try:
         with calamine.CalamineWorkbook.from_path(path) as workbook:
-            rows = _cells(_sheet(workbook, file.sheet, columns))
+            rows = _cells(_sheet(workbook, file.sheet, columns, merges), merges)
     except calamine.CalamineError as error:
         raise InputError(f"cannot be read as a workbook: {error}") from None
     top, header = _header(rows, columns)
@@ -29,12 +30,14 @@ def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
     return Raw(name, data, header, np.arange(len(data)) + top + 2)
 
 
-def _sheet(workbook: Any, chosen: str | None, columns: list[str] | None) -> Any:
+def _sheet(workbook: Any, chosen: str | None, columns: list[str] | None, merges: bool) -> Any:
     worksheet = calamine.SheetTypeEnum.WorkSheet
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == worksheet]
     if chosen is not None and chosen not in names:
         raise InputError(f"has no sheet `{chosen}`.{suggestion(chosen, names)}")
-    sheets = [workbook.get_sheet_by_name(name) for name in names if chosen in (None, name)]
+    sheets = [
+        workbook.get_sheet_by_name(name, load_merged_cells=merges) for name in names if chosen in (None, name)
+    ]
     heads = [(sheet, sheet.to_python(nrows=HEAD_ROWS)) for sheet in sheets]
     found = [(sheet, len(positions_of(columns, _header(head, columns)[1]))) for sheet, head in heads if head]
     if not found:
@@ -45,14 +48,10 @@ def _sheet(workbook: Any, chosen: str | None, columns: list[str] | None) -> Any:
     return best[0]
 
 
-def _cells(sheet: Any) -> Rows:
+def _cells(sheet: Any, merges: bool) -> Rows:
     """Merged cells show one value for several rows, so each of these rows gets it."""
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    try:
-        merged = sheet.merged_cell_ranges()
-    except calamine.MergedCellsNotSupported:
-        merged = []
-    for (top, left), (bottom, _) in merged:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]

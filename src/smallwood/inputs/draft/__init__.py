@@ -1,0 +1,1 @@
+"""A first config, guessed from the input files."""

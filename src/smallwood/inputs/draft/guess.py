@@ -1,0 +1,183 @@
+"""Guess the roles of the columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Ints
+from smallwood.config.consistency import RESULT_COLUMNS
+from smallwood.config.inputs import Source, Status
+from smallwood.errors import InputError
+from smallwood.inputs.answers import status_codes
+from smallwood.inputs.cells import as_codes, as_text
+from smallwood.inputs.codes import without_gaps
+from smallwood.inputs.draft.ids import HEAD, ID_NAME, Link, best_link, frame_keys
+from smallwood.inputs.draft.strata import guess_strata
+from smallwood.inputs.headers import columns_named, plain
+from smallwood.inputs.numbers import NumberColumn
+from smallwood.inputs.plan import Request
+from smallwood.inputs.plausibility import rank_correlation
+from smallwood.inputs.tables import Raw
+from smallwood.inputs.typed import is_amount, without_empty_rows
+
+MAX_LEVELS, MAX_CODE_COLUMNS, MAX_COVARIATES, MIN_CORRELATION = 1000, 10, 6, 0.15
+SURVEY_ROLES = {
+    "status": r"status|^response$|outcome",
+    "weight": r"^(w|wgt|weight|gewicht|poids|peso)$|(design|sampl\w*|survey) ?weight",
+    "inclusion_probability": r"^(pi|pik|prob)$|probability|inclusion",
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    frame_id: str
+    survey: Link
+    survey_roles: dict[str, str]
+    unknown_statuses: list[str]
+    registers: dict[str, Link | None]
+    strata: list[str]
+    classifications: list[str]
+    """Possible breakdowns, the likeliest first."""
+    covariates: dict[str, list[str]]
+    """By target."""
+
+
+def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
+    frame, survey, *registers = map(_tidy, [frame, survey, *others])
+    keys = frame_keys(frame)
+    link = best_link(survey, keys)
+    if link is None:
+        raise InputError(
+            f"{survey.name}: none of its columns holds the ids of {frame.name}. Give the frame first and the "
+            "survey second. If they use different ids, write the config by hand with a `crosswalk`."
+        )
+    selected = link.unit[link.unit >= 0]
+    codes = _code_columns(frame, link.frame_column)
+    strata = guess_strata(codes, np.unique(selected))
+    names = _register_names(registers)
+    links = {
+        name: best_link(table, {link.frame_column: keys[link.frame_column]}) for name, table in names.items()
+    }
+
+    roles = _survey_roles(survey)
+    answers = _amounts(survey, np.flatnonzero(link.unit >= 0), [link.column, *roles.values(), *codes])
+    known = {"frame": _amounts(frame, selected, [link.frame_column, *strata])}
+    for name, found in links.items():
+        if found:
+            row_of_unit = np.full(len(frame.data) + 1, -1)
+            row_of_unit[found.unit] = np.arange(len(found.unit))
+            known[name] = _amounts(names[name], row_of_unit[selected], [found.column])
+    predictors = _named_apart(known, [frame, *registers], list(answers))
+    covariates = {
+        target: _best_predictors(y, predictors)
+        for target, y in answers.items()
+        # A copy of a frame column is no survey variable.
+        if not any(y.equals(known["frame"][label]) for label in columns_named(target, known["frame"]))
+    }
+    if not covariates:
+        raise InputError(f"{survey.name}: it has no numeric column to estimate, beside those of the frame.")
+    unknown = _unknown_statuses(survey, roles)
+    return Draft(
+        link.frame_column,
+        link,
+        roles,
+        unknown,
+        links,
+        strata,
+        _classifications(frame, codes, strata),
+        covariates,
+    )
+
+
+def _tidy(raw: Raw) -> Raw:
+    data = raw.data.rename(columns=str.strip)
+    data = data.loc[:, ~data.columns.duplicated()]
+    tidy = without_empty_rows(replace(raw, data=data), Request(list(data)))
+    if tidy.data.empty:
+        raise InputError(f"{raw.name}: it has no rows.")
+    return tidy
+
+
+def _register_names(registers: list[Raw]) -> dict[str, Raw]:
+    names: dict[str, Raw] = {}
+    for register in registers:
+        name = re.sub(r"\W+", "_", register.name.split(".")[0]) or "register"
+        while name in [*names, "frame", "survey", "crosswalk", "mapping"]:
+            name += "_2"
+        names[name] = register
+    return names
+
+
+def _code_columns(frame: Raw, key: str) -> pd.DataFrame:
+    limit, columns = min(MAX_LEVELS, len(frame.data) // 4), {}
+    for label in frame.data.columns.drop(key):
+        if as_text(frame.data[label].iloc[: 2 * HEAD]).nunique() <= limit:
+            codes = without_gaps(as_codes(as_text(frame.data[label])))
+            if 1 < len(codes.cat.categories) <= limit:
+                columns[label] = codes
+    fewest = sorted(columns, key=lambda label: len(columns[label].cat.categories))[:MAX_CODE_COLUMNS]
+    return pd.DataFrame({label: columns[label] for label in columns if label in fewest}, frame.data.index)
+
+
+def _classifications(frame: Raw, codes: pd.DataFrame, strata: list[str]) -> list[str]:
+    labels = [label for label in codes if label in strata or not is_amount(frame, label, Source())]
+    labels.sort(key=lambda label: (label not in strata, -len(codes[label].cat.categories)))
+    return [label for label in labels if label not in RESULT_COLUMNS]
+
+
+def _survey_roles(survey: Raw) -> dict[str, str]:
+    roles = {}
+    for role, pattern in SURVEY_ROLES.items():
+        found = [label for label in survey.data if re.search(pattern, plain(label))]
+        if found and not (role == "inclusion_probability" and "weight" in roles):
+            roles[role] = found[0]
+    return roles
+
+
+def _unknown_statuses(survey: Raw, roles: dict[str, str]) -> list[str]:
+    if "status" not in roles:
+        return []
+    found, known = as_text(survey.data[roles["status"]]).dropna().unique(), status_codes(Status(column=""))
+    return sorted(found) if any(code.lower() not in known for code in found) else []
+
+
+def _amounts(table: Raw, rows: Ints, excluded: list[str]) -> pd.DataFrame:
+    """The numeric columns at `rows`, of which -1 gives a gap."""
+    part = replace(table, data=table.data.iloc[rows].reset_index(drop=True))
+    amounts = {}
+    for label in part.data:
+        if (
+            not columns_named(label, excluded)
+            and not ID_NAME.search(plain(label))
+            and is_amount(part, label, Source())
+        ):
+            column = NumberColumn.of(part.data[label], [])
+            amounts[label] = np.where(rows >= 0, column.parsed(column.proven_mark() or "."), np.nan)
+    numbers = pd.DataFrame(amounts)
+    return numbers.loc[:, numbers.nunique() > 1]
+
+
+def _named_apart(
+    known: dict[str, pd.DataFrame], holders: list[Raw], targets: list[str]
+) -> dict[str, pd.Series]:
+    """A name that several tables share gets its table's name in front."""
+    uses = Counter(plain(label) for labels in [*(raw.header for raw in holders), targets] for label in labels)
+    return {
+        f"{name}.{label}" if uses[plain(label)] > 1 else label: column
+        for name, amounts in known.items()
+        for label, column in amounts.items()
+    }
+
+
+def _best_predictors(y: pd.Series, predictors: dict[str, pd.Series]) -> list[str]:
+    # A population file may hold the target itself, and a model must not learn from that.
+    fit = {
+        name: abs(rank_correlation(x, y))
+        for name, x in predictors.items()
+        if not y.dropna().equals(x[y.notna()])
+    }
+    ranked = sorted(fit, key=fit.__getitem__, reverse=True)
+    return [name for name in ranked if fit[name] >= MIN_CORRELATION][:MAX_COVARIATES] or ranked[:1]
