@@ -9,7 +9,7 @@ from smallwood.workflow.task import Task
 
 def work(task: Task) -> None:
     check_estimators(task.config)
-    if "smallwood.forest.core" in sys.modules:
+    if "smallwood.models.learners" in sys.modules:
         from smallwood.forest.warm import warm
 
         warm()

@@ -109,10 +109,10 @@ def test_a_round_resumes_after_a_full_disk(finished, tmp_path):
 
 
 @needs_mounts
-def test_a_read_only_install_runs_a_forest(tmp_path):
+def test_a_read_only_install_runs_a_forest_with_no_writable_home(tmp_path):
     project = Project.create(tmp_path / "p", estimators=["rfre"])
     folders = [shlex.quote(str(folder)) for folder in (ROOT, sys.prefix)]
     mounts = "\n".join(f"mount --bind -o ro {folder} {folder}" for folder in folders)
-    with_own_mounts(f"{mounts}\nXDG_CACHE_HOME=$PWD/cache {shlex.join(project.command())}", cwd=tmp_path)
-    assert list((tmp_path / "cache").rglob("*.nbi"))
+    with_own_mounts(f"{mounts}\nXDG_CACHE_HOME={folders[0]} {shlex.join(project.command())}", cwd=tmp_path)
+    assert list((project.root / "results").rglob("*.nbi"))
     assert main(["verify", str(project.config)]) == 0

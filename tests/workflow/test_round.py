@@ -114,5 +114,6 @@ def test_a_stage_run_by_hand_refuses_outdated_inputs(project):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, smallwood.cli as c; c.build_parser(c.COMMANDS); print({'numpy', 'pydantic'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code = "import sys; from smallwood import cli; cli.build_parser(cli.COMMANDS); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "smallwood.cli.verify" in modules and not {"numpy", "pydantic", "snakemake"} & set(modules)

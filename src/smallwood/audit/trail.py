@@ -49,7 +49,9 @@ class Trail:
         path = folder / TRAIL
         lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
         self.records = [_parse(line) for line in lines]
-        self.done = {record["job"]: record for record in self.events("job") if record["outcome"] == "done"}
+        self.done = {
+            record["job"]: record for record in self.events("job") if record.get("outcome") == "done"
+        }
         """The record that vouches for each job's outputs."""
 
     def events(self, event: str) -> list[Record]:

@@ -20,6 +20,17 @@ def prepare(threads: int) -> None:
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
 
 
+def ensure_cache(spare: Path) -> None:
+    """Snakemake needs the user's cache folder, and so does Numba in a read-only install.
+
+    A service account often has none that it may write to. It then gets `spare`.
+    """
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()).absolute()
+    nearest = next(folder for folder in [cache, *cache.parents] if os.access(folder, os.F_OK))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        os.environ["XDG_CACHE_HOME"] = str(spare)
+
+
 def share_kernels(spare: Path) -> None:
     """Numba caches its kernels in the install or under the home folder. Failing both, it gets `spare`."""
     if not any(os.access(folder, os.W_OK) for folder in (Path(__file__).parent, Path("~").expanduser())):

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from smallwood.workflow.environment import ensure_cache
+
 PACKAGE = Path(__file__).resolve().parents[1]
 PACKAGED = PACKAGE / "_workflow"
 ROOT = PACKAGED if PACKAGED.is_dir() else PACKAGE.parents[1]
@@ -38,6 +40,7 @@ def snakemake_command(
     snakefile: str, directory: Path, request: Mapping[str, Any], flags: Sequence[str]
 ) -> list[str]:
     """The command that runs `snakefile` in `directory`, where `request_in(config)` gives back `request`."""
+    ensure_cache(directory / ".cache")
     # Snakemake would read plain text as YAML, and quote it again for each remote job.
     packed = base64.b32encode(json.dumps(request).encode()).decode().rstrip("=")
     return [

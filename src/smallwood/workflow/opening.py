@@ -8,7 +8,7 @@ from pathlib import Path
 from smallwood.errors import InputError
 from smallwood.exits import BAD_INPUT, exit_code_of
 from smallwood.storage.digests import Digests
-from smallwood.workflow.environment import keep_private, share_kernels
+from smallwood.workflow.environment import keep_private
 from smallwood.workflow.launch import REQUEST_KEY, ROOT, request_in
 from smallwood.workflow.locks import exclusive
 from smallwood.workflow.plan import jobs_named, plan_of
@@ -36,7 +36,6 @@ def open_session(
     if code := exit_code_of(start):
         sys.exit(code)
     session = sessions[0]
-    share_kernels(session.revisions.control / "kernels")
     # Snakemake's `workdir:` would give way to `--directory`.
     session.directory.mkdir(parents=True, exist_ok=True)
     os.chdir(session.directory)
