@@ -119,3 +119,9 @@ def test_a_changed_copy_of_an_input_breaks_the_seal(project, capsys):
     copy.write_text("id\n")
     code, output = verdict(project.config, capsys)
     assert code == 4 and "release/inputs/survey/survey.csv" in output
+
+
+def test_diff_refuses_a_round_whose_run_failed(finished, project, capsys):
+    (project.folder / "fit" / "turnover" / "final" / "manifest.json").unlink()
+    assert main(["diff", str(finished.folder), str(project.folder)]) == 2
+    assert "no finished round" in capsys.readouterr().err

@@ -93,8 +93,7 @@ def test_an_upgraded_library_reruns_the_jobs_that_use_it(project, monkeypatch):
 
 
 def test_a_changed_title_reruns_only_the_report(project):
-    project.snakemake("--config", "round=q1")
-    project.smallwood("run", "--set", "report.title=Turnover; `id` & $HOME")
+    project.smallwood("run", "--config", "report.title=Turnover; `id` & $HOME")
     assert project.jobs_of_last_run() == {"report/provenance"}
     assert "Turnover; `id` &amp; $HOME" in (project.folder / "report.html").read_text()
 

@@ -117,3 +117,11 @@ def test_help_imports_nothing_heavy():
     code = "import sys; from smallwood import cli; cli.build_parser(cli.COMMANDS); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "smallwood.cli.verify" in modules and not {"numpy", "pydantic", "snakemake"} & set(modules)
+
+
+def test_a_failed_audit_leaves_nothing_in_publish_but_keeps_the_report(project):
+    project.configure(estimators=[{"name": "final", "method": "direct"}])
+    assert "Nothing is published" in project.smallwood(expect=2)
+    assert not (project.folder / "publish").exists()
+    assert "Nothing is published" in (project.folder / "report.html").read_text()
+    assert main(["release", str(project.config)]) == 2

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from smallwood.audit.lineage import changed_outputs, unsound
 from smallwood.audit.trail import Trail
 from smallwood.errors import InputError
 from smallwood.storage import layout
-from smallwood.storage.digests import file_digest
+from smallwood.storage.digests import Digests
 from smallwood.storage.documents import read_document
 from smallwood.storage.parquet import read_table
 from smallwood.workflow.specifications import read_specifications
@@ -76,12 +77,21 @@ def _largest(changed: pd.DataFrame, top: int) -> str:
     return shown[columns].to_string(index=False, float_format="{:.6g}".format, formatters=formats, na_rep="-")
 
 
+def _require_finished(folder: Path) -> None:
+    """After a failed run, the estimates are those of other settings than the round's."""
+    trail, digests = Trail(folder), Digests()
+    jobs = trail.events("run")[-1]["jobs"] if trail.events("run") else [layout.GATHERED]
+    problems = list(unsound(folder, jobs[: jobs.index(layout.GATHERED) + 1], trail, digests))
+    problems = problems or [
+        f"{name}: has changed" for name in changed_outputs(folder, trail.done[layout.GATHERED], digests)
+    ]
+    if problems:
+        raise InputError(f"{folder} holds no finished round ({problems[0]}).")
+
+
 def _figures(folder: Path) -> pd.DataFrame:
-    path = folder / layout.ESTIMATES
-    recorded = Trail(folder).done.get(layout.GATHERED, {}).get("outputs", {}).get(layout.ESTIMATES)
-    if not path.exists() or file_digest(path) != recorded:
-        raise InputError(f"{path} is missing, or is not the file that the audit trail records.")
-    table = read_table(path)
+    _require_finished(folder)
+    table = read_table(folder / layout.ESTIMATES)
     domain = pd.Series("", table.index, dtype="str")
     for name, variables in read_document(folder / layout.SNAPSHOT)["config"]["breakdowns"].items():
         rows = table["breakdown"] == name

@@ -36,7 +36,7 @@ def _published(revisions: Revisions) -> list[Path]:
 
 
 def _previous(config: Config, config_file: Path, revisions: Revisions) -> Path | None:
-    if config.series.previous:
+    if config.series.previous and config.series.previous != revisions.name:
         return _named(config.series.previous, "series.previous", revisions.output)
     if released := revisions.released():
         return released[-1]

@@ -45,10 +45,10 @@ def open_session(
 def _request(configfiles: Sequence[Path], config_args: Sequence[str]) -> Request:
     # Snakemake's own `config` is not used: its YAML reader turns a code such as 01 or NO into something else.
     typed = dict(argument.partition("=")[::2] for argument in config_args)
+    if len(configfiles) + (REQUEST_KEY in typed) > 1:
+        raise InputError("Give one config file. Change single settings with --config KEY=VALUE.")
     if REQUEST_KEY in typed:
         return Request(**request_in(typed))
-    if len(configfiles) > 1:
-        raise InputError("Give one config file. Change single settings with --config KEY=VALUE.")
     return Request(str(configfiles[0] if configfiles else DEMO), list(config_args))
 
 

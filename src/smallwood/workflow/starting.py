@@ -22,6 +22,8 @@ class Request:
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add_snakemake_arguments(parser)
+    # Snakemake's spelling of --set. Passed on as it is, it would be overridden without a word.
+    parser.add_argument("--config", "-C", dest="set", action="extend", nargs="+", help=argparse.SUPPRESS)
     parser.add_argument(
         "--slurm", action="store_true", help="submit the jobs to Slurm, with the shipped profile"
     )
