@@ -7,14 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.arrays import Floats, Ints
 from smallwood.models.nested_error import Observations, fit_nested_error
 from smallwood.models.spread import Spread, winsorised
-from smallwood.survey.data import TargetData
+from smallwood.survey.data import Population, TargetData
 from smallwood.survey.domains import Breakdown
 
 LARGEST_LEVERAGE = 0.5
 CLIP = 3.0
+USUAL = 5.0
+"""Robust standard deviations within which a residual suits any domain."""
+LARGEST_JUMP = 0.25
+"""Beyond them a unit gains at most this share of the largest in its domain, or the share that its donor gained.
+A tiny wholesaler can grow by millions, and a tiny hairdresser does not."""
 
 
 class SizeAwareWorld:
@@ -25,6 +30,8 @@ class SizeAwareWorld:
     """
 
     redraws_sample = False
+    pools_bias = False
+    """Whether the replicates' squared bias is averaged over the domains of a breakdown."""
 
     def __init__(
         self, data: TargetData, prediction: Floats, marginal: Floats | None, effect_sd: Floats | None
@@ -48,52 +55,54 @@ class SizeAwareWorld:
         pool = _pools(self._magnitude(self.marginal), rows)
         standardised = self.residual / self.scale
         standardised /= np.sqrt(1 - self._leverage(standardised))
+        self.standardised, self.usual = standardised, np.abs(winsorised(standardised, USUAL)).max()
+        self.largest = _largest_in_domain(data.population, np.abs(prediction))
+        self.jump = np.maximum(
+            self.residual / np.maximum(self.largest[rows], self.spread.floor), LARGEST_JUMP
+        )
+
+        # A respondent stands in its pool as often as its weight says, since volatile strata are oversampled.
+        self.copies = np.rint(data.sample.weight).astype(int)
         self.order = np.lexsort((standardised, pool[rows]))
-        counts = np.bincount(pool[rows])
+        self.donors = self.order.repeat(self.copies[self.order])
+        counts = np.bincount(pool[rows], self.copies).astype(int)
         self.first, self.count = (np.cumsum(counts) - counts)[pool], counts[pool]
-        self.donated, self.donates_zero = standardised[self.order], y[self.order] == 0
 
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
         expected = self._with_new_effects(rng) if new_effects else self.prediction
-        donor = self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)
-        y = expected + self.donated[donor] * self.spread.at(self._magnitude(expected))
-        y[self.donates_zero[donor]] = 0
+        donor = self.donors[self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)]
+        scale = self.spread.at(self._magnitude(expected))
+        ceiling = np.maximum(self.usual * scale, self.jump[donor] * self.largest)
+        y = expected + np.minimum(self.standardised[donor] * scale, ceiling)
+        y[(self.data.sample.y == 0)[donor]] = 0
         return np.maximum(y, 0) if self.nonnegative else y
 
     def respondent_levels(self) -> Floats:
-        rows = self.data.sample.rows
-        return (np.argsort(self.order) - self.first[rows] + 0.5) / self.count[rows]
+        rows, ends = self.data.sample.rows, np.cumsum(self.copies[self.order])[np.argsort(self.order)]
+        return (ends - self.copies / 2 - self.first[rows]) / self.count[rows]
 
-    def error_scale(self, breakdown: Breakdown) -> Floats:
-        """Replicates have the errors of a domain with an average effect. This takes them to each one's level."""
-        own, average = (self._unobserved(breakdown, values) for values in (self.prediction, self.marginal))
-        return np.divide(own, average, out=np.ones(len(own)), where=own * average > 0) ** self.spread.power
+    def unobserved(self, expected: Floats) -> Floats:
+        """The magnitude of each unit that is predicted, and zero for the respondents."""
+        magnitude = self._magnitude(expected).copy()
+        magnitude[self.data.sample.rows] = 0
+        return magnitude
 
-    def unmodelled_sd(self, breakdown: Breakdown) -> Floats:
-        """The error of each total from effects of a breakdown that divides the model domains.
-
-        Their variance comes from a random-intercept model of the relative residuals.
-        """
+    def unmodelled_variance(self, breakdown: Breakdown) -> float:
+        """The variance of the relative effects of a breakdown that divides the model domains."""
         population, rows = self.data.population, self.data.sample.rows
         usual_domain = np.zeros(population.n_domains, breakdown.code.dtype)
         usual_domain[population.domain] = breakdown.code
         if np.array_equal(usual_domain[population.domain], breakdown.code):
-            return np.zeros(len(breakdown))
+            return 0.0
         steadiness = np.maximum(self._magnitude(self.prediction)[rows], self.spread.floor) / self.scale
         relative = winsorised(self.residual / self.scale, CLIP) / steadiness
-        intercept = np.ones((len(rows), 1))
-        model = fit_nested_error(
-            Observations(relative, breakdown.code[rows], len(breakdown), intercept, steadiness**2)
+        residuals = Observations(
+            relative, breakdown.code[rows], len(breakdown), np.ones((len(rows), 1)), steadiness**2
         )
-        return np.sqrt(model.effect_variance) * self._unobserved(breakdown, self.prediction)
+        return fit_nested_error(residuals).effect_variance
 
     def _magnitude(self, expected: Floats) -> Floats:
         return np.abs(expected) if self.by_size is None else self.by_size
-
-    def _unobserved(self, breakdown: Breakdown, expected: Floats) -> Floats:
-        magnitude = self._magnitude(expected).copy()
-        magnitude[self.data.sample.rows] = 0
-        return breakdown.sum(magnitude)
 
     def _leverage(self, standardised: Floats) -> Floats:
         """The part of each residual's variance that the fitted effect of its own domain took."""
@@ -118,7 +127,13 @@ class SizeAwareWorld:
         return self.marginal + self.effect_sd * effects[population.domain]
 
 
-def _pools(magnitude: Floats, rows: np.ndarray) -> np.ndarray:
+def _largest_in_domain(population: Population, values: Floats) -> Floats:
+    largest = np.zeros(population.n_domains)
+    np.maximum.at(largest, population.domain, values)
+    return largest[population.domain]
+
+
+def _pools(magnitude: Floats, rows: Ints) -> Ints:
     """Each unit's size pool. Pools hold like numbers of respondents, and none is empty."""
     ordered, count = np.sort(magnitude[rows]), max(1, int(np.sqrt(len(rows)) / 3))
     starts = np.unique(ordered[np.arange(count) * len(rows) // count])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 
 from smallwood.arrays import Floats
 from smallwood.bootstrap.size_aware import SizeAwareWorld
@@ -13,7 +14,7 @@ from smallwood.estimators.model_based import ModelEstimator
 from smallwood.models import tables
 from smallwood.models.benchmarking import Gap, closed, design_gap
 from smallwood.models.composite.explanation import candidates, explanation
-from smallwood.models.composite.model import Composite, Specification, fit_composite
+from smallwood.models.composite.model import Composite, Specification, Tuning, fit_composite
 from smallwood.models.learners import Learner
 from smallwood.models.learners.explain import importance, partial_dependence
 from smallwood.models.reconciliation import reconciled
@@ -27,30 +28,30 @@ RAKING_PASSES = 100
 class Final(ModelEstimator):
     """y = baseline(x) exp(forest(x) + v_d), fitted robustly and then benchmarked.
 
-    The baseline averages those of three parametric models that predict the respondents best. A forest corrects
-    it if that pays out of bag. Outliers have a bounded say in all of this, and their mass comes back through
-    the overall total, which is design-consistent or supplied.
+    The baseline averages those of three parametric models that predict the respondents best. A forest
+    corrects it if that pays out of bag. Outliers have a bounded say in all of this, and their mass comes back
+    through the overall total, which is design-consistent or supplied.
     """
 
-    totals: dict[str, float] = {}
+    totals: dict[str, float] = Field({})
     """Known overall totals, by target, which the estimates then add up to."""
-    specification: dict[str, Specification] = {}
+    specification: dict[str, Specification] = Field({})
     """By target, the choices to keep in place of making them from the sample."""
     learner: Learner = Learner()
     """The forest that may correct the baseline."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        learner, given = self.learner, self.specification.get(data.name)
-        if tuned:
-            given = Specification.model_validate(tuned.parameters["specification"])
-            kept = {"trees": min(learner.trees, REFIT_TREES), "leaf_size": tuned.parameters["leaf_size"]}
-            learner = learner.model_copy(update=kept)
-        elif self.totals.get(data.name, np.inf) < data.sample.y.sum() and (data.sample.y >= 0).all():
+        observed = data.sample.y
+        if not tuned and self.totals.get(data.name, np.inf) < observed.sum() and (observed >= 0).all():
             raise InputError(f"final: the supplied total of {data.name} is less than its respondents' sum.")
-        model = fit_composite(data, learner, given, rng)
+        model = fit_composite(data, self._tuning(data.name, tuned), rng)
         gap = self._gap(data, model.prediction)
         prediction = closed(data, model.prediction, gap)
-        return Fit(prediction) if tuned else self._described(data, model, prediction, gap, rng)
+        arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal}
+        if tuned:
+            return Fit(prediction, arrays=arrays)
+        fit = Fit(prediction, arrays={**arrays, "effect_sd": model.effect_sd})
+        return _described(fit, data, model, explanation(model, data, gap, data.name in self.totals), rng)
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
         fits = dict(super().fit_block(block, seed, tuned))
@@ -68,11 +69,15 @@ class Final(ModelEstimator):
         return fits
 
     def world(self, data: TargetData, fit: Fit) -> World:
-        """Populations come from the model before benchmarking: their outliers bring the gap back."""
-        arrays = [fit.arrays[name] for name in ("unbenchmarked", "marginal", "effect_sd")]
-        if data.name in self.totals:
-            return _WithKnownTotal(self.totals[data.name], data, *arrays)
-        return SizeAwareWorld(data, *arrays)
+        return _World(data, fit, self.totals.get(data.name))
+
+    def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
+        if tuned is None:
+            return Tuning(self.learner, self.specification.get(target))
+        kept = tuned.parameters
+        smaller = {"trees": min(self.learner.trees, REFIT_TREES), "leaf_size": kept["leaf_size"]}
+        specification = Specification.model_validate(kept["specification"])
+        return Tuning(self.learner.model_copy(update=smaller), specification, kept["variance_ratio"])
 
     def _gap(self, data: TargetData, prediction: Floats) -> Gap:
         gap = design_gap(data, prediction)
@@ -103,34 +108,43 @@ class Final(ModelEstimator):
             f"final: the supplied totals can't be met together with the identities between {names}."
         )
 
-    def _described(
-        self, data: TargetData, model: Composite, prediction: Floats, gap: Gap, rng: np.random.Generator
-    ) -> Fit:
-        parameters = {
-            "specification": model.specification.model_dump(),
-            "explanation": explanation(model, data, gap, data.name in self.totals),
-            "leaf_size": model.trial.ensemble.leaf_size if model.trial else None,
-            "scale": "log of the ratio to the baseline",
-        }
-        arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal, "effect_sd": model.effect_sd}
-        diagnostics = {
-            "candidates": candidates(model),
-            "variance_components": tables.variance_components(model.effects),
-            "domain_effects": tables.domain_effects(model.effects, data),
-        }
-        if model.trial and model.specification.forest:
-            diagnostics["importance"] = importance(model.trial.ensemble, rng)
-            diagnostics["partial_dependence"] = partial_dependence(model.trial.ensemble, rng)
-        return Fit(prediction, parameters, arrays, diagnostics)
+
+def _described(
+    fit: Fit, data: TargetData, model: Composite, words: list[str], rng: np.random.Generator
+) -> Fit:
+    parameters = {
+        "specification": model.specification.model_dump(),
+        "explanation": words,
+        "leaf_size": model.trial.ensemble.leaf_size if model.trial else None,
+        "variance_ratio": model.variance_ratio,
+        "scale": "log of the ratio to the baseline",
+    }
+    diagnostics = {
+        "candidates": candidates(model),
+        "variance_components": tables.variance_components(model.effects.model),
+        "domain_effects": tables.domain_effects(model.effects.model, data),
+    }
+    if model.trial and model.specification.forest:
+        diagnostics["importance"] = importance(model.trial.ensemble, rng)
+        diagnostics["partial_dependence"] = partial_dependence(model.trial.ensemble, rng)
+    return replace(fit, parameters=parameters, tables=diagnostics)
 
 
-class _WithKnownTotal(SizeAwareWorld):
-    """Each population has the supplied total, so that a replicate knows its own as the round does."""
+class _World(SizeAwareWorld):
+    """Populations from the model before benchmarking, whose outliers bring the gap back.
 
-    def __init__(self, total: float, data: TargetData, *arrays: Floats) -> None:
-        super().__init__(data, *arrays)
+    A supplied total holds in each of them, so that a replicate knows its own as the round does.
+    """
+
+    # A sample shows how much mass the outliers hold, but hardly which domains it belongs to.
+    pools_bias = True
+
+    def __init__(self, data: TargetData, fit: Fit, total: float | None) -> None:
+        super().__init__(
+            data, fit.arrays["unbenchmarked"], fit.arrays["marginal"], fit.arrays.get("effect_sd")
+        )
         self.total = total
 
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
         y = super().draw(levels, rng, new_effects)
-        return y + np.abs(y) * (self.total - y.sum()) / (np.abs(y).sum() or 1)
+        return y if self.total is None else y + np.abs(y) * (self.total - y.sum()) / (np.abs(y).sum() or 1)

@@ -26,7 +26,7 @@ def peer_log_size(population: Population) -> Floats:
 
 
 def positive_size(population: Population) -> Floats:
-    """The size measure. Where it is zero or negative, as for a new firm, the typical size of the unit's peers."""
+    """The size measure. Where it is zero or negative, as for a new firm, the typical size of its peers."""
     size = population.size
     if (size > 0).all():
         return size

@@ -1,22 +1,23 @@
 """Stage 6: estimates and replicates become the round's table of estimates."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 from threadpoolctl import threadpool_limits
 
 from smallwood.bootstrap.errors import ReplicateErrors
-from smallwood.bootstrap.measures import Adjustment, Key, Measures
+from smallwood.bootstrap.measures import Adjustment, Key, read_errors
 from smallwood.bootstrap.size_aware import SizeAwareWorld
 from smallwood.config import Config
 from smallwood.estimators import build
-from smallwood.estimators.base import Block
+from smallwood.estimators.base import Block, BlockEstimates
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
 from smallwood.stages.combining.checks import Checks
-from smallwood.stages.combining.rows import Cells, design_rows, model_rows
+from smallwood.stages.combining.rows import Cells, rows_of, with_model_flags
 from smallwood.stages.fit import Fitted
 from smallwood.survey.domains import Domains
 
@@ -46,21 +47,20 @@ def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: 
     checks = Checks(block.domains)
     for entry in config.estimators:
         estimator, result = build(entry), fitted[entry.name]
-        if not isinstance(estimator, ModelEstimator):
-            for key in cells:
-                rows[key][entry.name] = design_rows(result.estimates[key], cells[key])
-            continue
-        with threadpool_limits(1, "blas"):
-            measures = _measures(block, estimator, result, config)
-        measures.read(shards(entry.name))
-        checks.bootstrap(entry.name, measures)
-        disagrees = {
-            target: checks.disagreement(entry.name, data, result.fits[target].prediction)
-            for target, data in block.data.items()
-        }
+        estimates, errors = result.estimates, read_errors(shards(entry.name), len(block.domains))
+        if isinstance(estimator, ModelEstimator):
+            estimates = estimates | _bootstrapped(block, estimator, result, errors, checks, entry.name)
+            disagrees = {
+                target: checks.disagreement(entry.name, data, result.fits[target].prediction)
+                for target, data in block.data.items()
+            }
+            estimates = {
+                key: with_model_flags(estimates[key], cells[key], disagrees[key[0]]) for key in cells
+            }
         for key in cells:
-            errors = measures.errors.get(key)
-            rows[key][entry.name] = model_rows(result.estimates[key], errors, cells[key], disagrees[key[0]])
+            # An RMSE from few replicates is itself uncertain.
+            quantile = stdtrit(config.bootstrap.replicates, 0.975) if key in errors else ndtri(0.975)
+            rows[key][entry.name] = rows_of(estimates[key], cells[key], quantile)
     table = pd.concat(_labelled(rows, block.domains, config), ignore_index=True)
     return Combined(table, checks.tables(), checks.findings)
 
@@ -77,24 +77,34 @@ def gather(blocks: Iterable[Combined], config: Config) -> Combined:
     return Combined(table.iloc[order].reset_index(drop=True), tables, findings)
 
 
-def _measures(block: Block, estimator: ModelEstimator, fitted: Fitted, config: Config) -> Measures:
-    """Empty sums for the indicators whose error is left to the bootstrap."""
-    measures, replicates = Measures(block.domains, config.seed, {}, {}), config.bootstrap.replicates
-    for target, data in block.data.items() if replicates else ():
-        indicators = [
-            one for one in block.indicators[target] if fitted.estimates[target, one.name].rmse is None
-        ]
+def _bootstrapped(
+    block: Block,
+    estimator: ModelEstimator,
+    fitted: Fitted,
+    errors: dict[Key, ReplicateErrors],
+    checks: Checks,
+    name: str,
+) -> BlockEstimates:
+    """The estimates that have replicates, with their RMSE."""
+    results = {}
+    for target, data in block.data.items():
+        indicators = [one for one in block.indicators[target] if (target, one.name) in errors]
         fit, adjustment = fitted.fits[target], None
-        if indicators and isinstance(world := estimator.world(data, fit), SizeAwareWorld):
-            adjustment = Adjustment.of(
-                world, block.domains, block.domains.sum(data.completed(fit.prediction))
-            )
+        with threadpool_limits(1, "blas"):
+            if indicators and isinstance(world := estimator.world(data, fit), SizeAwareWorld):
+                adjustment = Adjustment.of(
+                    world, block.domains, block.domains.sum(data.completed(fit.prediction))
+                )
         for indicator in indicators:
             key = (target, indicator.name)
-            measures.errors[key] = ReplicateErrors(len(block.domains), replicates)
+            estimate, mse = fitted.estimates[key].estimate, errors[key].mse
             if adjustment and indicator.kind in SCALE_WITH_TARGET:
-                measures.adjusted[key] = (adjustment, fitted.estimates[key].estimate)
-    return measures
+                mse = adjustment.mse(errors[key], estimate)
+                if name == "final" and indicator is indicators[0]:
+                    checks.unmodelled_effects(target, 2 * adjustment.unmodelled(estimate) > mse)
+            checks.monte_carlo(name, key, errors[key])
+            results[key] = replace(fitted.estimates[key], rmse=np.sqrt(mse))
+    return results
 
 
 def _labelled(

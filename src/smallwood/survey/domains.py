@@ -1,6 +1,6 @@
 """The domains of all breakdowns, numbered in one sequence of cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,6 +63,14 @@ class Domains:
 
     def sum(self, values: Floats | None = None, rows: Ints | None = None) -> Floats:
         return np.concatenate([breakdown.sum(values, rows) for breakdown in self.breakdowns])
+
+    def split(self, cells: np.ndarray) -> list[np.ndarray]:
+        """Each breakdown's part of a value for each cell."""
+        return np.split(cells, np.cumsum(list(map(len, self.breakdowns)))[:-1])
+
+    def repeat(self, values: Sequence[float]) -> np.ndarray:
+        """Each cell's entry of a value for each breakdown."""
+        return np.repeat(values, list(map(len, self.breakdowns)))
 
     @cached_property
     def counts(self) -> Floats:

@@ -78,7 +78,10 @@ def _forest(model: Composite) -> str:
 
 
 def _effects(model: Composite, data: TargetData) -> str:
-    domains, sd = " by ".join(data.population.domain_labels.columns), np.sqrt(model.effects.effect_variance)
+    domains, sd = (
+        " by ".join(data.population.domain_labels.columns),
+        np.sqrt(model.effects.model.effect_variance),
+    )
     if not domains:
         return "There are no model domains, so no domain effects."
     if sd == 0:

@@ -1,6 +1,6 @@
 """The composite model's steps: choose baselines, correct them, add domain effects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,8 @@ from smallwood.models.composite.baselines import (
 )
 from smallwood.models.composite.correction import Correction, Corrector
 from smallwood.models.composite.features import features
-from smallwood.models.composite.relative import Respondents, fit_relative
+from smallwood.models.composite.relative import RelativeFit, Respondents, fit_relative
 from smallwood.models.learners import Learner
-from smallwood.models.nested_error import NestedError
 from smallwood.models.size_ratio import positive_size, ratio_magnitude
 from smallwood.models.spread import Spread
 from smallwood.survey.data import Population, TargetData
@@ -44,48 +43,63 @@ class Composite:
     prediction: Floats
     marginal: Floats
     """Without the effects of the model domains."""
-    effect_sd: Floats
-    effects: NestedError
+    effects: RelativeFit
     errors: dict[Name, float]
     """Of each baseline. Empty if the specification was given."""
     trial: Correction | None
     """The forest's first pass, whether it was kept or not."""
+    lift: Floats
+
+    @property
+    def effect_sd(self) -> Floats:
+        return (self.marginal + self.lift) * self.effects.effect_sd()
+
+    @property
+    def variance_ratio(self) -> float:
+        return self.effects.model.effect_variance / (self.effects.model.residual_variance or 1)
 
 
-def fit_composite(
-    data: TargetData, learner: Learner, given: Specification | None, rng: np.random.Generator
-) -> Composite:
-    population, rows = data.population, data.sample.rows
+@dataclass(frozen=True)
+class Tuning:
+    learner: Learner
+    specification: Specification | None = None
+    variance_ratio: float | None = None
+    """A refit keeps it for baselines and forest, which hardly depend on it, but not for the effects."""
+
+
+def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) -> Composite:
+    population, rows, given = data.population, data.sample.rows, tuning.specification
     derived, lift = population.derived(features), _lift(data)
-    respondents = Respondents(data.sample.y + lift[rows], population.domain[rows], population.n_domains)
+    y = data.sample.y + lift[rows]
+    respondents = Respondents(y, population.domain[rows], population.n_domains, tuning.variance_ratio)
 
     baselines = Baselines(derived, rows, respondents, ratio_magnitude(data) + lift)
     candidates = {name: baselines.fit(name) for name in (given.baselines if given else NAMES)}
-    errors = {} if given else prediction_errors(candidates, respondents.y)
+    errors = {} if given else prediction_errors(candidates, y)
     chosen = given.baselines if given else as_good_as_the_best(errors)
     marginal = np.mean([candidates[name].marginal for name in chosen], axis=0)
 
     forest, trial = given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST, None
     if forest:
         corrector = Corrector(derived.population, rows, respondents, marginal[rows])
-        trial = corrector.first_pass(learner, rng)
+        trial = corrector.first_pass(tuning.learner, rng)
         forest = given is not None or trial.explained >= WORTH_A_FOREST
         if forest:
             marginal = marginal * corrector.second_pass(trial).factors()
 
     for level in population.derived(_main_effects):
-        model = fit_relative(Respondents(respondents.y, level[rows], level.max() + 1), marginal[rows]).model
+        model = fit_relative(Respondents(y, level[rows], level.max() + 1), marginal[rows]).model
         marginal = marginal * np.exp(model.coefficients[0] + model.effects)[level]
-    last = fit_relative(respondents, marginal[rows])
-    marginal = marginal * np.exp(last.model.coefficients[0])
+    last = fit_relative(replace(respondents, variance_ratio=None), marginal[rows])
+    marginal = marginal * (np.exp(last.model.coefficients[0]) if y.any() else 0)
     return Composite(
         specification=Specification(baselines=chosen, forest=forest),
         prediction=marginal * np.exp(last.model.effects)[population.domain] - lift,
         marginal=marginal - lift,
-        effect_sd=marginal * last.effect_sd(),
-        effects=last.model,
+        effects=last,
         errors=errors,
         trial=trial,
+        lift=lift,
     )
 
 
@@ -98,7 +112,7 @@ def _main_effects(population: Population) -> list[Ints]:
 
 
 def _lift(data: TargetData) -> Floats:
-    """What is added to a target that is often negative, such as profit, so that its predictions are positive."""
+    """What is added to a target that is often negative, such as profit, to make its predictions positive."""
     sample, size = data.sample, data.population.derived(positive_size)
     if np.mean(sample.y < 0) < 0.02:
         return np.zeros(len(size))

@@ -1,19 +1,19 @@
 """What the combine stage tells the methodologist about an estimator."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Bools, Floats
-from smallwood.bootstrap.measures import Measures
+from smallwood.bootstrap.errors import ReplicateErrors
+from smallwood.bootstrap.measures import Key
 from smallwood.findings import Finding
 from smallwood.survey.agreement import agreement
 from smallwood.survey.data import TargetData
-from smallwood.survey.domains import Breakdown, Domains
+from smallwood.survey.domains import Domains
 
+REMEDY = "Check the model, and whether the breakdown's variables belong in `model_domain` or `covariates`."
 AGREEMENT = {
     "target": "str",
     "estimator": "str",
@@ -61,40 +61,25 @@ class Checks:
             message = (
                 f"{estimator} disagrees with the direct estimates beyond sampling error ({', '.join(names)})."
             )
-            remedy = "Check its model, or add the breakdown's variables to `model_domain` or `covariates`."
             self.findings.append(
-                Finding("warning", "disagrees_with_direct", message, data.name, remedy=remedy)
+                Finding("warning", "disagrees_with_direct", message, data.name, remedy=REMEDY)
             )
-        marked = np.repeat(list(failed.values()), list(map(len, self.domains.breakdowns)))
+        marked = self.domains.repeat(list(failed.values()))
         return marked | marked[0]
 
-    def bootstrap(self, estimator: str, measures: Measures) -> None:
-        for (target, indicator), errors in measures.errors.items():
-            relative = pd.Series(errors.monte_carlo_error)
-            replicates = errors.count.max()
-            self._monte_carlo.append(
-                (target, indicator, estimator, replicates, relative.dropna().median(), relative.max())
-            )
-        for (target, indicator), (adjustment, estimate) in measures.adjusted.items():
-            if estimator == "final" and indicator == "total":
-                rmse = measures.errors[target, indicator].rmse
-                self._unmodelled(target, 2 * (adjustment.relative_sd * estimate) ** 2 > rmse**2)
+    def monte_carlo(self, estimator: str, key: Key, errors: ReplicateErrors) -> None:
+        relative = pd.Series(errors.monte_carlo_error).dropna()
+        self._monte_carlo.append((*key, estimator, errors.count.max(), relative.median(), relative.max()))
+
+    def unmodelled_effects(self, target: str, dominant: Bools) -> None:
+        """`dominant` marks the cells where they make up most of the published error."""
+        for breakdown, marks in zip(self.domains.breakdowns, self.domains.split(dominant), strict=True):
+            if marks.mean() > 0.5:
+                message = f"Most of final's error in {breakdown.name} comes from effects that it leaves out."
+                self.findings.append(Finding("warning", "unmodelled_effects", message, target, remedy=REMEDY))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
             "agreement": pd.DataFrame(self._agreement, columns=list(AGREEMENT)).astype(AGREEMENT),
             "monte_carlo": pd.DataFrame(self._monte_carlo, columns=list(MONTE_CARLO)).astype(MONTE_CARLO),
         }
-
-    def _unmodelled(self, target: str, dominant: Bools) -> None:
-        for breakdown, marks in self._by_breakdown(dominant):
-            if marks.mean() > 0.5:
-                message = (
-                    f"Most of the error in {breakdown.name} comes from differences that the model leaves out."
-                )
-                remedy = "Add the breakdown's variables to `model_domain` or `covariates`."
-                self.findings.append(Finding("warning", "unmodelled_effects", message, target, remedy=remedy))
-
-    def _by_breakdown(self, values: Bools) -> Iterator[tuple[Breakdown, Bools]]:
-        ends = np.cumsum(list(map(len, self.domains.breakdowns)))
-        return zip(self.domains.breakdowns, np.split(values, ends[:-1]), strict=True)

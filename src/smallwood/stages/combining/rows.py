@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Bools, Floats
-from smallwood.bootstrap.errors import NORMAL_QUANTILE, ReplicateErrors
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Estimates
 from smallwood.flags import FLAGS
@@ -39,31 +38,20 @@ class Cells:
         return cls(counts[0], np.min(counts, axis=0) == domains.counts, flags, lowest, highest)
 
 
-def model_rows(
-    estimates: Estimates, errors: ReplicateErrors | None, cells: Cells, disagrees: Bools
-) -> pd.DataFrame:
+def with_model_flags(estimates: Estimates, cells: Cells, disagrees: Bools) -> Estimates:
     """A model predicts only what was not observed, so a domain that was observed whole is exact."""
     flags = {**estimates.flags, "census": cells.census, "disagrees_with_direct": disagrees & ~cells.census}
-    if errors is not None:
-        rmse, (below, above) = errors.rmse, errors.reach()
-        flags["undefined"] = flags.get("undefined", False) | (np.isnan(rmse) & ~cells.census)
-    elif estimates.rmse is not None:
-        rmse = estimates.rmse
-        below = above = NORMAL_QUANTILE * rmse
+    if estimates.rmse is None:
+        rmse, flags["no_replicates"] = np.full(len(cells.census), np.nan), ~cells.census
     else:
-        rmse = below = above = np.full(len(cells.census), np.nan)
-        flags["no_replicates"] = ~cells.census
-    flags["no_variation"] = (rmse == 0) & ~cells.census
-    rmse, below, above = np.where(cells.census, 0, np.where(rmse == 0, np.nan, [rmse, below, above]))
-    return _rows(Estimates(estimates.estimate, rmse, flags), below, above, cells)
+        rmse = estimates.rmse
+        flags["undefined"] = flags.get("undefined", False) | (np.isnan(rmse) & ~cells.census)
+        flags["no_variation"] = (rmse == 0) & ~cells.census
+    return Estimates(estimates.estimate, np.where(cells.census, 0, np.where(rmse == 0, np.nan, rmse)), flags)
 
 
-def design_rows(estimates: Estimates, cells: Cells) -> pd.DataFrame:
-    assert estimates.rmse is not None
-    return _rows(estimates, NORMAL_QUANTILE * estimates.rmse, NORMAL_QUANTILE * estimates.rmse, cells)
-
-
-def _rows(estimates: Estimates, below: Floats, above: Floats, cells: Cells) -> pd.DataFrame:
+def rows_of(estimates: Estimates, cells: Cells, quantile: float) -> pd.DataFrame:
+    """The interval reaches `quantile` times the RMSE each way, within the indicator's range."""
     estimate = estimates.estimate
     rmse = np.where(np.isnan(estimate), np.nan, np.asarray(estimates.rmse))
     flags = {flag: estimates.flags.get(flag, False) | marked for flag, marked in cells.flags.items()}
@@ -73,8 +61,12 @@ def _rows(estimates: Estimates, below: Floats, above: Floats, cells: Cells) -> p
             "estimate": estimate,
             "rmse": rmse,
             "cv": np.where(rmse == 0, 0, rmse / np.where(estimate == 0, np.nan, np.abs(estimate))),
-            "lower": np.maximum(estimate - below, np.where(estimate < cells.lowest, -np.inf, cells.lowest)),
-            "upper": np.minimum(estimate + above, np.where(estimate > cells.highest, np.inf, cells.highest)),
+            "lower": np.maximum(
+                estimate - quantile * rmse, np.where(estimate < cells.lowest, -np.inf, cells.lowest)
+            ),
+            "upper": np.minimum(
+                estimate + quantile * rmse, np.where(estimate > cells.highest, np.inf, cells.highest)
+            ),
             "n_sample": cells.n_sample.astype(np.int64),
             "flags": _flag_lists({**estimates.flags, **flags}),
         }
