@@ -22,7 +22,7 @@ def equations(units, table, breakdowns, target="y"):
 
 
 def bounds(inside, sums, truth, known=()):
-    """The least and greatest total of some units, given sums, that none is negative and the `known` values."""
+    """The least and greatest total of some units, from sums, `known` values and no negative one."""
     scale = truth.mean()
     limits = np.tile([0, np.inf], (len(truth), 1))
     limits[list(known)] = truth[list(known), None] / scale
@@ -40,7 +40,7 @@ def is_unsafe(values, p=10):
 
 
 def breaches(units, breakdowns, sums, truth):
-    """The unsafe cells and intersections of cells that an outsider or a lone contributor bounds too narrowly.
+    """The first unsafe cell or intersection that an outsider or a lone contributor bounds too narrowly.
 
     `truth` starts with the values of `units`; further entries are other unknowns in `sums`.
     """
@@ -48,7 +48,6 @@ def breaches(units, breakdowns, sums, truth):
     groupings = [units.groupby(names).indices for names in [*breakdowns.values(), variables]]
     sets = sorted({tuple(rows) for grouping in groupings for rows in grouping.values()})
     lone = [rows for rows in sets if len(rows) == 1]
-    found = []
     for rows in (np.array(rows) for rows in sets if is_unsafe(truth[list(rows)])):
         values = np.sort(truth[rows])[::-1]
         needed = max(0.1 * values[0] - values[2:].sum(), 0.05 * values.sum())
@@ -56,8 +55,8 @@ def breaches(units, breakdowns, sums, truth):
         for known in [(), *(own for own in lone if own[0] != rows[truth[rows].argmax()])]:
             lower, upper = bounds(inside, sums, truth, known)
             if lower > values.sum() - needed or upper < values.sum() + needed:
-                found.append((rows.tolist(), known, lower, values.sum(), upper))
-    return found
+                return [(rows.tolist(), known, lower, values.sum(), upper)]
+    return []
 
 
 def attack(units, table, breakdowns):

@@ -5,7 +5,7 @@ import pytest
 
 from smallwood.errors import InputError
 from smallwood.publish import figures
-from smallwood.publish.disclosure import audit, control
+from smallwood.publish.disclosure import control
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.prepare import prepare
 from smallwood.publish.release import AuditError
@@ -39,7 +39,7 @@ def test_primary_suppression_alone_fails(cells):
 @pytest.mark.usefixtures("no_search")
 def test_a_wrong_answer_of_the_solver_is_no_proof(monkeypatch):
     monkeypatch.setattr(Programme, "find", lambda self, need, attackers: {need[0]: 1.0})
-    with pytest.raises(audit.AuditError, match="could not check"):
+    with pytest.raises(AuditError, match="could not check"):
         published(units_of({"a": [50, 5], "b": SAFE}), BY_ROW)
 
 

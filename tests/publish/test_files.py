@@ -11,6 +11,7 @@ from pysdmx.io import read_sdmx
 
 from smallwood.publish.files import FILES, write_publication
 from smallwood.publish.prepare import prepare
+from smallwood.storage import artefact
 from tests.publish.attack import attack
 from tests.publish.rounds import TWO_WAY, random_units, results_of, units_of
 
@@ -178,3 +179,13 @@ def test_a_round_without_breakdowns_or_errors(tmp_path, values):
     written(tmp_path, units_of({"a": values}).assign(cv=np.nan), {})
     assert read_csv(tmp_path / "estimates.csv")["estimate"].notna().all() == (len(values) == 3)
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
+
+
+@pytest.mark.parametrize("breakdowns", [{}, TWO_WAY])
+def test_a_stored_publication_and_record_serve_like_fresh_ones(tmp_path, breakdowns):
+    results = results_of(random_units(1, 60, row=3, column=2), breakdowns)
+    _, record = prepare(results)
+    artefact.save(record, tmp_path / "record")
+    artefact.save(prepare(results, [artefact.load(tmp_path / "record")])[0], tmp_path / "publication")
+    fresh, stored = prepare(results, [record])[0], artefact.load(tmp_path / "publication")
+    assert all(make(stored) == make(fresh) for make in FILES.values())

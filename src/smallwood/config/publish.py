@@ -30,7 +30,7 @@ class Disclosure(Settings):
     enterprise_group: str | None = None
     """The column whose units count as one contributor. A unit with a gap there stands alone."""
     margin: float = Field(5, ge=0.1, le=100)
-    """An unsafe cell stays uncertain by at least this percentage either way, or more if a rule asks for it."""
+    """An unsafe cell stays uncertain by this percentage either way, or by more if a rule asks for it."""
     publish_zeros: bool = False
     """Publish a cell of enough units that are all zero, although it tells the value of each."""
     min_distribution_contributors: int = Field(10, ge=1)

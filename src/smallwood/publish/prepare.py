@@ -66,8 +66,8 @@ def _require_sums(tables: Figures, control: Control, domains: Domains) -> None:
             cells = control.cells[Measure(target)]
             if ((total - cells["value"]).abs() > 1e-6 * cells["magnitude"]).any():
                 raise InputError(
-                    f"{target}: the totals of `{FINAL}` are not sums of observed and predicted values, so they"
-                    f" can't be protected. Give the name `{FINAL}` to a model-based method."
+                    f"{target}: the totals of `{FINAL}` are not sums of observed and predicted values, so"
+                    f" they can't be protected. Give the name `{FINAL}` to a model-based method."
                 )
 
 

@@ -68,9 +68,10 @@ def _confidentiality(publication: Publication, protected: bool) -> list[Block]:
     table = _by_table(publication, {"Figures": status.notna(), "Confidential": status == CONFIDENTIAL}, "sum")
     table["Share"] = table["Confidential"] / table["Figures"]
     policy = (
-        "A figure is left out if it could reveal the value of a single unit, or if it would allow such a figure"
-        " to be worked out from the others. All these figures carry the same mark. Before release, an audit"
-        " checked the protection against all breakdowns together and against earlier releases of this round."
+        "A figure is left out if it could reveal the value of a single unit, or if it would allow such a"
+        " figure to be worked out from the others. All these figures carry the same mark. Before release,"
+        " an audit checked the protection against all breakdowns together and against any earlier releases"
+        " of this round."
     )
     return [Text(policy), PlainTable("Confidential figures", table, [*table.columns[:-1], _percent("Share")])]
 
@@ -104,8 +105,8 @@ def _other_errors(results: Results) -> list[Block]:
     return [
         Heading("S.13.3.1 Coverage error"),
         Text(
-            f"Of the selected units, {formats.percent((status == INACTIVE).mean())} were reported as closed or"
-            " out of scope. Units that are missing from the frame are not covered by the estimates."
+            f"Of the selected units, {formats.percent((status == INACTIVE).mean())} were reported as closed"
+            " or out of scope. Units that are missing from the frame are not covered by the estimates."
         ),
         Heading("S.13.3.3 Non-response error"),
         Text("The rates are unweighted, and leave out units that were closed or out of scope."),
@@ -114,8 +115,9 @@ def _other_errors(results: Results) -> list[Block]:
         Heading("S.13.3.5 Model assumption error"),
         Text(
             "The estimates assume that units without an answer resemble respondents with the same register"
-            " data. A domain with few respondents leans on the pattern in other domains, and its estimate is"
-            " biased if it departs from that pattern. The error measures do not cover mistakes in the answers."
+            " data. A domain with few respondents leans on the pattern in other domains, and its estimate"
+            " is biased if it departs from that pattern. The error measures do not cover mistakes in the"
+            " answers."
         ),
     ]
 
@@ -123,7 +125,7 @@ def _other_errors(results: Results) -> list[Block]:
 def _coherence(results: Results) -> list[Block]:
     sentences = [
         "All totals of a variable are sums of the same unit values, so every breakdown adds up to the whole"
-        " population and agrees with every other. Where figures are left out, those that remain add up to less."
+        " population and agrees with every other. Where figures are left out, the rest no longer add up."
     ]
     for identity in results.config.identities:
         terms = [
@@ -149,9 +151,7 @@ def _revision(revisions: Sequence[pd.DataFrame]) -> list[Block]:
     sizes = ["Mean revision", "Mean absolute revision", "Largest"]
     table = pd.DataFrame(rows, columns=["Against release", "Variable", "Totals compared", *sizes])
     return [
-        Text(
-            f"These figures replace those of {formats.counted(len(revisions), 'earlier release')} of the round."
-        ),
+        Text(f"These figures replace {formats.counted(len(revisions), 'earlier release')} of the round."),
         PlainTable(
             "Relative revisions",
             table,

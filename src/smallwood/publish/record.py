@@ -58,7 +58,7 @@ def revisions(new: Record, released: Sequence[Record]) -> list[pd.DataFrame]:
 
 def _totals(record: Record) -> pd.DataFrame:
     cells = record.cells[(record.cells["indicator"] == "total") & (record.cells["status"] == PUBLISHED)]
-    domain = pd.Series("", index=record.labels.index)
+    domain = pd.Series("", index=range(record.cells["cell"].max() + 1))
     for name in sorted(record.labels):
         domain += (f"{name}\x1f" + record.labels[name] + "\x1e").fillna("")
     table = cells[["target", "value"]].assign(domain=domain.to_numpy()[cells["cell"]])

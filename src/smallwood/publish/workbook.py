@@ -99,6 +99,7 @@ class _Writer:
             for line, (key, text) in enumerate(lines.items(), row + 1):
                 self._text(sheet, (line, 0), key, bold=True, valign="top")
                 self._text(sheet, (line, 1), text, text_wrap=True, valign="top")
+                sheet.set_row(line, 15 * (1 + len(text) // 90))
                 if key in links:
                     sheet.write_url(line, 0, links[key], string=key)
             row += len(lines) + 2

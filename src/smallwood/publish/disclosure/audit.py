@@ -33,7 +33,7 @@ def audit(system: System, disclosed: Bools) -> Verdict:
     """`disclosed` marks the cells, by measure, whose value a reader would get."""
     room = system.room_with(system.total(disclosed) > 0)
     proofs = Proofs(system, room)
-    programme = Programme(system, room, eliminate(system, room, proofs.add))
+    programme = Programme(system, room, proofs.add_circuits(room))
     unpublished = cache(
         lambda: Programme(system, system.room, eliminate(system, system.room, lambda _: None))
     )

@@ -55,9 +55,10 @@ class Control:
                 self._hide(share, np.any([self.hidden(other) for other in shares], axis=0), "protects_others")
 
     def audit(self, disclosed: Marks) -> list[Finding]:
-        """Raise `AuditError` unless the protection is proven, and add the proven `lower` and `upper` bounds."""
+        """Raise `AuditError` unless the protection is proven. Adds the proven `lower` and `upper`."""
         findings = []
         for group in self._groups:
+            exposed = {}
             targets = ", ".join(measure.target for measure in group)
             for position, system in self._systems(group):
                 verdict = audit(system, np.array([disclosed[measure] for measure in group]))
@@ -68,8 +69,10 @@ class Control:
                     )
                 if position <= 1:
                     self._note_bounds(group, system, verdict.reach)
-                if position == 1 and verdict.exposed.any():
-                    findings.append(_exposure(targets, int(verdict.exposed.sum())))
+                exposed[position] = verdict.exposed.sum()
+            # On its own, a table is exposed only where signs and identities fix a value beforehand.
+            if exposed.get(1, 0) > exposed[0]:
+                findings.append(_exposure(targets, int(exposed[1] - exposed[0])))
         return findings
 
     def _systems(self, group: list[Measure]) -> Iterator[tuple[int, System]]:
@@ -98,7 +101,7 @@ def _exposure(targets: str, count: int) -> Finding:
     return Finding(
         "warning",
         "exposed_by_release",
-        f"Released revisions already bound {count} cells or differences of cells that the new data make unsafe."
+        f"Released revisions already bound {count} cells or differences of cells that are now unsafe."
         " This revision hides their new values, but can't take the released figures back.",
         source=targets,
         count=count,

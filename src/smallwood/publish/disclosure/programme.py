@@ -6,13 +6,15 @@ import highspy
 import numpy as np
 from scipy import sparse
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.publish.disclosure.circuits import Basis, Deviation
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, UP, Need, System
+from smallwood.publish.release import AuditError
 
 # The cost of moving a hidden node: small, and higher for one whose contributor would notice.
 _EFFORT, _EFFORT_IF_KNOWN = 0.002, 0.01
+_ANSWERS = (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
 _OPTIONS = {
     "output_flag": False,
     "threads": 1,
@@ -81,7 +83,15 @@ class Programme:
         self._highs.setBasis(self._start)
         self._highs.run()
         self.iterations += self._highs.getInfo().simplex_iteration_count
-        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        if self._highs.getModelStatus() not in _ANSWERS:
+            self._highs.clearSolver()
+            self._highs.run()
+        # The audit takes "no deviation" as a fact, so a solver that gave up must not pass for one.
+        if (status := self._highs.getModelStatus()) not in _ANSWERS:
+            raise AuditError(
+                f"The solver of disclosure control stopped ({status.name}), so nothing is published."
+            )
+        if status != highspy.HighsModelStatus.kOptimal:
             return None
         solution = np.fromiter(self._highs.getSolution().col_value, float, 2 * len(self._nodes))
         net = solution[UP::2] - solution[DOWN::2]
@@ -143,7 +153,7 @@ def _solver(matrix: sparse.csc_array) -> highspy.Highs:
     return highs
 
 
-def _start(basic_columns: np.ndarray, basic_rows: np.ndarray) -> highspy.HighsBasis:
+def _start(basic_columns: Bools, basic_rows: Bools) -> highspy.HighsBasis:
     status = [highspy.HighsBasisStatus.kLower, highspy.HighsBasisStatus.kBasic]
     start = highspy.HighsBasis()
     start.col_status = [status[basic] for basic in basic_columns.tolist()]

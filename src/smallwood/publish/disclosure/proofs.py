@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smallwood.arrays import Floats
-from smallwood.publish.disclosure.circuits import Deviation
+from smallwood.publish.disclosure.circuits import Basis, Deviation, eliminate
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Need, System
 
@@ -15,6 +15,8 @@ Finder = Callable[[Need, list[int]], Deviation | None]
 """From a need and attackers to a deviation that meets the need and that none of them can rule out."""
 
 TOLERANCE = 1e-6
+# One elimination takes about as long as this many linear programmes.
+_WORTH_AN_ELIMINATION = 30
 
 
 class Witness(NamedTuple):
@@ -29,6 +31,7 @@ class Proofs:
     """A need is met once each attacker is fooled by one of its witnesses. One witness serves many needs."""
 
     def __init__(self, system: System, room: Floats) -> None:
+        self._system = system
         self._room = room.T.tolist()
         self._protection = (system.protection.T * (1 - TOLERANCE)).tolist()
         self._sole, self._largest = system.sole.tolist(), system.largest.tolist()
@@ -37,8 +40,19 @@ class Proofs:
         self._relying: dict[int, set[Need]] = defaultdict(set)
         self._watched: set[int] = set()
 
+    def add_circuits(self, room: Floats) -> Basis:
+        """Meet what needs can be met without the solver, trying other orders of the nodes while that pays."""
+        basis = eliminate(self._system, room, self.add)
+        needs, rng = self._system.needs(), np.random.default_rng(0)
+        gain = unmet = sum(bool(self.threats(need)) for need in needs)
+        while min(gain, unmet / 4) >= _WORTH_AN_ELIMINATION:
+            eliminate(self._system, room * rng.lognormal(0, 1.5, len(self._system)), self.add)
+            gain = unmet - sum(bool(self.threats(need)) for need in needs)
+            unmet -= gain
+        return basis
+
     def add(self, deviation: Deviation) -> None:
-        """Credit a deviation and its mirror image, each stretched as far as it goes, to all needs they meet."""
+        """Credit a deviation and its mirror image, stretched as far as they go, to the needs they meet."""
         noise = TOLERANCE * max(map(abs, deviation.values()))
         for sign in (1, -1):
             unmet = [
@@ -62,7 +76,7 @@ class Proofs:
         return self._threats.get(need, frozenset([OUTSIDER]))
 
     def meet(self, need: Need, find: Finder, excused: frozenset[int] = frozenset()) -> frozenset[int]:
-        """Look for witnesses against all but the `excused`, and return the attackers for whom there is none."""
+        """Look for witnesses against all but the `excused`. Returns the attackers who have none."""
         unfooled: frozenset[int] = frozenset()
         # One witness often fools many attackers. Where none does, smaller groups are tried.
         group_size = len(self._sole)

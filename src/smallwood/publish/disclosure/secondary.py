@@ -3,14 +3,20 @@
 This is the sequential method of Kelly, Golden and Assad (1992), with lone contributors as further attackers.
 """
 
+import itertools
+from collections.abc import Callable
+
 import numpy as np
 
 from smallwood.arrays import Bools, Floats
-from smallwood.publish.disclosure.circuits import Deviation, eliminate
+from smallwood.publish.disclosure.circuits import Deviation
 from smallwood.publish.disclosure.layout import ABSENT
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import Proofs
 from smallwood.publish.disclosure.system import Need, System
+
+# A cell that takes more programmes than this to replace stays hidden, which is always safe.
+_PATIENCE = 20
 
 
 def suppress(system: System, hidden: Bools, loss: Floats) -> Bools:
@@ -46,13 +52,13 @@ class _Search:
             wide = self._system.room[:, node]
             narrow = np.minimum(wide, self._system.slack[node])
             self._programme.set_room(node, narrow)
-            self.published[node] = self._proofs.narrow(node, narrow, self._mend)
+            self.published[node] = self._proofs.narrow(node, narrow, self._mender())
             if not self.published[node]:
                 self._programme.set_room(node, wide)
 
     def _restart(self, may_hide: bool) -> None:
         system, room = self._system, self._system.room_with(self.published)
-        basis = eliminate(system, room, self._proofs.add)
+        basis = self._proofs.add_circuits(room)
         self._programme = Programme(
             system, system.room if may_hide else room, basis, self._loss * self.published
         )
@@ -63,8 +69,13 @@ class _Search:
         worked = self._programme.iterations > len(self._system) / 2
         return worked and not np.array_equal(self.published, self._published_at_start)
 
-    def _mend(self, need: Need) -> bool:
-        return not self._proofs.meet(need, self._programme.find, self._hopeless.get(need, frozenset()))
+    def _mender(self) -> Callable[[Need], bool]:
+        tries = itertools.count()
+
+        def find(need: Need, attackers: list[int]) -> Deviation | None:
+            return self._programme.find(need, attackers) if next(tries) < _PATIENCE else None
+
+        return lambda need: not self._proofs.meet(need, find, self._hopeless.get(need, frozenset()))
 
     def _find_and_hide(self, need: Need, attackers: list[int]) -> Deviation | None:
         deviation = self._programme.find(need, attackers)
