@@ -54,15 +54,13 @@ class Populations:
         y, active = drawn.values[data.name], drawn.active
         if active is None and not data.sample.active.all():
             active = y != 0
-        if getattr(self.units[data.name].world, "redraws_sample", False):
+        if self.units[data.name].world.redraws_sample:
             return redraw(data, y, stream(seed, "sample", replicate), active)
         rows = data.sample.rows
-        return replace(
-            data,
-            sample=replace(
-                data.sample, y=y[rows], active=data.sample.active if active is None else active[rows]
-            ),
+        sample = replace(
+            data.sample, y=y[rows], active=data.sample.active if active is None else active[rows]
         )
+        return replace(data, sample=sample, weighted=None)
 
 
 def _solved(identities: list[Identity], data: Mapping[str, TargetData]) -> list[Identity]:

@@ -1,6 +1,7 @@
 """What the estimators built on a linear model share."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from smallwood.bootstrap.world import World
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Fit
 from smallwood.estimators.model_based import ModelEstimator
+from smallwood.indicators.activity import ActiveUnits
 from smallwood.models import tables
 from smallwood.models.calibration import calibrated
 from smallwood.models.formula import parse_formula
@@ -22,9 +24,9 @@ from smallwood.models.transformations import Kind
 from smallwood.survey.data import TargetData
 
 
-def overall_factor(prediction: Floats, raw: Floats) -> float:
-    """By how much calibration scaled the predictions."""
-    return float(np.abs(prediction).sum() / np.abs(raw).sum()) if raw.any() else 1.0
+def relative_change(prediction: Floats, raw: Floats) -> float:
+    """The share of its magnitude that calibration added to each raw prediction."""
+    return float((prediction - raw).sum() / np.abs(raw).sum()) if raw.any() else 0.0
 
 
 class LinearEstimator(ModelEstimator):
@@ -79,17 +81,17 @@ class NestedErrorEstimator(LinearEstimator):
         prediction = calibrated(raw, data.sample) if self.calibrates() else raw
         if tuned:
             return Fit(prediction, {"specification": tuned.parameters["specification"]})
-        model, factor = fitted.model, overall_factor(prediction, raw)
+        model, change = fitted.model, relative_change(prediction, raw)
         step = fitted.by_unit(np.full(len(model.effects), np.sqrt(model.effect_variance)))
         low, centre, high = (self.expectation(fitted, fitted.fixed + sign * step) for sign in (-1, 0, 1))
-        arrays = {"marginal": prediction + factor * (centre - raw), "effect_sd": factor * (high - low) / 2}
+        arrays = {"marginal": centre + change * np.abs(centre), "effect_sd": (1 + change) * (high - low) / 2}
         transformation = specification.transformation
         parameters = specification.parameters() | {
             "transformation": transformation.kind,
             "power": transformation.power,
             "shift": transformation.shift,
             "effect": "slope" if specification.random_slope else "intercept",
-            "calibration_factor": factor,
+            "calibration_factor": 1 + change,
         }
         diagnostics = {
             "coefficients": tables.coefficients(model, specification.design(data.population).names),
@@ -106,6 +108,10 @@ class NestedErrorEstimator(LinearEstimator):
         if self.bootstrap == "parametric":
             return ParametricWorld(self.linear_model(data, fit))
         return super().world(data, fit)
+
+    def active_units(self, data: TargetData, fit: Fit) -> ActiveUnits:
+        units = super().active_units(data, fit)
+        return replace(units, is_aligned=not isinstance(units.world, ParametricWorld))
 
     def distribution_estimates(
         self, block: Block, name: str, fit: Fit, indicators: list[Indicator], seed: int

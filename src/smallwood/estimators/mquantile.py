@@ -9,7 +9,7 @@ from pydantic import Field
 
 from smallwood.arrays import Floats
 from smallwood.estimators.base import Fit
-from smallwood.estimators.linear import LinearEstimator, overall_factor
+from smallwood.estimators.linear import LinearEstimator, relative_change
 from smallwood.models.calibration import calibrated
 from smallwood.models.m_quantiles import MQuantiles, fit_m_quantiles
 from smallwood.models.nested_error import Observations, fit_nested_error
@@ -17,12 +17,12 @@ from smallwood.models.specification import Specification
 from smallwood.models.tables import domain_table
 from smallwood.survey.data import TargetData
 
+OUTLYING = 3.0
+
 
 class _Orders(NamedTuple):
     domain: Floats
     centre: float
-    sd: float
-    """Of the domains' true orders."""
 
 
 class MQuantile(LinearEstimator):
@@ -59,13 +59,20 @@ class MQuantile(LinearEstimator):
                 prediction, {"specification": tuned.parameters["specification"], "converged": lines.converged}
             )
 
-        factor = overall_factor(prediction, raw)
-        rows = lines.at(orders.centre + orders.sd * np.array([-1, 0, 1]))
-        low, centre, high = (bounded(design.predict(row)) for row in rows)
-        arrays = {"marginal": prediction + factor * (centre - raw), "effect_sd": factor * (high - low) / 2}
-        fitted = {"residual_scale": lines.scale, "calibration_factor": factor, "converged": lines.converged}
+        change = relative_change(prediction, raw)
+        central = lines.at(np.array([orders.centre]))[0]
+        marginal = bounded(design.predict(central))
+        arrays = {
+            "marginal": marginal + change * np.abs(marginal),
+            "effect_sd": (1 + change) * _effect_sd(data, specification, marginal, lines.scale),
+        }
+        fitted = {
+            "residual_scale": lines.scale,
+            "calibration_factor": 1 + change,
+            "converged": lines.converged,
+        }
         diagnostics = {
-            "coefficients": pd.DataFrame({"term": design.names, "estimate": rows[1]})[
+            "coefficients": pd.DataFrame({"term": design.names, "estimate": central})[
                 lines.estimable
             ].reset_index(drop=True),
             "domain_effects": domain_table(data).assign(
@@ -90,10 +97,10 @@ class MQuantile(LinearEstimator):
         model = fit_nested_error(
             Observations(lines.unit_orders, domain, n_domains, np.ones((len(domain), 1)))
         )
-        centre, sd = float(model.coefficients[0]), float(np.sqrt(model.effect_variance))
+        centre = float(model.coefficients[0])
         if self.shrink:
-            return _Orders(centre + model.effects, centre, sd)
-        return _Orders(_domain_means(data, lines.unit_orders, self._weight(data), 0.5), centre, sd)
+            return _Orders(centre + model.effects, centre)
+        return _Orders(_domain_means(data, lines.unit_orders, self._weight(data), 0.5), centre)
 
     def _adjustment(
         self, data: TargetData, specification: Specification, raw: Floats, scale: float
@@ -104,6 +111,17 @@ class MQuantile(LinearEstimator):
         residuals = np.clip((data.sample.y - raw[rows]) / spread[rows], -cut, cut)
         means = _domain_means(data, residuals, self._weight(data) * spread[rows], 0.0)
         return spread * means[data.population.domain]
+
+
+def _effect_sd(data: TargetData, specification: Specification, marginal: Floats, scale: float) -> Floats:
+    """For the bootstrap. It comes from the residuals: the orders lie closer together than the domains do."""
+    population, rows = data.population, data.sample.rows
+    spread = np.sqrt(specification.variances(population))
+    residuals = np.clip((data.sample.y - marginal[rows]) / spread[rows], -OUTLYING * scale, OUTLYING * scale)
+    model = fit_nested_error(
+        Observations(residuals, population.domain[rows], population.n_domains, np.ones((len(rows), 1)))
+    )
+    return np.sqrt(model.effect_variance) * spread
 
 
 def _domain_means(data: TargetData, values: Floats, weight: Floats, otherwise: float) -> Floats:

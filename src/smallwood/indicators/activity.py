@@ -22,6 +22,8 @@ class ActiveUnits:
     world: World
     probability: Floats | None = None
     """None is certainty."""
+    is_aligned: bool = True
+    """Whether an estimate calibrates the drawn values to the sample's distribution."""
 
 
 def active_probability(data: TargetData) -> Floats:
@@ -57,4 +59,4 @@ def size_classes(size: Floats, respondents: Floats, n_classes: int) -> Ints:
 def active_respondents(data: TargetData) -> TargetData:
     sample, keep = data.sample, data.sample.active
     active = Sample(sample.rows[keep], sample.y[keep], sample.weight[keep], sample.stratum[keep], keep[keep])
-    return replace(data, sample=active)
+    return replace(data, sample=active, weighted=None)

@@ -7,6 +7,7 @@ import numpy as np
 from smallwood.arrays import Floats
 from smallwood.config.indicators import Indicator
 from smallwood.indicators.activity import ActiveUnits
+from smallwood.indicators.alignment import aligned
 from smallwood.indicators.definitions import Distribution
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
@@ -25,7 +26,8 @@ def completions(
     levels = rng.random(len(data.population))
     fates = None if units.probability is None else rng.random(len(levels))
     for _ in range(draws):
-        values = data.completed(units.world.draw(levels, rng, new_effects=False))
+        values = units.world.draw(levels, rng, new_effects=False)
+        values = data.completed(aligned(values, units.data.sample) if units.is_aligned else values)
         levels, active = _turned(levels, 1 / draws), None
         if fates is not None:
             fates = _turned(fates, GOLDEN_STEP)

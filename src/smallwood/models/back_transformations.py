@@ -7,6 +7,7 @@ from smallwood.arrays import Floats
 from smallwood.models.transformations import LARGEST_EXPONENT, Transformation
 
 NODES = 48
+BANDS = 64
 
 
 def normal_expectation(transformation: Transformation, mean: Floats, variance: Floats) -> Floats:
@@ -51,7 +52,7 @@ def _mixture(
 
 def _condensed(residuals: Floats) -> tuple[Floats, Floats]:
     """Two points for each narrow band of residuals, with its mean and variance: N x n terms are too many."""
-    edges = np.linspace(residuals.min(), residuals.max(), NODES // 2 + 1)[1:-1]
+    edges = np.linspace(residuals.min(), residuals.max(), BANDS + 1)[1:-1]
     band = np.unique(np.digitize(residuals, edges), return_inverse=True)[1]
     counts = np.bincount(band)
     means = np.bincount(band, residuals) / counts

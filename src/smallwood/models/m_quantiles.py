@@ -16,6 +16,8 @@ ORDERS = np.array([0.01, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96
 CENTRE = len(ORDERS) // 2
 MAD_OF_NORMAL = 0.6744897501960817
 MAX_ITERATIONS = 200
+TRACE = 1e-6
+"""Curvature beyond the cut-off. It settles a line that only outliers bear on, as in a small category."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
         step, _ = _descend(orthonormal, residual, weight, 0.5, huber * scale, curvature, hessian)
         steps[CENTRE] += step
         # The median moves in jumps and can swing back and forth, so later steps are damped.
-        change = (robust_scale(residual, rounding) - scale) / (1 + iteration // 4)
+        change = (robust_scale(residual, rounding + 1e-6 * scale) - scale) / (1 + iteration // 4)
         if converged := abs(change) <= 1e-3 * scale:
             break
         scale += change
@@ -66,7 +68,7 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
         )
         steps[index] = steps[neighbour] + step
         converged &= done
-    orders = _crossing_orders(residuals, ORDERS, rounding)
+    orders = _crossing_orders(residuals, ORDERS, rounding + 1e-6 * scale)
     return MQuantiles(start + steps @ basis.rotation.T, estimable, scale, orders, bool(converged))
 
 
@@ -75,6 +77,11 @@ def robust_scale(residual: Floats, rounding: float) -> float:
     sizes = np.abs(residual)
     sizes = sizes[sizes > rounding]
     return float(np.median(sizes)) / MAD_OF_NORMAL if len(sizes) else 0.0
+
+
+@kernel
+def _influence(r: float, cut: float) -> float:
+    return (1 - TRACE) * min(max(r, -cut), cut) + TRACE * min(max(r, -1000 * cut), 1000 * cut)
 
 
 @kernel
@@ -88,9 +95,8 @@ def _descend(
         for unit in range(n):
             r = residual[unit]
             tilt = weight[unit] * (order if r > 0 else 1 - order)
-            influence[unit] = tilt * min(max(r, -cut), cut)
-            # A trace of curvature beyond the cut-off keeps the Hessian invertible.
-            change = tilt * (1.0 if abs(r) <= cut else 1e-6) - curvature[unit]
+            influence[unit] = tilt * _influence(r, cut)
+            change = tilt * (1.0 if abs(r) <= cut else TRACE) - curvature[unit]
             if abs(change) > 1e-9 * tilt:
                 curvature[unit] += change
                 for row in range(p):
@@ -112,16 +118,20 @@ def _descend(
 def _step_length(
     residual: Floats, move: Floats, weight: Floats, order: float, cut: float, gain: float
 ) -> float:
-    """Shorten the step until the loss still falls at its end, by the secant first and then by halves."""
-    length = 1.0
+    """The full step, or a shorter one at whose end the loss still falls, but at most half as steeply."""
+    short, long, length = 0.0, 1.0, 1.0
     for attempt in range(MAX_ITERATIONS):
         slope = 0.0
         for unit in range(len(move)):
             r = residual[unit] - length * move[unit]
-            slope += weight[unit] * (order if r > 0 else 1 - order) * min(max(r, -cut), cut) * move[unit]
-        if slope >= -1e-4 * gain:
+            slope += weight[unit] * (order if r > 0 else 1 - order) * _influence(r, cut) * move[unit]
+        if slope < -1e-4 * gain:
+            long = length
+        elif attempt and slope > gain / 2:
+            short = length
+        else:
             break
-        length *= min(gain / (gain - slope), 0.5 if attempt > 1 else 0.999)
+        length = (short + long) / 2 if attempt else gain / (gain - slope)
     return length
 
 

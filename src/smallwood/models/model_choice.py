@@ -7,9 +7,9 @@ import numpy as np
 
 from smallwood.arrays import Floats
 from smallwood.models.calibration import calibrated
-from smallwood.models.design_matrix import covariate, design_matrix, filled_column
+from smallwood.models.design_matrix import MAX_CELLS, MAX_COLUMNS, covariate, design_matrix, filled_column
 from smallwood.models.error_variance import ErrorVariance, estimate_variance, fixed_variance
-from smallwood.models.formula import Factor, Formula, columns_of, main_effects
+from smallwood.models.formula import Formula, columns_of, main_effects
 from smallwood.models.least_squares import Basis, weighted_least_squares
 from smallwood.models.nested_error import Observations, fit_nested_error
 from smallwood.models.specification import Specification
@@ -18,6 +18,7 @@ from smallwood.survey.data import Population, TargetData
 
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The Box-Cox powers that `auto` compares."""
+RESPONDENTS_PER_COLUMN = 4
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class _Chooser:
         self.population, self.wishes = data.population, wishes
         self.sample = replace(data.sample, rows=np.arange(len(data.sample)))
         self.rows = data.sample.rows
+        # Where all respondents are take-all units, a take-none stratum may still need predictions.
+        self.others = np.maximum(data.sample.weight - 1, 1e-6)
         self.respondents = _part(data.population, data)
         self.variance_of = wishes.variance_of or data.population.size_name
 
@@ -63,7 +66,7 @@ class _Chooser:
         if len(candidates) == 1:
             return candidates[0]
         losses = np.array([self.loss(candidate) for candidate in candidates])
-        rounding = 1e-9 * (self.sample.weight @ np.abs(self.sample.y))
+        rounding = 1e-9 * (self.others @ np.abs(self.sample.y))
         return candidates[np.flatnonzero(losses <= losses.min() + rounding)[0]]
 
     def formulas(self) -> list[Formula]:
@@ -72,14 +75,12 @@ class _Chooser:
             return [self.wishes.formula]
         size, plain = self.population.size_name, self.wishes.transformation == "none"
         function = "" if plain else "scaled"
-        columns = list(dict.fromkeys([*filter(None, [size]), *self.population.covariates]))
-        numbers = [name for name in columns if covariate(self.population, name).dtype != "category"]
-        categories = [name for name in columns if name not in numbers]
+        numbers, categories = _affordable(self.population, len(self.rows))
         formulas = [main_effects(numbers, function) + main_effects(categories)[1:]]
         if size is not None:
             formulas.append(main_effects([size], function))
             if plain:
-                formulas += [main_effects(numbers)[1:], ((Factor(size),),)]
+                formulas += [main_effects(numbers)[1:], main_effects([size])[1:]]
         return list(dict.fromkeys(formulas))
 
     def transformations(self, formula: Formula) -> list[Transformation]:
@@ -144,7 +145,21 @@ class _Chooser:
         # A unit that alone decides a coefficient has no prediction from the others but their mean.
         left_out = np.where(freedom > 1e-6, y - residual / np.maximum(freedom, 1e-6), y.mean())
         prediction = calibrated(specification.transformation.inverse(left_out), self.sample)
-        return float((self.sample.weight - 1) @ np.abs(self.sample.y - prediction))
+        return float(self.others @ np.abs(self.sample.y - prediction))
+
+
+def _affordable(population: Population, n_respondents: int) -> tuple[list[str], list[str]]:
+    """The numeric and the categorical covariates that the sample can support, the size measure first."""
+    size = [] if population.size_name is None else [population.size_name]
+    columns = {name: column for name, column in population.covariates.items() if name not in size}
+    levels = {name: column.nunique() for name, column in columns.items() if column.dtype == "category"}
+    widths = {name: levels.get(name, 2) - 1 for name in columns}
+    room = min(n_respondents // RESPONDENTS_PER_COLUMN, MAX_COLUMNS // 2, MAX_CELLS // 2 // n_respondents)
+    narrowest = sorted(widths, key=widths.__getitem__)
+    used = 1 + len(size) + np.cumsum([widths[name] for name in narrowest])
+    kept = narrowest[: np.count_nonzero(used <= room)]
+    numbers = [name for name in columns if name in kept and name not in levels]
+    return size + numbers, [name for name in levels if name in kept]
 
 
 def _part(population: Population, data: TargetData) -> Population:

@@ -16,7 +16,7 @@ from smallwood.models.least_squares import weighted_least_squares
 
 Kind = Literal["none", "log", "log_shift", "box_cox"]
 
-LARGEST_EXPONENT = 200.0
+LARGEST_EXPONENT = 100.0
 """Keeps the inverse, and sums of its squares, finite."""
 
 
@@ -59,8 +59,11 @@ class Transformation:
     def _undo(self, values: Floats) -> Floats:
         logs = np.abs(values) if self.shift else values
         if self.power:
-            logs = np.log(np.maximum(1 + self.power * logs, 1e-300)) / self.power
-        grown = np.exp(np.minimum(logs, LARGEST_EXPONENT))
+            grown = np.clip(1 + self.power * logs, 0, np.exp(self.power * LARGEST_EXPONENT)) ** (
+                1 / self.power
+            )
+        else:
+            grown = np.exp(np.minimum(logs, LARGEST_EXPONENT))
         return np.copysign(self.shift * (grown - 1), values) if self.shift else self.unit * grown
 
 

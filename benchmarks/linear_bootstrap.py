@@ -1,0 +1,88 @@
+"""On data drawn from each linear model: the estimated RMSE of domain totals against the empirical one.
+
+Run `python benchmarks/linear_bootstrap.py`. It takes about two minutes of one core.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats
+from smallwood.config.estimators import EstimatorEntry
+from smallwood.config.indicators import Indicator
+from smallwood.estimators.base import Block
+from smallwood.stages.bootstrap import bootstrap
+from smallwood.stages.fit import fit
+from smallwood.survey.data import Population, Sample, TargetData
+from smallwood.survey.domains import Domains
+
+N_DOMAINS, DOMAIN_SIZE = 40, 150
+
+Model = Callable[[Floats, Floats, Floats], Floats]
+"""The target from the covariate, and from standard normal domain effects and unit errors."""
+
+MODELS: dict[str, Model] = {
+    "linear": lambda x, v, e: 200 + 2 * x + 10 * v + 25 * e,
+    "unequal variances": lambda x, v, e: 100 + 2 * x + 8 * v + 3 * np.sqrt(x) * e,
+    "random slope": lambda x, v, e: x * (2 + 0.15 * v + 0.35 * e),
+    "lognormal": lambda x, v, e: np.exp(1 + 0.9 * np.log(x) + 0.2 * v + 0.45 * e),
+}
+
+TEXTBOOK_EBP = {"method": "ebp", "transformation": "log", "back_transformation": "lognormal"}
+CASES: list[tuple[str, dict[str, Any]]] = [
+    *(
+        (model, {"method": "eblup", **error})
+        for model in ["linear", "unequal variances", "random slope"]
+        for error in [{}, {"bootstrap": "parametric"}, {"mse": "analytic"}]
+    ),
+    ("lognormal", {"method": "ebp"}),
+    ("lognormal", {"method": "ebp", "bootstrap": "parametric"}),
+    ("lognormal", TEXTBOOK_EBP),
+    ("lognormal", {**TEXTBOOK_EBP, "bootstrap": "parametric"}),
+    ("linear", {"method": "mquantile"}),
+    ("random slope", {"method": "mquantile"}),
+]
+
+
+def design() -> Block:
+    """One frame and one sample, with 4 to 30 units from each domain."""
+    rng = np.random.default_rng(0)
+    domain = np.repeat(np.arange(N_DOMAINS, dtype=np.int32), DOMAIN_SIZE)
+    x = np.exp(rng.normal(3.5, 0.7, len(domain)))
+    codes = pd.DataFrame({"domain": pd.Categorical(domain.astype(str))})
+    domains = Domains.of(codes, {"by_domain": ["domain"]})
+    population = Population(pd.DataFrame({"x": x}), x, "x", domain, domain, domains.breakdowns[1].labels)
+    counts = np.linspace(4, 30, N_DOMAINS).astype(int)
+    rows = np.flatnonzero(np.arange(len(x)) % DOMAIN_SIZE < counts[domain])
+    weight = DOMAIN_SIZE / counts[domain[rows]]
+    sample = Sample(rows, np.zeros(len(rows)), weight, domain[rows], np.ones(len(rows), bool))
+    return Block({"y": TargetData("y", population, sample)}, {"y": [Indicator(kind="total")]}, [], domains)
+
+
+def rmse_ratio(model: str, options: dict[str, Any], populations: int, replicates: int) -> float:
+    """The estimated RMSE over the empirical one, averaged over the domains."""
+    block, entry = design(), EstimatorEntry.model_validate(options)
+    data, rng = block.data["y"], np.random.default_rng(1)
+    empirical, estimated = np.zeros((2, len(block.domains)))
+    for seed in range(populations):
+        effects = rng.standard_normal(N_DOMAINS)[data.population.domain]
+        y = MODELS[model](data.population.size, effects, rng.standard_normal(len(effects)))
+        drawn = replace(block, data={"y": replace(data, sample=replace(data.sample, y=y[data.sample.rows]))})
+        fitted = fit(drawn, entry, seed)
+        total = fitted.estimates["y", "total"]
+        empirical += (total.estimate - block.domains.sum(y)) ** 2
+        if total.rmse is None:
+            table = bootstrap(drawn, entry, fitted, seed, range(replicates))
+            estimated += np.bincount(table["cell"], (table["estimate"] - table["truth"]) ** 2) / replicates
+        else:
+            estimated += total.rmse**2
+    return float(np.sqrt(estimated / empirical)[1:].mean())
+
+
+if __name__ == "__main__":
+    print("| data | estimator | estimated / empirical RMSE |\n|---|---|---|")
+    for model, options in CASES:
+        print(f"| {model} | {options} | {rmse_ratio(model, options, 150, 5):.2f} |", flush=True)
