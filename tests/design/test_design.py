@@ -19,7 +19,7 @@ def test_an_undeclared_empty_stratum_stops_the_round(population, sample):
 
 
 def test_a_take_none_stratum_with_selected_units_stops_the_round(population, sample):
-    with pytest.raises(InputError, match="60 selected units lie in strata"):
+    with pytest.raises(InputError, match="hold 60 of the selected units"):
         block_for(population, sample, settings(design=CUT_OFF))
 
 

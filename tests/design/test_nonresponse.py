@@ -158,3 +158,12 @@ def test_large_nonresponse_factors_get_a_warning(population, sample):
 def test_a_target_that_nobody_reported_is_an_error(population, sample):
     with pytest.raises(InputError, match="No active unit reported"):
         block_for(population, without_answers(sample, sample.index), settings())
+
+
+def test_item_nonresponse_is_imputed_once_a_status_declares_it(population, sample):
+    gaps = in_stratum(sample, "a", "small")[:3]
+    sample = without_answers(sample.assign(status="respondent"), gaps)
+    declared, inferred = (block_for(population, sample, settings(**more)).data["y"] for more in (STATUS, {}))
+    assert declared.weighted.rows[declared.weighted.imputed].tolist() == gaps.tolist()
+    assert not inferred.weighted.imputed.any()
+    assert "undeclared_items" in codes_of(inferred.findings)

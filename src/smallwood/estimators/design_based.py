@@ -81,4 +81,4 @@ class Winsorisable(DesignBased):
         return fits
 
 
-_EFFECT = "Winsorising {n_winsorised:,} units changes the overall total by {relative_effect:+.2%}."
+_EFFECT = "Winsorised units: {n_winsorised:,}. They change the overall total by {relative_effect:+.2%}."

@@ -33,7 +33,7 @@ class RfreUnbiased(DesignBased):
     """The settings of each split's one tree, or a scikit-learn regressor."""
     baseline: Literal["linear", "none"] = "linear"
     """What the learner corrects: a robust linear fit to the training set, or nothing."""
-    splits: int = Field(40, ge=2, le=5_000)
+    splits: int = Field(24, ge=2, le=5_000)
     """The training sets, each with a learner of its own."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:

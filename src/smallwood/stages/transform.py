@@ -72,6 +72,7 @@ def _transform_tied(
         tables = _tables(response, units, population, config.design.imputation) | {"size": sizes}
         findings = size_findings(population, sizes, name)
         findings += diagnostics.response_findings(response, tables["imputation"], name)
+        findings += _undeclared_items(linked, response, name)
         data[name] = TargetData(name, population, observed_sample(units), tables, findings, units)
     return data
 
@@ -87,6 +88,13 @@ def _response(
         responded |= (status == RESPONDENT).to_numpy()
     covariates = joint.covariates if config.design.nonresponse == "propensity" else None
     return Response(strata, active, responded, active & answered.all(axis=1), joint.size, covariates)
+
+
+def _undeclared_items(linked: Linked, response: Response, name: str) -> list[Finding]:
+    count = int(((linked.selected["status"] == RESPONDENT).to_numpy() & response.missing).sum())
+    message = f"Units that answered only other targets, and count as non-respondents for this one: {count:,}."
+    remedy = "With a `survey.status` column that marks them as respondents, their answers are imputed."
+    return [Finding("note", "undeclared_items", message, name, count=count, remedy=remedy)] if count else []
 
 
 def _obstacles(units: Weighted, population: Population, name: str) -> list[Finding]:

@@ -76,19 +76,20 @@ def imputation_table(response: Response, units: Weighted, method: str) -> pd.Dat
 
 def response_findings(response: Response, imputation: pd.DataFrame, target: str) -> list[Finding]:
     findings = []
-    if count := int(response.reweighted.sum()):
+    if count := int(response.missing.sum()):
         message = (
-            f"{count:,} of {len(response.active):,} selected units gave no answer and are reweighted for."
+            f"Non-respondents: {count:,} of the {len(response.active):,} selected units. The weights of "
+            f"respondents make up for {response.reweighted.sum():,} of them."
         )
         findings.append(Finding("note", "nonresponse", message, target, count=count))
     for row in imputation.itertuples():
-        message = f"{row.n_units:,} units ({_REASONS[row.reason]}) are estimated by the {row.method} model"
-        message += f", and make up {row.share:.1%} of the total." if np.isfinite(row.share) else "."
+        message = f"{_REASONS[row.reason]}, estimated by the {row.method} model: {row.n_units:,}"
+        message += f", with {row.share:.1%} of the total." if np.isfinite(row.share) else "."
         findings.append(Finding("note", row.reason, message, target, count=int(row.n_units)))
     if count := int(response.short.sum()):
         message = (
-            f"{count:,} sampled strata have fewer than two respondents, and each is collapsed with its "
-            f"nearest in size: {response.strata.listed(response.short)}."
+            "Sampled strata with fewer than two respondents, each collapsed with its nearest in size: "
+            f"{response.strata.listed(response.short)}."
         )
         findings.append(Finding("warning", "collapsed_strata", message, target, count=count))
     factors = (response.weight / response.strata.design_weight)[~response.reweighted]
@@ -102,8 +103,8 @@ def unusual_factors(factors: Floats, kind: str, target: str, remedy: str) -> lis
     if count == 0:
         return []
     message = (
-        f"{count:,} units have a {kind} factor outside {low:g} to {high:g}; "
-        f"the factors run from {factors.min():.2f} to {factors.max():.2f}."
+        f"Units with a {kind} factor outside {low:g} to {high:g}: {count:,}. "
+        f"The factors run from {factors.min():.2f} to {factors.max():.2f}."
     )
     return [
         Finding("warning", f"{kind.replace('-', '')}_factors", message, target, count=count, remedy=remedy)
@@ -111,8 +112,8 @@ def unusual_factors(factors: Floats, kind: str, target: str, remedy: str) -> lis
 
 
 _REASONS = {
-    "item_nonresponse": "respondents that left this answer out",
-    "take_all_nonresponse": "take-all non-respondents",
-    "collapsed_stratum": "non-respondents in collapsed strata",
-    "take_none": "take-none strata",
+    "item_nonresponse": "Respondents that left this answer out",
+    "take_all_nonresponse": "Take-all non-respondents",
+    "collapsed_stratum": "Non-respondents in collapsed strata",
+    "take_none": "Units of take-none strata",
 }

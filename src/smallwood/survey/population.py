@@ -57,7 +57,7 @@ def size_findings(population: Population, candidates: pd.DataFrame, target: str)
     message = f"The size measure is {name}"
     message += ", which predicts the target best." if population.size_is_chosen else ", as the config says."
     if count := int(candidates["n_missing"][candidates["chosen"]].iloc[0]):
-        message += f" Its {count:,} gaps are filled from other covariates and stratum medians."
+        message += f" Gaps in it, filled from other covariates and stratum medians: {count:,}."
     return [Finding("note", "size_measure", message, target)]
 
 

@@ -19,7 +19,7 @@ DIGITS = 9
 def numeric_columns(covariates: pd.DataFrame) -> dict[str, Floats]:
     """The covariates that could be a size measure."""
     numeric = {str(name): column.to_numpy() for name, column in covariates.items() if column.dtype == float}
-    return {name: values for name, values in numeric.items() if not np.isnan(values).all()}
+    return {name: values for name, values in numeric.items() if not _all_missing(values)}
 
 
 def size_errors(candidates: Mapping[str, Floats], y: Floats, weight: Floats) -> dict[str, float]:
@@ -59,18 +59,21 @@ def candidates_at(covariates: pd.DataFrame, stratum: Ints, rows: Ints) -> dict[s
 
 def filled(values: Floats, others: Mapping[str, Floats], stratum: Ints) -> Floats:
     """Fill gaps in proportion to the other covariates, the closest first, and the rest by stratum medians."""
-    known = np.flatnonzero(~np.isnan(values))
-    if len(known) == len(values):
+    gaps = np.flatnonzero(np.isnan(values))
+    if len(gaps) == 0:
         return values
+    known = np.flatnonzero(~np.isnan(values))
     known = known[:: 1 + len(known) // UNITS_COMPARED]
     complete = {name: _by_medians(x[known], stratum[known]) for name, x in others.items()}
     result = values.copy()
     for name in ranked(size_errors(complete, values[known], np.ones(len(known)))):
-        slope = _median_ratio(values[known], complete[name], np.ones(len(known)))
+        slope, x = _median_ratio(values[known], complete[name], np.ones(len(known))), others[name][gaps]
         # A zero, such as no employees, doesn't say how small the unit is.
-        usable = np.isnan(result) & (others[name] > 0)
-        result[usable] = slope * others[name][usable]
-    return np.where(np.isnan(result), _by_medians(values, stratum), result)
+        result[gaps[x > 0]] = slope * x[x > 0]
+        gaps = gaps[~(x > 0)]
+    if len(gaps):
+        result[gaps] = _by_medians(values, stratum)[gaps]
+    return result
 
 
 def filled_covariate(population: Population, name: str) -> Floats:
@@ -85,6 +88,11 @@ def positive(size: Floats) -> Floats:
     if len(above_zero) == 0:
         return np.ones(len(size))
     return np.maximum(size, np.quantile(above_zero, 0.05, method="lower"))
+
+
+def _all_missing(values: Floats) -> bool:
+    """A few values nearly always settle it, which saves a pass over a national frame."""
+    return bool(np.isnan(values[:UNITS_COMPARED]).all() and np.isnan(values).all())
 
 
 def _median_ratio(y: Floats, x: Floats, weight: Floats) -> float:

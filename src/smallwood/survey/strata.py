@@ -96,8 +96,8 @@ def check_strata(strata: Strata, design: Design) -> list[Finding]:
     empty = (strata.n_selected == 0) & ~strata.take_none
     if empty.any():
         message = (
-            f"{empty.sum():,} strata with {strata.n_population[empty].sum():,} frame units have no selected "
-            f"unit: {strata.listed(empty)}."
+            f"Strata with no selected unit: {strata.listed(empty)}. "
+            f"They hold {strata.n_population[empty].sum():,} of the frame's units."
         )
         remedy = (
             "The survey file needs a row for each selected unit, also for non-respondents. "
@@ -107,7 +107,9 @@ def check_strata(strata: Strata, design: Design) -> list[Finding]:
     sampled = (strata.n_selected > 0) & strata.take_none
     if sampled.any():
         count = int(strata.n_selected[sampled].sum())
-        message = f"{count:,} selected units lie in strata of `design.take_none`: {strata.listed(sampled)}."
+        message = (
+            f"Strata of `design.take_none` hold {count:,} of the selected units: {strata.listed(sampled)}."
+        )
         remedy = "Take these strata out of `design.take_none`, or these units out of the survey file."
         findings.append(Finding("error", "take_none_sampled", message, count=count, remedy=remedy))
     for entry in design.take_none:

@@ -41,8 +41,8 @@ def check_weights(strata: Strata, tolerance: float) -> list[Finding]:
     if not (wrong or differing.any()):
         return []
     message = (
-        f"The design weights add up to {sums.sum():,.0f} for {counts.sum():,} frame units, and differ from "
-        f"the frame's count by over {NOTICED:.0%} in {differing.sum():,} strata: {strata.listed(differing)}."
+        f"The design weights add up to {sums.sum():,.0f} for {counts.sum():,} frame units. Strata in which "
+        f"they differ from the frame's count by over {NOTICED:.0%}: {strata.listed(differing)}."
     )
     remedy = (
         "Check that they are design weights, not yet adjusted for non-response, and that the sample was "
