@@ -1,8 +1,14 @@
 """Errors from replicates that pass by one shard at a time."""
 
+from collections.abc import Iterable
+
 import numpy as np
+import pandas as pd
 
 from smallwood.arrays import Floats
+
+Key = tuple[str, str]
+"""A target and an indicator's name."""
 
 
 class ReplicateErrors:
@@ -34,3 +40,12 @@ class ReplicateErrors:
         """The standard error of the RMSE over the RMSE, from the finite number of replicates."""
         squares = np.where(self.squares > 0, self.squares, np.nan)
         return np.sqrt(np.maximum(self.fourths / squares**2 - 1 / np.maximum(self.count, 1), 0)) / 2
+
+
+def read_errors(shards: Iterable[pd.DataFrame], n_cells: int) -> dict[Key, ReplicateErrors]:
+    errors: dict[Key, ReplicateErrors] = {}
+    for shard in shards:
+        for key, rows in shard.groupby(["target", "indicator"], observed=True, sort=False):
+            differences = (rows["estimate"] - rows["truth"]).to_numpy().reshape(-1, n_cells)
+            errors.setdefault(key, ReplicateErrors(n_cells)).add(differences)
+    return errors

@@ -14,11 +14,11 @@ from smallwood.survey.data import Population, TargetData
 from smallwood.survey.domains import Breakdown
 
 LARGEST_LEVERAGE = 0.5
+PRIOR_RESPONDENTS = 10
 CLIP = 3.0
-USUAL = 5.0
 """Robust standard deviations within which a residual suits any domain."""
-LARGEST_JUMP = 0.25
-"""Beyond them a unit gains at most this share of the largest in its domain, or the share that its donor gained.
+LARGEST_JUMP = 0.1
+"""Beyond them a unit gains at most this share of its domain's largest, or the share that its donor gained.
 A tiny wholesaler can grow by millions, and a tiny hairdresser does not."""
 
 
@@ -32,6 +32,8 @@ class SizeAwareWorld:
     redraws_sample = False
     pools_bias = False
     """Whether the replicates' squared bias is averaged over the domains of a breakdown."""
+    known_total: float | None = None
+    """If it is set, each population has this total, so that a replicate knows its own as the round does."""
 
     def __init__(
         self, data: TargetData, prediction: Floats, marginal: Floats | None, effect_sd: Floats | None
@@ -50,12 +52,14 @@ class SizeAwareWorld:
         misfits = [_misfit(magnitude[rows], self.residual) for magnitude in (np.abs(prediction), size)]
         self.by_size = size if misfits[1] < misfits[0] - 0.01 else None
         self.spread = Spread.of(self._magnitude(prediction)[rows], self.residual)
-        self.scale = self.spread.at(self._magnitude(prediction)[rows])
+        scale = self.spread.at(self._magnitude(prediction)[rows])
+        self.volatility = _volatility(data, self.residual / scale)
+        self.scale = scale * self.volatility[rows]
 
         pool = _pools(self._magnitude(self.marginal), rows)
         standardised = self.residual / self.scale
         standardised /= np.sqrt(1 - self._leverage(standardised))
-        self.standardised, self.usual = standardised, np.abs(winsorised(standardised, USUAL)).max()
+        self.standardised, self.usual = standardised, np.abs(winsorised(standardised, CLIP)).max()
         self.largest = _largest_in_domain(data.population, np.abs(prediction))
         self.jump = np.maximum(
             self.residual / np.maximum(self.largest[rows], self.spread.floor), LARGEST_JUMP
@@ -71,11 +75,15 @@ class SizeAwareWorld:
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
         expected = self._with_new_effects(rng) if new_effects else self.prediction
         donor = self.donors[self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)]
-        scale = self.spread.at(self._magnitude(expected))
+        scale = self.spread.at(self._magnitude(expected)) * self.volatility
         ceiling = np.maximum(self.usual * scale, self.jump[donor] * self.largest)
         y = expected + np.minimum(self.standardised[donor] * scale, ceiling)
         y[(self.data.sample.y == 0)[donor]] = 0
-        return np.maximum(y, 0) if self.nonnegative else y
+        if self.nonnegative:
+            y = np.maximum(y, 0)
+        if self.known_total is not None:
+            y += np.abs(y) * (self.known_total - y.sum()) / (np.abs(y).sum() or 1)
+        return y
 
     def respondent_levels(self) -> Floats:
         rows, ends = self.data.sample.rows, np.cumsum(self.copies[self.order])[np.argsort(self.order)]
@@ -125,6 +133,16 @@ class SizeAwareWorld:
         if bend > 0:
             effects = np.expm1(bend * effects) / bend
         return self.marginal + self.effect_sd * effects[population.domain]
+
+
+def _volatility(data: TargetData, standardised: Floats) -> Floats:
+    """For each unit, how wide its domain's residuals are against the rest, shrunk towards one."""
+    domain, width = data.population.domain, np.abs(winsorised(standardised, CLIP))
+    sums, counts = (
+        np.bincount(domain[data.sample.rows], values, data.population.n_domains)
+        for values in (width / width.mean() if width.any() else None, None)
+    )
+    return ((sums + PRIOR_RESPONDENTS) / (counts + PRIOR_RESPONDENTS))[domain]
 
 
 def _largest_in_domain(population: Population, values: Floats) -> Floats:

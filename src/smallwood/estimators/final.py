@@ -69,7 +69,13 @@ class Final(ModelEstimator):
         return fits
 
     def world(self, data: TargetData, fit: Fit) -> World:
-        return _World(data, fit, self.totals.get(data.name))
+        """Populations come from the model before benchmarking: their outliers bring the gap back."""
+        world = SizeAwareWorld(
+            data, fit.arrays["unbenchmarked"], fit.arrays["marginal"], fit.arrays.get("effect_sd")
+        )
+        # A sample shows how much mass the outliers hold, but hardly which domains it belongs to.
+        world.pools_bias, world.known_total = True, self.totals.get(data.name)
+        return world
 
     def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
         if tuned is None:
@@ -128,23 +134,3 @@ def _described(
         diagnostics["importance"] = importance(model.trial.ensemble, rng)
         diagnostics["partial_dependence"] = partial_dependence(model.trial.ensemble, rng)
     return replace(fit, parameters=parameters, tables=diagnostics)
-
-
-class _World(SizeAwareWorld):
-    """Populations from the model before benchmarking, whose outliers bring the gap back.
-
-    A supplied total holds in each of them, so that a replicate knows its own as the round does.
-    """
-
-    # A sample shows how much mass the outliers hold, but hardly which domains it belongs to.
-    pools_bias = True
-
-    def __init__(self, data: TargetData, fit: Fit, total: float | None) -> None:
-        super().__init__(
-            data, fit.arrays["unbenchmarked"], fit.arrays["marginal"], fit.arrays.get("effect_sd")
-        )
-        self.total = total
-
-    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
-        y = super().draw(levels, rng, new_effects)
-        return y if self.total is None else y + np.abs(y) * (self.total - y.sum()) / (np.abs(y).sum() or 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from smallwood.arrays import Floats
+from smallwood.survey.agreement import conditional_biases
 from smallwood.survey.data import TargetData
 
 NOISE_ERRORS = 2.0
@@ -27,7 +28,7 @@ def design_gap(data: TargetData, prediction: Floats) -> Gap:
     (Beaumont, Haziza and Ruiz-Gazen 2013).
     """
     sample = data.sample
-    biases = (sample.weight - 1) * (sample.y - prediction[sample.rows])
+    biases = conditional_biases(sample, prediction)
     amount = biases.sum() - (min(biases.min(), 0) + max(biases.max(), 0)) / 2
     # No unit stands for a take-none stratum: it is taken to lack the same share as the others.
     units = data.weighted_units

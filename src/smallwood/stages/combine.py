@@ -1,30 +1,26 @@
 """Stage 6: estimates and replicates become the round's table of estimates."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
-from threadpoolctl import threadpool_limits
 
-from smallwood.bootstrap.errors import ReplicateErrors
-from smallwood.bootstrap.measures import Adjustment, Key, read_errors
-from smallwood.bootstrap.size_aware import SizeAwareWorld
+from smallwood.bootstrap.errors import Key, read_errors
 from smallwood.config import Config
 from smallwood.estimators import build
-from smallwood.estimators.base import Block, BlockEstimates
+from smallwood.estimators.base import Block
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
 from smallwood.stages.combining.checks import Checks
-from smallwood.stages.combining.rows import Cells, rows_of, with_model_flags
+from smallwood.stages.combining.model_rows import ModelRows
+from smallwood.stages.combining.rows import NORMAL_MULTIPLE, Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.domains import Domains
 
 Shards = Callable[[str], Iterable[pd.DataFrame]]
 """An estimator's name to its bootstrap shards, in order of replicate."""
 
-SCALE_WITH_TARGET = ("total", "mean", "mean_active", "quantile", "ratio")
 MEASURES = ["estimate", "rmse", "cv", "lower", "upper", "n_sample", "n_population", "flags"]
 
 
@@ -38,29 +34,22 @@ class Combined:
 
 def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: Config) -> Combined:
     """One block's rows of `estimates.parquet`."""
+    checks = Checks(block.domains)
     cells = {
         (target, indicator.name): Cells.of(block, target, indicator)
         for target, indicators in block.indicators.items()
         for indicator in indicators
     }
     rows: dict[Key, dict[str, pd.DataFrame]] = {key: {} for key in cells}
-    checks = Checks(block.domains)
     for entry in config.estimators:
         estimator, result = build(entry), fitted[entry.name]
-        estimates, errors = result.estimates, read_errors(shards(entry.name), len(block.domains))
         if isinstance(estimator, ModelEstimator):
-            estimates = estimates | _bootstrapped(block, estimator, result, errors, checks, entry.name)
-            disagrees = {
-                target: checks.disagreement(entry.name, data, result.fits[target].prediction)
-                for target, data in block.data.items()
-            }
-            estimates = {
-                key: with_model_flags(estimates[key], cells[key], disagrees[key[0]]) for key in cells
-            }
-        for key in cells:
-            # An RMSE from few replicates is itself uncertain.
-            quantile = stdtrit(config.bootstrap.replicates, 0.975) if key in errors else ndtri(0.975)
-            rows[key][entry.name] = rows_of(estimates[key], cells[key], quantile)
+            errors = read_errors(shards(entry.name), len(block.domains))
+            tables = ModelRows(entry.name, estimator, result, errors, checks).of(block, cells)
+        else:
+            tables = {key: rows_of(result.estimates[key], cells[key], NORMAL_MULTIPLE) for key in cells}
+        for key, table in tables.items():
+            rows[key][entry.name] = table
     table = pd.concat(_labelled(rows, block.domains, config), ignore_index=True)
     return Combined(table, checks.tables(), checks.findings)
 
@@ -75,36 +64,6 @@ def gather(blocks: Iterable[Combined], config: Config) -> Combined:
     }
     findings = [finding for part in parts for finding in part.findings]
     return Combined(table.iloc[order].reset_index(drop=True), tables, findings)
-
-
-def _bootstrapped(
-    block: Block,
-    estimator: ModelEstimator,
-    fitted: Fitted,
-    errors: dict[Key, ReplicateErrors],
-    checks: Checks,
-    name: str,
-) -> BlockEstimates:
-    """The estimates that have replicates, with their RMSE."""
-    results = {}
-    for target, data in block.data.items():
-        indicators = [one for one in block.indicators[target] if (target, one.name) in errors]
-        fit, adjustment = fitted.fits[target], None
-        with threadpool_limits(1, "blas"):
-            if indicators and isinstance(world := estimator.world(data, fit), SizeAwareWorld):
-                adjustment = Adjustment.of(
-                    world, block.domains, block.domains.sum(data.completed(fit.prediction))
-                )
-        for indicator in indicators:
-            key = (target, indicator.name)
-            estimate, mse = fitted.estimates[key].estimate, errors[key].mse
-            if adjustment and indicator.kind in SCALE_WITH_TARGET:
-                mse = adjustment.mse(errors[key], estimate)
-                if name == "final" and indicator is indicators[0]:
-                    checks.unmodelled_effects(target, 2 * adjustment.unmodelled(estimate) > mse)
-            checks.monte_carlo(name, key, errors[key])
-            results[key] = replace(fitted.estimates[key], rmse=np.sqrt(mse))
-    return results
 
 
 def _labelled(

@@ -25,14 +25,19 @@ class Agreement:
         return self.statistic > self.threshold
 
 
+def conditional_biases(sample: Sample, prediction: Floats) -> Floats:
+    """B = (w - 1)(y - prediction): what each respondent says that the predictions for the others lack."""
+    return (sample.weight - 1) * (sample.y - prediction[sample.rows])
+
+
 def agreement(sample: Sample, prediction: Floats, breakdown: Breakdown) -> Agreement:
-    """The mean over domains of z^2, with z = sum B / sqrt(sum B^2) and B = (w - 1)(y - prediction).
+    """The mean over domains of z^2, with z = sum B / sqrt(sum B^2) over the conditional biases.
 
     The sum of B is the direct total less the model's, once the sample's luck in covariates is taken out.
     Unlike a Wald statistic, z can't be large in a domain of two respondents who happen to agree.
     """
-    residual = sample.y - prediction[sample.rows]
-    biases = (sample.weight - 1) * residual * (np.abs(residual) > 1e-6 * np.abs(sample.y).mean())
+    biases = conditional_biases(sample, prediction)
+    biases[np.abs(biases) < 1e-6 * np.abs(sample.y).mean()] = 0
     squares = breakdown.sum(biases**2, sample.rows)
     tested = squares > 0
     if not (count := int(tested.sum())):

@@ -68,7 +68,7 @@ class Domains:
         """Each breakdown's part of a value for each cell."""
         return np.split(cells, np.cumsum(list(map(len, self.breakdowns)))[:-1])
 
-    def repeat(self, values: Sequence[float]) -> np.ndarray:
+    def repeat(self, values: Sequence[float] | Floats) -> np.ndarray:
         """Each cell's entry of a value for each breakdown."""
         return np.repeat(values, list(map(len, self.breakdowns)))
 

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from smallwood.arrays import Bools, Floats
-from smallwood.bootstrap.errors import ReplicateErrors
-from smallwood.bootstrap.measures import Key
+from smallwood.bootstrap.errors import Key, ReplicateErrors
 from smallwood.findings import Finding
 from smallwood.survey.agreement import agreement
 from smallwood.survey.data import TargetData

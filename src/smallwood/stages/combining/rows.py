@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from smallwood.arrays import Bools, Floats
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Estimates
 from smallwood.flags import FLAGS
 from smallwood.survey.flags import data_flags
+
+NORMAL_MULTIPLE = ndtri(0.975)
 
 
 @dataclass(frozen=True)
@@ -38,20 +41,8 @@ class Cells:
         return cls(counts[0], np.min(counts, axis=0) == domains.counts, flags, lowest, highest)
 
 
-def with_model_flags(estimates: Estimates, cells: Cells, disagrees: Bools) -> Estimates:
-    """A model predicts only what was not observed, so a domain that was observed whole is exact."""
-    flags = {**estimates.flags, "census": cells.census, "disagrees_with_direct": disagrees & ~cells.census}
-    if estimates.rmse is None:
-        rmse, flags["no_replicates"] = np.full(len(cells.census), np.nan), ~cells.census
-    else:
-        rmse = estimates.rmse
-        flags["undefined"] = flags.get("undefined", False) | (np.isnan(rmse) & ~cells.census)
-        flags["no_variation"] = (rmse == 0) & ~cells.census
-    return Estimates(estimates.estimate, np.where(cells.census, 0, np.where(rmse == 0, np.nan, rmse)), flags)
-
-
-def rows_of(estimates: Estimates, cells: Cells, quantile: float) -> pd.DataFrame:
-    """The interval reaches `quantile` times the RMSE each way, within the indicator's range."""
+def rows_of(estimates: Estimates, cells: Cells, multiple: Floats | float) -> pd.DataFrame:
+    """The interval reaches `multiple` times the RMSE each way, within the indicator's range."""
     estimate = estimates.estimate
     rmse = np.where(np.isnan(estimate), np.nan, np.asarray(estimates.rmse))
     flags = {flag: estimates.flags.get(flag, False) | marked for flag, marked in cells.flags.items()}
@@ -62,10 +53,10 @@ def rows_of(estimates: Estimates, cells: Cells, quantile: float) -> pd.DataFrame
             "rmse": rmse,
             "cv": np.where(rmse == 0, 0, rmse / np.where(estimate == 0, np.nan, np.abs(estimate))),
             "lower": np.maximum(
-                estimate - quantile * rmse, np.where(estimate < cells.lowest, -np.inf, cells.lowest)
+                estimate - multiple * rmse, np.where(estimate < cells.lowest, -np.inf, cells.lowest)
             ),
             "upper": np.minimum(
-                estimate + quantile * rmse, np.where(estimate > cells.highest, np.inf, cells.highest)
+                estimate + multiple * rmse, np.where(estimate > cells.highest, np.inf, cells.highest)
             ),
             "n_sample": cells.n_sample.astype(np.int64),
             "flags": _flag_lists({**estimates.flags, **flags}),
