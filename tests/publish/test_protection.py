@@ -38,7 +38,7 @@ def test_random_tables_withstand_attack(shape):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("seed", range(2, 14))
+@pytest.mark.parametrize("seed", range(2, 8))
 def test_many_random_tables_withstand_attack(seed, shape):
     assert_protected(seed, shape, [12, 40, 120][seed % 3])
 

@@ -123,6 +123,7 @@ class _Writer:
     def _sheet(self, name: str) -> Worksheet:
         sheet = self._book.add_worksheet(name)
         sheet.hide_gridlines(2 if name == "Notes" else 1)
+        sheet.set_row(0, 22)
         sheet.set_landscape()
         sheet.set_paper(9)  # A4
         sheet.fit_to_pages(1, 0)
@@ -184,11 +185,13 @@ class _Writer:
 
 
 def _number_format(figures: pd.DataFrame, indicator: Indicator) -> tuple[str, int]:
-    """A format that shows three digits of a typical figure, and a width that fits the largest."""
+    """A format that shows three digits of a typical figure, and a width that fits the largest in bold."""
     if indicator.threshold is not None:
         return "0.0%", 12
     sizes = figures["estimate"].abs()
     sizes = sizes[sizes > 0]
     decimals = min(max(2 - math.floor(math.log10(sizes.median())), 0), 15) if len(sizes) else 0
     largest = figures[["estimate", "lower", "upper", "rmse"]].abs().max(axis=None)
-    return "#,##0" + ("." + "0" * decimals if decimals else ""), max(len(f"{largest:,.{decimals}f}") + 3, 12)
+    return "#,##0" + ("." + "0" * decimals if decimals else ""), max(
+        len(f"{largest:,.{decimals}f}") * 4 // 3 + 2, 12
+    )
