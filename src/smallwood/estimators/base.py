@@ -62,6 +62,10 @@ BlockEstimates = dict[tuple[str, str], Estimates]
 class Estimator(Settings):
     """An estimator's fields are its options in the config. It keeps no state."""
 
+    def named_targets(self) -> list[str]:
+        """The targets that its options name, so that a misspelt one is refused and not passed over."""
+        return []
+
     @abstractmethod
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         """Fit one target. A bootstrap refit gets the real sample's fit as `tuned`, and may keep its tuning."""

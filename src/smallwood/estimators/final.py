@@ -40,6 +40,9 @@ class Final(ModelEstimator):
     learner: Learner = Learner()
     """The forest that may correct the baseline."""
 
+    def named_targets(self) -> list[str]:
+        return [*self.totals, *self.specification]
+
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         observed = data.sample.y
         if not tuned and self.totals.get(data.name, np.inf) < observed.sum() and (observed >= 0).all():

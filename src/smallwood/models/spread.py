@@ -59,4 +59,6 @@ def winsorised(residual: Floats, limit: float) -> Floats:
     def bound(side: Floats) -> float:
         return limit * MAD_TO_SD * float(np.median(side)) if len(side) else 0.0
 
-    return np.clip(residual, -bound(-residual[residual < 0]), bound(residual[residual > 0]))
+    # An exact fit leaves rounding, whose sign must not put it on either side.
+    rounding = 1e-9 * np.abs(residual).mean()
+    return np.clip(residual, -bound(-residual[residual < -rounding]), bound(residual[residual > rounding]))

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+
+from smallwood import InputError
+from smallwood.config import parse_config
+from smallwood.stages.validate import check_estimators
+from tests.final.rounds import draw, firms, relative_errors, rms, run, table
+
+POPULATION = firms()
+ROWS = draw(POPULATION)
+PARTS = POPULATION.assign(
+    wages=lambda firm: firm["y"] * np.random.default_rng(1).beta(2, 5, len(firm)),
+    other=lambda firm: firm["y"] - firm["wages"],
+)
+TIED = {
+    "targets": {name: {"covariates": ["x", "online"]} for name in ["y", "wages", "other"]},
+    "identities": [{"total": "y", "parts": {"wages": 1, "other": 1}}],
+}
+
+
+def overall(results, **which):
+    return table(results, "overall", **which).iloc[0]
+
+
+def test_all_breakdowns_add_up():
+    results = run(POPULATION, ROWS)
+    fine = table(results, "fine")["estimate"]
+    for variable in ["industry", "region"]:
+        margin = table(results, f"by_{variable}")["estimate"]
+        np.testing.assert_allclose(fine.groupby(variable).sum(), margin, rtol=1e-12)
+    assert fine.sum() == pytest.approx(overall(results)["estimate"], rel=1e-12)
+
+
+def test_an_exactly_proportional_target_is_recovered():
+    population = POPULATION.assign(y=1.7 * POPULATION["x"])
+    assert relative_errors(run(population, ROWS), population).abs().max() < 1e-8
+
+
+def test_the_overall_total_keeps_the_mass_that_the_robust_model_clips():
+    """One firm in twenty grows tenfold: nearly a third of the total, and none of it in a robust fit."""
+    population = POPULATION.assign(y=POPULATION["y"] * np.where(POPULATION.index % 20 == 0, 10, 1))
+    totals = [overall(run(population, draw(population, seed, 100)))["estimate"] for seed in range(8)]
+    assert np.mean(totals) == pytest.approx(population["y"].sum(), rel=0.03)
+
+
+def test_one_windfall_does_not_wreck_its_domain():
+    unit = ROWS[POPULATION["band"][ROWS] == "small"][0]
+    answers = POPULATION.loc[ROWS, ["y"]]
+    answers.loc[unit] *= 300
+    results = run(POPULATION, ROWS, answers, estimators=["direct", "final"])
+    industry = POPULATION["industry"][unit]
+    direct, final = (relative_errors(results, POPULATION, name)[industry] for name in ["direct", "final"])
+    assert direct > 1
+    assert abs(final) < direct / 5
+
+
+def test_a_supplied_total_is_met_and_has_no_error():
+    known = POPULATION["y"].sum()
+    results = run(
+        POPULATION, ROWS, estimators=[{"name": "final", "totals": {"y": known}}], bootstrap={"replicates": 5}
+    )
+    assert overall(results)["estimate"] == pytest.approx(known, rel=1e-12)
+    assert overall(results)["rmse"] < 1e-9 * known
+    assert (table(results, "by_industry")["cv"] > 0.005).all()
+
+
+def test_a_supplied_total_below_the_respondents_sum_is_refused():
+    with pytest.raises(InputError, match="less than its respondents' sum"):
+        run(POPULATION, ROWS, estimators=[{"name": "final", "totals": {"y": 1000}}])
+
+
+@pytest.mark.parametrize(
+    "option", [{"totals": {"z": 1e9}}, {"specification": {"z": {"baselines": ["ratio"], "forest": False}}}]
+)
+def test_an_option_for_an_unknown_target_is_refused(option):
+    with pytest.raises(InputError, match="`z`"):
+        check_estimators(parse_config({"targets": {"y": {}}, "estimators": [{"name": "final", **option}]}))
+
+
+@pytest.mark.parametrize("totals", [{}, {"y": PARTS["y"].sum(), "wages": PARTS["wages"].sum()}])
+def test_identities_hold_through_item_nonresponse_and_benchmarking(totals):
+    answers = PARTS.loc[ROWS, ["y", "wages", "other"]]
+    answers.iloc[::7, 1:] = np.nan
+    answers.iloc[1::9, [0, 2]] = np.nan
+    results = run(PARTS, ROWS, answers, estimators=[{"name": "final", "totals": totals}], **TIED)
+    y, wages, other = (table(results, "fine", target=name)["estimate"] for name in TIED["targets"])
+    np.testing.assert_allclose(y, wages + other, rtol=1e-11)
+    assert min(wages.min(), other.min()) > 0
+    for name, total in totals.items():
+        assert overall(results, target=name)["estimate"] == pytest.approx(total, rel=1e-10)
+
+
+def test_a_forest_is_chosen_only_where_it_pays():
+    assert not run(POPULATION, ROWS).fits["y", "final"].parameters["specification"]["forest"]
+    bent = firms(effect_sd=0).assign(y=lambda firm: firm["y"] * np.exp(np.cos(12 * firm["online"])))
+    linear = {
+        "name": "linear",
+        "method": "final",
+        "specification": {"y": {"baselines": ["log_linear"], "forest": False}},
+    }
+    results = run(bent, ROWS, estimators=["final", linear])
+    assert "A forest corrects it" in " ".join(results.fits["y", "final"].parameters["explanation"])
+    assert rms(relative_errors(results, bent)) < 0.6 * rms(relative_errors(results, bent, "linear"))
+
+
+def test_pinning_what_was_chosen_changes_nothing():
+    free = run(POPULATION, ROWS)
+    pin = {"y": free.fits["y", "final"].parameters["specification"]}
+    pinned = run(POPULATION, ROWS, estimators=[{"name": "final", "specification": pin}])
+    assert pinned.combined.estimates.equals(free.combined.estimates)
+    assert "as pinned" in pinned.fits["y", "final"].parameters["explanation"][0]
+
+
+def test_a_target_of_both_signs_beats_the_direct_estimate():
+    profit = POPULATION.assign(y=POPULATION["y"] - 1.05 * POPULATION["x"])
+    results = run(profit, ROWS, estimators=["direct", "final"])
+    truth = profit.groupby("industry")["y"].sum()
+    direct, final = (
+        table(results, "by_industry", estimator=name)["estimate"] for name in ["direct", "final"]
+    )
+    assert (final < 0).any()
+    assert rms(final - truth) < rms(direct - truth)
+
+
+def test_a_target_that_is_mostly_zero_keeps_its_level():
+    rare = POPULATION.assign(y=POPULATION["y"] * (np.random.default_rng(2).random(len(POPULATION)) < 0.1))
+    results = run(rare, draw(rare, per_stratum=60))
+    assert abs(relative_errors(results, rare).median()) < 0.15
+
+
+def test_a_target_that_is_always_zero_is_zero_with_no_false_error():
+    results = run(POPULATION.assign(y=0.0), ROWS, bootstrap={"replicates": 3})
+    row = overall(results)
+    assert row["estimate"] == 0
+    assert np.isnan(row["rmse"])
+    assert "no_variation" in row["flags"]
+
+
+def test_a_fine_model_domain_still_shares_its_industry_effect():
+    targets = {"y": {"covariates": ["x"], "model_domain": ["industry", "region"]}}
+    coarse, fine = (
+        rms(relative_errors(run(POPULATION, ROWS, **s), POPULATION)) for s in [{}, {"targets": targets}]
+    )
+    assert fine < 1.15 * coarse
