@@ -12,7 +12,6 @@ import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
 from smallwood.forest.regressor import SurveyForest
-from smallwood.forest.warm import warm
 from smallwood.synthetic import population
 
 RANGER = """
@@ -54,6 +53,8 @@ def timed(work, *arguments):
 
 
 def in_python(forest, x, y, rows):
+    # A first fit also pays for imports and for loading compiled code.
+    forest.fit(x[:30], y[:30])
     fit, predict = timed(forest.fit, x[rows], y[rows]), timed(forest.predict, x)
     return fit, predict, np.mean((forest.oob_prediction_ - y[rows]) ** 2)
 
@@ -87,7 +88,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", help="an Rscript that has ranger; without it ranger is left out")
     arguments = parser.parse_args()
-    warm()
     for name, (generate, n, trees) in CASES.items():
         print(
             f"\n{name}, {trees} trees\n{compare(generate, n, trees, arguments.rscript).round(3)}", flush=True

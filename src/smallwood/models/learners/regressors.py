@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from smallwood.arrays import Floats, Ints
 from smallwood.errors import InputError
+from smallwood.models.design_matrix import MAX_CELLS
 from smallwood.models.learners.interface import features_of
 from smallwood.survey.data import Population
 
@@ -60,6 +61,11 @@ class Matrix:
 
     def rows(self, units: Ints, column: int = -1, donors: Ints | None = None) -> Floats:
         """The rows of `units`, with one feature taken from `donors` if they are given."""
+        if len(units) * self.width > MAX_CELLS:
+            raise InputError(
+                f"The regressor would get {self.width:,} columns for {len(units):,} units, over the limit of "
+                f"{MAX_CELLS:,} cells. Use coarser categorical covariates, or the survey forest."
+            )
         blocks = []
         for position, (values, width) in enumerate(self.features):
             own = values[donors if position == column else units][:, None]

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from smallwood.arrays import Floats
+from smallwood.models.back_transformations import normal_expectation, smeared
 from smallwood.models.calibration import calibrated
 from smallwood.models.merf.fitting import MixedForest
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale
 from smallwood.survey.data import Sample, TargetData
 
-NORMAL_NODES = 24
-SMEARING_GRID = 64
 RESPONDENTS_FOR_EACH_TRIMMED = 100
 
 
@@ -20,16 +19,16 @@ def back_transform(
     z: Floats, data: TargetData, scale: Scale, model: MixedForest, options: MerfOptions
 ) -> Floats:
     """Each row of `z` holds N predictions. The first is the fit's own, and sets the correction for all."""
-    sample = data.sample
+    sample, transformation = data.sample, scale.transformation
     if options.back_transformation == "lognormal":
         components = model.components
-        unknown = components.effect_error_variance if options.domains == "random" else None
-        domain_part = components.effect_variance if unknown is None else unknown[data.population.domain]
-        return _over_normal_errors(
-            z, np.sqrt(components.residual_variance / scale.precision + domain_part), scale
-        )
+        variance = components.residual_variance / scale.precision + components.effect_variance
+        if options.domains == "random":
+            variance -= components.effect_variance * components.shrinkage[data.population.domain]
+        return np.array([normal_expectation(transformation, row, variance) for row in scale.transformed(z)])
     if options.back_transformation == "smearing":
-        return _smeared(z, scale.to_model(sample.y, sample.rows) - z[0, sample.rows], scale)
+        residuals = scale.to_model(sample.y, sample.rows) - z[0, sample.rows]
+        return np.array([smeared(transformation, row, scale.unit, residuals) for row in scale.transformed(z)])
     plain = scale.from_model(z)
     if options.back_transformation == "plain":
         return plain
@@ -50,21 +49,3 @@ def _trimmed(sample: Sample, prediction: Floats, trim: int) -> Sample:
     weight = sample.weight.copy()
     weight[order[:trim]] = weight[order[-trim:]] = 1
     return replace(sample, weight=weight)
-
-
-def _over_normal_errors(z: Floats, sd: Floats, scale: Scale) -> Floats:
-    """Gauss-Hermite quadrature. After a log it gives exp(z + sd^2 / 2)."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(NORMAL_NODES)
-    total = np.zeros(z.shape)
-    for node, weight in zip(nodes, weights / weights.sum(), strict=True):
-        total += weight * scale.from_model(z + node * sd)
-    return total
-
-
-def _smeared(z: Floats, residuals: Floats, scale: Scale) -> Floats:
-    """Duan's (1983) mean over the residuals, interpolated on the transformed scale: exact after a log."""
-    transformation = replace(scale.transformation, floor=np.finfo(float).tiny)
-    transformed = scale.transformed(z)
-    grid = np.linspace(transformed.min(), transformed.max(), SMEARING_GRID)
-    means = np.array([transformation.inverse(point + residuals).mean() for point in grid])
-    return transformation.inverse(np.interp(transformed, grid, transformation.forward(means)))
