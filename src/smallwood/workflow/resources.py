@@ -10,7 +10,7 @@ from smallwood.workflow.plan import Job
 from smallwood.workflow.rounds import Round
 
 TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
-PACKING = 2  # other formats are taken to be this much smaller than text
+PACKING = 3  # other formats are taken to be this much smaller than text
 LARGE_MB = 100
 BASE_MB, BASE_MINUTES = 1000, 10
 MB_PER_INPUT_MB = 4
