@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import highspy
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from smallwood.arrays import Bools, Floats, Ints
@@ -15,7 +16,7 @@ from smallwood.publish.release import AuditError
 # The cost of moving a hidden node: small, and higher for one whose contributor would notice.
 _EFFORT, _EFFORT_IF_KNOWN = 0.002, 0.01
 _ANSWERS = (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
-_OPTIONS = {
+_OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
     "threads": 1,
     "presolve": "off",
@@ -129,9 +130,11 @@ class Programme:
         upper = lower.copy() if fixed else self._room[:, nodes].T / self._scale
         basic = self._is_basic[nodes]
         lower[basic, UP], upper[basic, DOWN] = -upper[basic, DOWN], 0
-        self._highs.changeColsBounds(lower.size, self._columns(nodes), lower.ravel(), upper.ravel())
+        self._highs.changeColsBounds(
+            lower.size, self._columns(nodes), lower.ravel(), upper.astype(float).ravel()
+        )
 
-    def _columns(self, nodes: Ints) -> Ints:
+    def _columns(self, nodes: Ints) -> NDArray[np.int32]:
         return (2 * self._position[nodes, None] + [DOWN, UP]).ravel().astype(np.int32)
 
     def _balance(self, rows: list[int], sums: Floats) -> None:

@@ -65,7 +65,9 @@ def _contributions(cell: Ints, contributor: Ints, values: Floats) -> Contributio
     if n_contributors == len(contributor):
         return Contributions(cell, contributor, values)
     pair, pairs = pd.factorize(cell.astype(np.int64) * n_contributors + contributor)
-    return Contributions(pairs // n_contributors, pairs % n_contributors, np.bincount(pair, values))
+    return Contributions(
+        pairs // n_contributors, pairs % n_contributors, np.bincount(pair, values).astype(float)
+    )
 
 
 def _largest(cell: Ints, size: Floats, count: int) -> tuple[Floats, Ints]:

@@ -53,7 +53,7 @@ class System:
     def total(self, of_cells: Floats | Bools) -> Floats:
         """For each node, the sum over the cells that stand for it."""
         present = self.node != ABSENT
-        return np.bincount(self.node[present], of_cells[present], len(self))
+        return np.bincount(self.node[present], of_cells[present], len(self)).astype(float)
 
     def room_with(self, published: Bools) -> Floats:
         return np.where(published, np.minimum(self.room, self.slack), self.room)
