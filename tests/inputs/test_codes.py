@@ -115,3 +115,8 @@ def test_a_breakdown_by_an_identifier_is_caught_but_groups_may_be_many():
 def test_the_domain_limit_counts_all_breakdowns(monkeypatch):
     monkeypatch.setattr(limits, "MAX_DOMAINS", 7)
     assert "8 groups are more than the limit of 7" in refusal(from_tables, *tables())
+
+
+def test_intervals_and_periods_are_spelt_as_pandas_shows_them():
+    assert list(covariate(pd.cut([1, 20] * (N // 2), [0, 9, 49]))[:2]) == ["(0, 9]", "(9, 49]"]
+    assert list(covariate([pd.Period("2018Q1"), pd.Period("2018Q2")])[:2]) == ["2018Q1", "2018Q2"]

@@ -179,3 +179,15 @@ def test_codes_in_single_precision_and_merged_cells(tmp_path):
     assert list(from_files(tmp_path, frame={"path": "frame.xlsx"}).codes["size_class"]) == list(
         frame["size_class"]
     )
+
+
+@pytest.mark.parametrize(("thousands", "decimal"), [("", "."), ("", ","), (".", ","), (",", "."), (" ", ",")])
+def test_long_columns_of_any_sign_and_size_keep_their_values(tmp_path, thousands, decimal):
+    rng = np.random.default_rng(3)
+    values = np.round(rng.choice([-1, 1], 3000) * 10 ** rng.uniform(-3, 11, 3000), 2)
+    frame = pd.DataFrame({"id": np.arange(3000), "previous": values})
+    given = frame, frame.rename(columns={"previous": "turnover"}), frame.rename(columns={"previous": "wages"})
+    write_tables(tmp_path, write=grouped(thousands, decimal), given=given)
+    linked = from_files(tmp_path, design={}, breakdowns={})
+    for column in [linked.answers["turnover"], linked.covariates["previous"], linked.covariates["wages"]]:
+        np.testing.assert_array_equal(column, values)

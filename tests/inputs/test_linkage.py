@@ -140,3 +140,9 @@ def test_a_repeated_month_is_caught_by_the_row_id():
     assert "repeat a unit's month. First rows: 1, 433." in refusal(
         from_tables, frame, survey, rows, registers=registers
     )
+
+
+@pytest.mark.parametrize(("start", "dtype"), [(10**8, "float32"), (10**17, "float64")])
+def test_ids_rounded_to_a_float_are_refused(start, dtype):
+    frame, survey, tax = (table.assign(id=table["id"].astype(int) + start) for table in tables())
+    assert "last digits are lost" in refusal(from_tables, frame, survey.astype({"id": dtype}), tax)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from smallwood.config.estimators import EstimatorEntry
@@ -11,7 +12,7 @@ from smallwood.estimators import METHODS, estimator_class
 
 def config_schema() -> dict[str, Any]:
     """Pydantic's schema, widened by the short forms that the model accepts and by each method's options."""
-    models = [Config, *map(estimator_class, METHODS)]
+    models: list[type[BaseModel]] = [Config, *map(estimator_class, METHODS)]
     references, schema = models_json_schema([(model, "validation") for model in models])
     definitions = schema["$defs"]
 

@@ -1,6 +1,5 @@
 """Cells of any type as text, or as numbers and the text that is left over."""
 
-import numbers
 import unicodedata
 from typing import Any
 
@@ -11,8 +10,8 @@ import pyarrow.compute as pc
 
 from smallwood.arrays import Bools, Floats
 
-EXACT_DIGITS = 1e15
-"""Spreadsheets keep 15 digits. A larger float is spelt with an exponent, so that it passes for no id."""
+EXACT_SINGLE, EXACT_DIGITS = 2**24, 1e15
+"""Beyond these, float32 and spreadsheets lose digits. Such floats get an exponent, and pass for no id."""
 NO_TEXT = pa.scalar(None, pa.large_string())
 
 
@@ -66,20 +65,22 @@ def _series(text: Any, index: pd.Index) -> pd.Series:
 def _split(column: pd.Series) -> tuple[Any, Any]:
     """Arrow arrays of the numbers and of the text. Either is None if the column holds none."""
     try:
-        cells = pa.array(column, from_pandas=True)
+        return _split_uniform(pa.array(column, from_pandas=True))
     except (pa.ArrowException, OverflowError):
         return _split_mixed(column.astype(object))
+
+
+def _split_uniform(cells: Any) -> tuple[Any, Any]:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
+    if isinstance(cells.type, pa.BaseExtensionType):
+        raise pa.ArrowTypeError("Only pandas can spell its periods and intervals.")
     if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type) or pa.types.is_decimal(cells.type):
         return cells, None
     if pa.types.is_floating(cells.type):
         cells = cells.cast(pa.float32()) if pa.types.is_float16(cells.type) else cells
         return pc.if_else(pc.is_nan(cells), None, cells), None
-    try:
-        return None, _trimmed(cells.cast(pa.large_string()))
-    except pa.ArrowException:
-        return _split_mixed(column.astype(object))
+    return None, _trimmed(cells.cast(pa.large_string()))
 
 
 def _split_mixed(column: pd.Series) -> tuple[Any, Any]:
@@ -92,7 +93,7 @@ def _split_mixed(column: pd.Series) -> tuple[Any, Any]:
 
 def _fits_float(cell: Any) -> bool:
     return isinstance(cell, float | np.floating) or (
-        isinstance(cell, numbers.Integral) and abs(cell) < EXACT_DIGITS
+        isinstance(cell, int | np.integer) and abs(int(cell)) < EXACT_DIGITS
     )
 
 
@@ -104,6 +105,12 @@ def _trimmed(text: Any) -> Any:
 def _spelt(numeric: Any) -> Any:
     if not pa.types.is_floating(numeric.type):
         return numeric.cast(pa.large_string())
-    whole = pc.and_(pc.equal(pc.floor(numeric), numeric), pc.less(pc.abs(numeric), EXACT_DIGITS))
+    values = np.asarray(numeric)
+    rounded = np.abs(values) >= (EXACT_SINGLE if values.dtype == np.float32 else EXACT_DIGITS)
+    whole = (np.floor(values) == values) & ~rounded
     digits = pc.if_else(whole, numeric, None).cast(pa.int64()).cast(pa.large_string())
-    return pc.coalesce(digits, pc.if_else(whole, None, numeric).cast(pa.large_string()))
+    spelt = pc.coalesce(digits, pc.if_else(whole, None, numeric).cast(pa.large_string()))
+    if rounded.any():
+        exponents = pa.array(np.char.mod("%.15e", values[rounded]).tolist(), pa.large_string())
+        spelt = pc.replace_with_mask(spelt, pa.array(rounded), exponents)
+    return spelt

@@ -12,8 +12,8 @@ from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.cells import matches
 from smallwood.inputs.headers import columns_named
-from smallwood.inputs.keys import normalised_keys, numbered
-from smallwood.inputs.linkage import one_row_for_each_key, positions_in
+from smallwood.inputs.keys import match, normalised_keys, numbered
+from smallwood.inputs.linkage import examples, one_row_for_each_key
 from smallwood.inputs.plan import comparable_codes, root_of
 from smallwood.inputs.tables import Table
 from smallwood.survey.linked import MISSING
@@ -38,7 +38,7 @@ def derive(
         findings.append(Finding("error", "lost_zeros", message, source, code.column, remedy=remedy))
     levels = levels.str.slice(stop=code.prefix)
     if mapping is not None:
-        levels = _translated(levels, one_row_for_each_key(mapping, findings), source, findings)
+        levels = _translated(levels, one_row_for_each_key(mapping, findings), findings)
     recoded, new_levels = pd.factorize(levels, sort=True)
     derived = pd.Categorical.from_codes(np.append(recoded, -1)[column.cat.codes], new_levels)
     return pd.Series(derived), findings
@@ -50,13 +50,13 @@ def _lost_leading_zeros(levels: pd.Series) -> bool:
     return levels.str.replace(r"\..*", "", regex=True).str.len().nunique() > 1
 
 
-def _translated(levels: pd.Series, mapping: Table, source: str, findings: list[Finding]) -> pd.Series:
-    keys, noticed = levels.to_frame(mapping.ids.columns[0]), []
-    position = positions_in(mapping, Table(source, np.zeros(len(keys), int), keys, keys, keys), keys, noticed)
-    findings += [
-        Finding(f.level, f.code, f.message.replace("row(s)", "code(s)"), source, remedy=f.remedy)
-        for f in noticed
-    ]
+def _translated(levels: pd.Series, mapping: Table, findings: list[Finding]) -> pd.Series:
+    keys = levels.to_frame(mapping.ids.columns[0])
+    position, _, ambiguous = match(keys, mapping.ids)
+    if ambiguous.any():
+        message = f"These codes fit it only loosely, and not one to one: {examples(keys[ambiguous])}."
+        remedy = "Spell each code alike in all files."
+        findings.append(Finding("error", "ambiguous_code", message, mapping.name, remedy=remedy))
     if unmapped := sorted(set(levels[position < 0])):
         message = f"{len(unmapped):,} code(s) have no translation: {listing(unmapped)}."
         remedy = "Add a row for each."

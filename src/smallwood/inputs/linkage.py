@@ -17,13 +17,13 @@ def units_of(key: str, tables: Mapping[str, Table], findings: list[Finding]) -> 
     table, frame = tables[key], tables["frame"]
     crosswalk = tables.get(f"{key}.crosswalk")
     if crosswalk is None:
-        return positions_in(frame, table, table.ids, findings)
+        return _positions_in(frame, table, table.ids, findings)
     crosswalk = one_row_for_each_key(crosswalk, findings)
-    unit = positions_in(frame, crosswalk, crosswalk.text, findings)
-    return np.append(unit, -1)[positions_in(crosswalk, table, table.ids, findings)]
+    unit = _positions_in(frame, crosswalk, crosswalk.text, findings)
+    return np.append(unit, -1)[_positions_in(crosswalk, table, table.ids, findings)]
 
 
-def positions_in(known: Table, table: Table, keys: pd.DataFrame, findings: list[Finding]) -> Ints:
+def _positions_in(known: Table, table: Table, keys: pd.DataFrame, findings: list[Finding]) -> Ints:
     position, mended, ambiguous = match(keys, known.ids)
     column = listing(keys)
     fault = f"link to {known.name} only without regard to leading zeros, separators, `.0` or letter case"

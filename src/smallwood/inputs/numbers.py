@@ -14,7 +14,6 @@ ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "Non
 """How R, SAS, Stata, Excel, pandas and databases export a missing number. In a code they are just text."""
 SPACES = " \xa0\u202f\u2009'\u2019"
 OTHER_MARK = {".": ",", ",": "."}
-PLAIN = r"-?\d+(\.\d+)?"
 TWO_READINGS = r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"
 NUMBER_LIKE = (
     rf"([^\pL\d]{{0,3}}|[A-Z]{{3}} )\d[\d.,{SPACES}]*([eE][-+]?\d+)?([^\pL\d]{{0,3}}| ?[A-Z]{{3}}| kr)"
@@ -36,12 +35,16 @@ class NumberColumn:
     @classmethod
     def of(cls, column: pd.Series, missing: list[str]) -> "NumberColumn":
         typed, text = as_numbers_and_text(column)
-        return cls(typed, text[~text.isin([*ALWAYS_MISSING, *missing])])
+        gaps = text.isin([*ALWAYS_MISSING, *missing])
+        return cls(typed, text[~gaps] if gaps.any() else text)
 
     def proven_mark(self) -> str | None:
         """The decimal mark with which more of the values are numbers."""
-        if (head := self.text.iloc[:1000]).size < self.text.size and _settled_by(head):
-            return "."
+        head = self.text.iloc[:1000]
+        for mark in ".,":
+            # Spares a long column a full search. A stray value with the other mark still fails as no number.
+            if (matches(head, rf"-?\d+[{mark}]\d+") & ~matches(head, TWO_READINGS)).sum() > 500:
+                return mark
         marked = self.text[~matches(self.text, r"-?\d+")]
         point, comma = (matches(marked, _pattern(mark)).sum() for mark in ".,")
         return None if point == comma else "." if point > comma else ","
@@ -52,33 +55,25 @@ class NumberColumn:
     def parsed(self, mark: str) -> Floats:
         """NaN where a cell is empty or no number."""
         values = self.typed.copy()
-        plain = matches(self.text, PLAIN if mark == "." else r"-?\d+")
-        values[self.text.index[plain]] = _floats(pa.array(self.text[plain]))
+        plain = matches(self.text, rf"-?\d+([{mark}]\d+)?")
+        values[self.text.index[plain]] = _floats(pa.array(self.text[plain]), mark)
         rest = self.text[~plain]
         rest = rest[matches(rest, _pattern(mark))]
         bare = pc.replace_substring_regex(pa.array(rest), f"[{SPACES}{OTHER_MARK[mark]}]", "")
-        values[rest.index] = _floats(
-            pc.replace_substring(pc.replace_substring(bare, mark, "."), "\u2212", "-")
-        )
+        values[rest.index] = _floats(pc.replace_substring(bare, "\u2212", "-"), mark)
         return values
 
     def looks_numeric(self) -> bool:
         """Whether a covariate is an amount. `01` is a code; `12 EUR` is an amount to be mended."""
-        if matches(self.text, PLAIN).all():
-            return not self._zero_padded()
+        if matches(self.text, r"-?(0|[1-9]\d*)([.,]\d+)?").all():
+            return True
+        if matches(self.text, r"0\d.*").any():
+            return False
         distinct = self.text.drop_duplicates()
         typed = np.unique(self.typed[~np.isnan(self.typed)]).size
         share = (matches(distinct, NUMBER_LIKE).sum() + typed) / (distinct.size + typed)
-        return bool(share > 0.5) and not self._zero_padded()
-
-    def _zero_padded(self) -> bool:
-        return bool(matches(self.text, r"0\d.*").any())
+        return bool(share > 0.5)
 
 
-def _settled_by(head: pd.Series) -> bool:
-    """Spares a long column of plain decimals a full search. A stray comma still fails as no number."""
-    return bool((matches(head, r"-?\d+\.\d+") & ~matches(head, TWO_READINGS)).mean() > 0.5)
-
-
-def _floats(text: pa.Array) -> Floats:
-    return np.asarray(text.cast(pa.float64()))
+def _floats(text: pa.Array, mark: str) -> Floats:
+    return np.asarray((text if mark == "." else pc.replace_substring(text, mark, ".")).cast(pa.float64()))

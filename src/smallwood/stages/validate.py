@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from smallwood.config import Config
 from smallwood.config.inputs import Register, Source
-from smallwood.config.messages import explain
+from smallwood.config.messages import explain, suggestion
 from smallwood.config.needs import Needs
 from smallwood.errors import InputError
 from smallwood.estimators import build, estimator_class
@@ -34,14 +34,15 @@ def check_estimators(config: Config) -> None:
 
 
 def option_faults(config: Config) -> Iterator[Finding]:
-    for entry in config.estimators:
+    # The defaults need no check, nor the import of their estimator.
+    for entry in (entry for entry in config.estimators if entry.options):
         try:
-            # The defaults need no check, nor the import of their estimator.
-            if entry.options:
-                build(entry)
+            unknown = [name for name in build(entry).named_targets() if name not in config.targets]
+            faults = [f"`{name}` is not a target.{suggestion(name, config.targets)}" for name in unknown]
         except ValidationError as error:
-            for fault in explain(error, estimator_class(entry.method)):
-                yield Finding("error", "estimator_option", fault, f"config, estimator {entry.name}")
+            faults = explain(error, estimator_class(entry.method))
+        for fault in faults:
+            yield Finding("error", "estimator_option", fault, f"config, estimator {entry.name}")
 
 
 def examine(inputs: Inputs, config: Config) -> Validated:
