@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from smallwood.estimators import rfre_unbiased
-from smallwood.estimators.rfre_unbiased import RfreUnbiased, combine_splits, training_sets
+from smallwood.estimators.rfre_unbiased import RfreUnbiased, combine_splits
 from smallwood.forest.bags import draw_seeds
 from smallwood.models.learners import bagged
+from smallwood.survey.splits import Splits
 from tests.design.rounds import block_for, settings
 
 POPULATION = pd.DataFrame(
@@ -24,8 +25,8 @@ POPULATION = pd.DataFrame(
     }
 )
 SAMPLES = [[*a, *b, 9, 10] for a, b in product(combinations(range(5), 4), combinations(range(5, 9), 3))]
-# Two of the first stratum's four, one of the second's three, and the take-all units.
-SPLITS = [np.isin(range(9), [*a, b, 7, 8]) for a, b in product(combinations(range(4), 2), range(4, 7))]
+# Two of the first stratum's four and one of the second's three. Take-all units are always trained on.
+SPLITS = [np.isin(range(7), [*a, b]) for a, b in product(combinations(range(4), 2), range(4, 7))]
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +36,12 @@ def enumeration():
     splits, fits, sizes = [], [], set()
 
     def recording(totals, variances):
-        splits.append((totals[:, 0], variances[:, 0]))
+        splits.append((totals[: len(SPLITS)], variances[: len(SPLITS)]))
         return combine_splits(totals, variances)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rfre_unbiased, "training_sets", lambda *_: SPLITS)
+        # The estimator needs two independent halves, so each is the full list.
+        patch.setattr(Splits, "training_sets", lambda *_: 2 * SPLITS)
         patch.setattr(rfre_unbiased, "combine_splits", recording)
         # A tree breaks ties at random. With one seed for all, it is a function of its training set alone.
         patch.setattr(bagged, "draw_seeds", lambda trees, _: draw_seeds(trees, np.random.default_rng(0)))
@@ -74,13 +76,14 @@ def test_a_few_splits_are_unbiased(enumeration, count):
 
 
 def test_the_drawn_splits_are_those_enumerated_with_equal_chances():
-    units = block_for(POPULATION, POPULATION.loc[SAMPLES[0]], settings()).data["y"].weighted
-    drawn = np.array(list(training_sets(units, 7200, np.random.default_rng(1))))
+    block = block_for(POPULATION, POPULATION.loc[SAMPLES[0]], settings())
+    splits = Splits(block.data["y"].weighted, block.domains)
+    drawn = np.array(list(splits.training_sets(7200, np.random.default_rng(1))))
     for half in (drawn[::2], drawn[1::2]):
         counts = [(half == split).all(axis=1).sum() for split in SPLITS]
         assert sum(counts) == 3600
         assert max(abs(np.array(counts) - 200)) < 55
-    assert not (drawn[::2] & drawn[1::2])[:, :7].any()
+    assert not (drawn[::2] & drawn[1::2]).any()
 
 
 def test_a_negative_variance_gives_way_to_the_mean_of_the_splits(population, sample):
@@ -90,3 +93,9 @@ def test_a_negative_variance_gives_way_to_the_mean_of_the_splits(population, sam
     total = estimator.estimate(block, fits, seed=1)["y", "total"]
     assert total.flags["negative_variance"][1]
     assert total.rmse[1] == np.sqrt(fits["y"].arrays["split_variance"][1])
+
+
+def test_the_variance_estimate_depends_little_on_the_splits_drawn(population, sample):
+    block, estimator = block_for(population, sample, settings()), RfreUnbiased(learner={"leaf_size": 40})
+    variances = [estimator.fit_block(block, seed)["y"].arrays["unbiased_variance"][0] for seed in range(12)]
+    assert np.std(variances) < 0.3 * np.mean(variances)

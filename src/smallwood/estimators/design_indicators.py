@@ -44,7 +44,8 @@ def _mean_active(total: DesignTotal) -> Estimates:
         domains.sum(units.weight, units.rows),
     )
     # The count's linearised value is scale (active - centre).
-    scale, centre = np.ones(len(count)), np.zeros(len(count))
+    scale: Floats = np.ones(len(count))
+    centre = np.zeros(len(count))
     if total.assisted:
         scale = quotient(domains.counts, weights)
         centre = np.where(weights > 0, quotient(count, weights), count[0] / weights[0])
@@ -116,7 +117,7 @@ def _influence(indicator: Indicator, units: Weighted, cell: Ints, estimate: Floa
     weight, order = units.weight * units.active, np.argsort(units.y, kind="stable")
     moments = pd.DataFrame({"count": weight, "sum": weight * units.y}).iloc[order]
     count_below, sum_below = moments.groupby(cell[order]).cumsum().sort_index().to_numpy().T
-    count, whole = np.bincount(cell, weight)[cell], np.bincount(cell, weight * units.y)[cell]
+    count, whole = moments.groupby(cell[order]).transform("sum").sort_index().to_numpy().T
     distances = units.y * (2 * count_below - count) + whole - 2 * sum_below
     return np.nan_to_num(quotient(distances - estimate[cell] * count * units.y, whole))
 

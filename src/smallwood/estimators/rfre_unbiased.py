@@ -1,6 +1,5 @@
 """The exactly design-unbiased forest regression estimator."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -16,9 +15,9 @@ from smallwood.estimators.tied import Tied
 from smallwood.models.learners import Learner
 from smallwood.models.split_model import SplitModel
 from smallwood.seeds import stream
-from smallwood.survey.data import TargetData, Weighted
+from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
-from smallwood.survey.variance import Crossing, stratified_variance
+from smallwood.survey.splits import Splits
 
 
 class RfreUnbiased(DesignBased):
@@ -26,15 +25,16 @@ class RfreUnbiased(DesignBased):
 
     Split k learns m from m_h of each stratum's n_h units. With e = y - m for the others,
         T_k = y over the training set + m over the rest of U + sum_h (N_h - m_h) mean_h(e),
-    and V_k is the stratified variance of the last term. T = mean T_k and V = mean V_k - mean (T_k - T)^2.
+    and V_k is the stratified variance of the last term. T = mean T_k and V = mean V_k - mean (T_k - T)^2,
+    less a control variate of mean zero.
     """
 
     learner: Learner = Learner()
     """The settings of each split's one tree, or a scikit-learn regressor."""
     baseline: Literal["linear", "none"] = "linear"
     """What the learner corrects: a robust linear fit to the training set, or nothing."""
-    splits: int = Field(24, ge=2, le=5_000)
-    """The training sets, each with a learner of its own."""
+    splits: int = Field(24, ge=2, le=1_000)
+    """The training sets, each with a learner of its own. More of them steady the variance estimate."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         return self._fit(
@@ -52,49 +52,63 @@ class RfreUnbiased(DesignBased):
         return replace(total, estimate=fit.arrays["total"], variance=variance, support=support)
 
     def _fit(self, tied: Tied, domains: Domains, rng: np.random.Generator) -> list[Fit]:
-        units = tied.units
+        units, splits = tied.units, Splits(tied.units, domains)
         model = SplitModel(self.learner, tied.population, units.rows, tied.y - tied.origin, units.weight)
-        crossings = [Crossing.of(units.stratum, part, units.rows) for part in domains.breakdowns]
-        totals, variances, predictions, times_used = [], [], np.zeros(()), np.zeros(len(tied.population))
-        for training in training_sets(units, self.splits, rng):
-            chosen = np.flatnonzero(training & tied.observed)
-            prediction = (model.predict(chosen, self.baseline == "linear", rng) + tied.origin).T
-            weight = _split_weight(units, training)
-            pairs = list(zip(prediction, tied.y.T, strict=True))
-            totals.append([assisted_total(m, units.rows, y, weight, domains) for m, y in pairs])
-            variances.append([_variance(crossings, y - m[units.rows], weight, units) for m, y in pairs])
-            # The mean prediction leaves out a sampled unit's own training sets: ratios need honest residuals.
-            used = np.ones(len(times_used))
-            used[units.rows[training & (units.weight > 1)]] = 0
-            predictions, times_used = predictions + prediction * used, times_used + used
-        arrays = combine_splits(np.array(totals), np.array(variances))
+        training_sets = list(splits.training_sets(self.splits, rng))
+        tallies = [Tally(splits, units.rows, y, len(tied.population)) for y in tied.y.T]
+        for number, training in enumerate(training_sets):
+            seen = tied.observed.copy()
+            seen[splits.positions] &= training
+            predictions = model.predict(np.flatnonzero(seen), self.baseline == "linear", rng) + tied.origin
+            # No pair of splits straddles the halves, so these are independent.
+            half = int(number >= len(training_sets) // 4 * 2)
+            for tally, prediction in zip(tallies, predictions.T, strict=True):
+                tally.add(prediction, training, half)
         parameters = {"baseline": self.baseline, "splits": self.splits}
-        return [
-            Fit(prediction, parameters, {key: values[target] for key, values in arrays.items()})
-            for target, prediction in enumerate(predictions / times_used)
-        ]
+        return [Fit(tally.mean_prediction(), parameters, tally.combined()) for tally in tallies]
 
 
-def training_sets(units: Weighted, splits: int, rng: np.random.Generator) -> Iterator[Bools]:
-    """All take-all units and half of each other stratum's, so long as that leaves two.
+class Tally:
+    """One target's results, split by split."""
 
-    They come in disjoint pairs, so that an outlier is tested about as often as it is trained on. T and V are
-    unbiased however the splits depend on each other.
-    """
-    stratum, sampled = _sampled_strata(units), units.weight > 1
-    counts = np.bincount(stratum)
-    n, start = counts[stratum], (np.cumsum(counts) - counts)[stratum]
-    m = np.where(sampled, np.minimum(n // 2, n - 2), n)
-    place = np.empty(len(stratum), int)
-    for split in range(splits):
-        if split % 2 == 0:
-            shuffled = rng.permutation(len(stratum))
-            place[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(stratum))
-        yield (n - 1 - (place - start) if split % 2 else place - start) < m
+    def __init__(self, splits: Splits, rows: Ints, y: Floats, n_population: int) -> None:
+        self.splits, self.rows, self.y = splits, rows, y
+        self.totals: list[Floats] = []
+        self.variances: list[Floats] = []
+        self.predictions = np.zeros(n_population)
+        self.halves: tuple[list[Bools], list[Bools]] = ([], [])
+        self.tested_residuals = np.zeros((2, len(splits.rows)))
+
+    def add(self, prediction: Floats, training: Bools, half: int) -> None:
+        splits, weight = self.splits, np.ones(len(self.rows))
+        weight[splits.positions] = splits.split_weight(training)
+        residual = self.y[splits.positions] - prediction[splits.rows]
+        self.totals.append(assisted_total(prediction, self.rows, self.y, weight, splits.domains))
+        self.variances.append(splits.variance(residual, weight[splits.positions]))
+        self.predictions += prediction
+        self.halves[half].append(training)
+        self.tested_residuals[half] += residual * ~training
+
+    def mean_prediction(self) -> Floats:
+        """A sampled unit's leaves out the splits that trained on it, since ratios need honest residuals."""
+        prediction = self.predictions / len(self.totals)
+        residual = self.tested_residuals.sum(axis=0) / _times_tested(self.halves[0] + self.halves[1])
+        prediction[self.splits.rows] = self.y[self.splits.positions] - residual
+        return prediction
+
+    def combined(self) -> dict[str, Floats]:
+        """Each half's mean residuals measure the luck of the other half's splits, which is taken out of V."""
+        combined = combine_splits(np.array(self.totals), np.array(self.variances))
+        for half in (0, 1) if all(self.halves) else ():
+            residual = self.tested_residuals[half] / _times_tested(self.halves[half])
+            combined["unbiased_variance"] -= self.splits.noise(residual, self.halves[1 - half]) / len(
+                self.totals
+            )
+        return combined
 
 
 def combine_splits(totals: Floats, variances: Floats) -> dict[str, Floats]:
-    """The first axis is the splits."""
+    """The first axis is the splits. T and V are unbiased however these depend on each other."""
     deviations = totals - totals[0]
     return {
         "total": totals[0] + deviations.mean(axis=0),
@@ -103,19 +117,5 @@ def combine_splits(totals: Floats, variances: Floats) -> dict[str, Floats]:
     }
 
 
-def _sampled_strata(units: Weighted) -> Ints:
-    """The units that stand only for themselves make stratum 0."""
-    return (units.stratum + 1) * (units.weight > 1)
-
-
-def _split_weight(units: Weighted, training: Bools) -> Floats:
-    """1 in the training set, and else (N_h - m_h) / (n_h - m_h), written so that it suits unequal weights."""
-    stratum = _sampled_strata(units)
-    growth = np.bincount(stratum) / np.maximum(np.bincount(stratum, ~training), 1)
-    return 1 + (units.weight - 1) * growth[stratum] * ~training
-
-
-def _variance(crossings: list[Crossing], residual: Floats, weight: Floats, units: Weighted) -> Floats:
-    return np.concatenate(
-        [stratified_variance(each, residual, weight, units.relative_weight) for each in crossings]
-    )
+def _times_tested(training_sets: list[Bools]) -> Ints:
+    return len(training_sets) - np.sum(training_sets, axis=0)

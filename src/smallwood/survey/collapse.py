@@ -36,7 +36,7 @@ def collapse(strata: Strata, short: Bools, respondents: Floats, size: Floats) ->
 
 def _families(labels: pd.DataFrame) -> list[Ints]:
     """The strata grouped by all columns but the last, then all but the last two, and at last by none."""
-    families = [np.zeros(len(labels), np.int64)]
+    families: list[Ints] = [np.zeros(len(labels), np.int64)]
     for column in labels.columns[:-1]:
         families.append(pd.factorize(families[-1] * len(labels) + pd.factorize(labels[column])[0])[0])
     return families[::-1]

@@ -31,7 +31,7 @@ def strata_table(response: Response, units: Weighted, population: Population) ->
         "response_rate": (n_respondents + n_inactive) / n_selected,
         "design_weight": strata.sum(strata.design_weight) / n_selected,
         "max_factor": max_factor,
-        "collapsed_with": pd.array(np.where(response.collapsed, strata.names[response.head], None), "str"),
+        "collapsed_with": pd.Series(strata.names[response.head], dtype="str").where(response.collapsed),
     }
     return pd.DataFrame(table).sort_values("stratum", ignore_index=True)
 

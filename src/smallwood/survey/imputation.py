@@ -34,7 +34,7 @@ def impute_by_ratio(units: Weighted, response: Response, population: Population)
     claim[donor] = (strata.design_weight * response.odds)[np.searchsorted(strata.selected, units.rows[donor])]
 
     def class_sum(values: Floats) -> Floats:
-        return np.bincount(group, values)[group]
+        return np.bincount(group, values).astype(float)[group]
 
     def class_ratio(above: Floats, below: Floats) -> Floats:
         return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
@@ -76,7 +76,7 @@ def _classes(units: Weighted, donor: Bools, response: Response, population: Popu
     """Size bands, apart for take-all units if both kinds have donors enough. Without a size, the strata."""
     if population.size_name is None:
         stratum = population.stratum[units.rows]
-        donors = np.bincount(stratum, donor, len(response.strata))
+        donors = np.bincount(stratum, donor, len(response.strata)).astype(float)
         return collapse(response.strata, donors < 2, donors, population.size)[stratum]
     size, take_all = population.size[units.rows], (units.weight == 1) & ~units.take_none
     if min((donor & take_all).sum(), (donor & ~take_all).sum()) < DONORS_IN_CLASS:

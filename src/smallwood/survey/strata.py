@@ -46,7 +46,7 @@ class Strata:
 
     def sum(self, values: Floats | Bools) -> Floats:
         """Stratum sums of values that belong to the selected units."""
-        return np.bincount(self.of_selected, values, len(self))
+        return np.bincount(self.of_selected, values, len(self)).astype(float)
 
     @cached_property
     def n_population(self) -> Ints:

@@ -24,14 +24,14 @@ class Crossing:
     @classmethod
     def of(cls, stratum: Ints, breakdown: Breakdown, rows: Ints) -> "Crossing":
         pair, keys = pd.factorize(stratum.astype(np.int64) * len(breakdown) + breakdown.code[rows])
-        return cls(stratum, pair, *np.divmod(keys, len(breakdown)), len(breakdown))
+        return cls(stratum, pair, keys // len(breakdown), keys % len(breakdown), len(breakdown))
 
     def by_pair(self, values: Floats) -> Floats:
-        return np.bincount(self.pair, values)
+        return np.bincount(self.pair, values).astype(float)
 
     def by_stratum(self, values: Floats) -> Floats:
         """For each pair, the sum over its whole stratum."""
-        return np.bincount(self.stratum, values)[self.pair_stratum]
+        return np.bincount(self.stratum, values).astype(float)[self.pair_stratum]
 
     def by_domain(self, of_pairs: Floats) -> Floats:
         return np.bincount(self.pair_domain, of_pairs, self.n_domains).astype(float)

@@ -39,5 +39,7 @@ def observed_sample(units: Weighted) -> Sample:
         group = units.imputation.group
         imputed_size = np.bincount(group, units.weight * units.imputation.size * units.imputed)
         units = replace(units, weight=units.weight + units.imputation.share * imputed_size[group])
-    columns = (units.rows, units.y, units.weight, units.stratum, units.active > 0)
-    return Sample(*(column[units.observed] for column in columns))
+    seen = units.observed
+    return Sample(
+        units.rows[seen], units.y[seen], units.weight[seen], units.stratum[seen], units.active[seen] > 0
+    )
