@@ -15,7 +15,7 @@ from smallwood.models.spread import MAD_TO_SD, Spread, winsorised
 Name = Literal["ratio", "linear", "log_linear"]
 NAMES: tuple[Name, ...] = get_args(Name)
 
-AS_GOOD = 0.1
+AS_GOOD = 0.15
 """Smaller differences in the error for units say little about the error for domains."""
 LINEAR_ITERATIONS = 5
 LINEAR_FLOOR = 0.05
@@ -43,10 +43,10 @@ class Baselines:
 
     def fit(self, name: Name) -> Baseline:
         if name == "ratio":
-            return self._corrected(self.ratio, self.features.peers)
+            return self._corrected(self.ratio, self.features.context)
         if name == "log_linear":
             return self._corrected(self.ratio, self.features.log_linear)
-        line = self._corrected(self._line(), self.features.peers)
+        line = self._corrected(self._line(), self.features.context)
         return Baseline(line.marginal, line.fitted, line.n_parameters + len(self.features.linear.names) - 1)
 
     def _corrected(self, offset: Floats, design: DesignMatrix) -> Baseline:

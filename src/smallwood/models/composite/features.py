@@ -11,15 +11,17 @@ from smallwood.models.formula import Factor, Term
 from smallwood.models.size_ratio import log_size, peer_log_size, positive_size
 from smallwood.survey.data import Population
 
-SIZE, BELOW_PEERS, ABOVE_PEERS = "(size)", "(below its peers)", "(above its peers)"
+SIZE, NO_SIZE = "(size)", "(no size)"
 BENDS = {"(above the median size)": 0.5, "(in the largest tenth)": 0.9}
 """The quantiles of size at which the log-linear baseline may change its slope."""
 SIZE_LIKE = 0.8
 """A covariate with this rank correlation to the size measure says most as a ratio to it."""
 SKEWED = 1.2
-"""A covariate that is never negative is taken in logs if its mean is this many times its median."""
+"""A covariate that is hardly ever negative is taken in logs if its mean is this many times its median."""
 MAX_LEVELS = 30
 """A categorical covariate with more levels is left to the forest."""
+DOMAINS_FOR_A_MEAN, MAX_DOMAIN_MEANS = 8, 4
+USUAL_RATIOS = 3.0
 UNITS_EXAMINED = 20_000
 
 
@@ -27,60 +29,74 @@ UNITS_EXAMINED = 20_000
 class Features:
     population: Population
     """With the derived covariates in place of the user's, for the forest."""
-    peers: DesignMatrix
+    context: DesignMatrix
+    """Where a unit stands among its peers, and its domain among the others. Each baseline has these."""
     linear: DesignMatrix
     log_linear: DesignMatrix
 
 
 def features(population: Population) -> Features:
-    """Call it as `population.derived(features)`.
-
-    A unit's distance from the typical size of its peers is a covariate, because firms regress to the mean
-    of their own kind. A slope on the size itself would shift whole industries of small firms upwards.
-    """
+    """Call it as `population.derived(features)`."""
     size, logs = population.derived(positive_size), population.derived(log_size)
-    distance = (logs - population.derived(peer_log_size)) * (population.size > 0)
-    columns: dict[str, Floats | pd.Series] = {
-        SIZE: size,
-        BELOW_PEERS: np.maximum(-distance, 0),
-        ABOVE_PEERS: np.maximum(distance, 0),
-    }
-    peers: list[Term] = [(), (Factor(BELOW_PEERS),), (Factor(ABOVE_PEERS),)]
-    linear: list[Term] = [(), (Factor(SIZE),)]
-    log_linear = [*peers, (Factor(SIZE, "log"),)]
-    for name, quantile in BENDS.items():
-        columns[name] = np.maximum(logs - np.quantile(logs, quantile), 0)
-        log_linear.append((Factor(name),))
-    if (population.size <= 0).any():
-        columns["(no size)"] = (population.size <= 0).astype(float)
-        linear.append((Factor(SIZE), Factor("(no size)")))
-        log_linear.append((Factor("(no size)"),))
-
     examined = slice(None, None, max(1, len(population) // UNITS_EXAMINED))
-    for name, column in population.covariates.drop(columns=[population.size_name], errors="ignore").items():
-        name, part = str(name), column.iloc[examined]
-        if column.dtype == "category":
-            columns[name] = column
-            if len(column.cat.categories) <= MAX_LEVELS:
-                linear.append((Factor(name),))
-                log_linear.append((Factor(name),))
-        elif _follows(part, size[examined]):
-            ratio = f"{name} / size"
-            columns[ratio] = column.to_numpy() / size
-            linear.append((Factor(SIZE), Factor(ratio)))
-            log_linear.append((Factor(ratio, "log"),))
-        else:
-            columns[name] = column
-            linear.append((Factor(name),))
-            skewed = (part < 0).mean() < 0.02 and part.mean() > SKEWED * part.median()
-            log_linear.append((Factor(name, "log" if skewed else ""),))
+    others = population.covariates.drop(columns=[population.size_name], errors="ignore")
+    ratios = {
+        f"{name} / size": others.pop(name).to_numpy() / size for name in _size_like(others, size, examined)
+    }
+    peers, domain_means = _distance_from_peers(population), _domain_means(population, ratios)
+    bends = {name: np.maximum(logs - np.quantile(logs, quantile), 0) for name, quantile in BENDS.items()}
+    no_size = {NO_SIZE: (population.size <= 0).astype(float)} if (population.size <= 0).any() else {}
 
-    covariates = pd.DataFrame(columns, index=population.covariates.index, copy=False)
-    derived = replace(population, covariates=covariates, size=size, size_name=SIZE)
-    designs = [design_matrix(derived, tuple(terms)) for terms in (peers, linear, log_linear)]
-    return Features(replace(derived, covariates=covariates.drop(columns=list(BENDS))), *designs)
+    context: list[Term] = [(), *((Factor(name),) for name in [*peers, *domain_means])]
+    linear: list[Term] = [
+        (),
+        (Factor(SIZE),),
+        *((Factor(SIZE), Factor(name)) for name in [*no_size, *ratios]),
+    ]
+    log_linear = [*context, *((Factor(name),) for name in [*bends, *no_size])]
+    log_linear += [(Factor(name, "log"),) for name in [SIZE, *ratios]]
+    for name, column in others.items():
+        if column.dtype != "category" or len(column.cat.categories) <= MAX_LEVELS:
+            linear.append((Factor(str(name)),))
+            log_linear.append((Factor(str(name), "log" if _skewed(column.iloc[examined]) else ""),))
+
+    def with_columns(columns: dict[str, Floats]) -> Population:
+        covariates = pd.DataFrame({SIZE: size, **columns, **others}, index=others.index, copy=False)
+        return replace(population, covariates=covariates, size=size, size_name=SIZE)
+
+    for_forest = {**peers, **no_size, **ratios}
+    for_baselines = with_columns({**for_forest, **domain_means, **bends})
+    designs = [design_matrix(for_baselines, tuple(terms)) for terms in (context, linear, log_linear)]
+    return Features(with_columns(for_forest), *designs)
 
 
-def _follows(column: pd.Series, size: Floats) -> bool:
-    ranks = pd.DataFrame({"column": column.to_numpy(), "size": size}).dropna().rank()
-    return bool((ranks.nunique() > 1).all() and ranks["column"].corr(ranks["size"]) > SIZE_LIKE)
+def _distance_from_peers(population: Population) -> dict[str, Floats]:
+    """Firms regress to the mean of their own kind. A slope on size would raise industries of small firms."""
+    distance = (population.derived(log_size) - population.derived(peer_log_size)) * (population.size > 0)
+    return {"(below its peers)": np.maximum(-distance, 0), "(above its peers)": np.maximum(distance, 0)}
+
+
+def _domain_means(population: Population, ratios: dict[str, Floats]) -> dict[str, Floats]:
+    """Each domain's mean log ratio. What an industry shares, such as its season, needs its own slope."""
+    means = {}
+    for name in list(ratios)[: min(population.n_domains // DOMAINS_FOR_A_MEAN, MAX_DOMAIN_MEANS)]:
+        known = (ratios[name] > 0) & (population.size > 0)
+        if known.any():
+            logs, domain = np.log(ratios[name][known]), population.domain[known]
+            logs = np.clip(logs - np.median(logs), -np.log(USUAL_RATIOS), np.log(USUAL_RATIOS))
+            sums, counts = (np.bincount(domain, values, population.n_domains) for values in (logs, None))
+            means[f"(domain's {name})"] = (sums / (counts + 1))[population.domain]
+    return means
+
+
+def _size_like(covariates: pd.DataFrame, size: Floats, examined: slice) -> list[str]:
+    """The closest first."""
+    numbers = covariates.iloc[examined].select_dtypes("number").assign(**{SIZE: size[examined]})
+    closeness = numbers.corr("spearman")[SIZE].drop(SIZE).round(9)
+    return list(closeness[closeness > SIZE_LIKE].sort_values(ascending=False, kind="stable").index)
+
+
+def _skewed(column: pd.Series) -> bool:
+    return (
+        column.dtype != "category" and (column < 0).mean() < 0.02 and column.mean() > SKEWED * column.median()
+    )

@@ -8,7 +8,7 @@ from smallwood.arrays import Floats, Ints
 from smallwood.models.nested_error import NestedError, Observations, fit_nested_error
 from smallwood.models.spread import Spread, winsorised
 
-CLIP = 2.0
+CLIP = 2.5
 """Robust standard deviations beyond which a unit has no further say in the model."""
 LARGEST_STEP = 4.0
 LARGEST_CORRECTION = 25.0
