@@ -17,6 +17,8 @@ from smallwood.publish.disclosure.system import Need, System
 
 # A cell that takes more programmes than this to replace stays hidden, which is always safe.
 _PATIENCE = 20
+# The clean-up stops after this many programmes in a row that freed no cell.
+_IN_VAIN = 500
 
 
 def suppress(system: System, hidden: Bools, loss: Floats) -> Bools:
@@ -34,6 +36,7 @@ class _Search:
         self._system, self._loss = system, loss
         self._proofs = Proofs(system, system.room_with(published))
         self._added: list[int] = []
+        self._tries_in_vain = 0
         self._hopeless: dict[Need, frozenset[int]] = {}
         self._restart(may_hide=True)
 
@@ -53,7 +56,11 @@ class _Search:
             narrow = np.minimum(wide, self._system.slack[node])
             self._programme.set_room(node, narrow)
             self.published[node] = self._proofs.narrow(node, narrow, self._mender())
-            if not self.published[node]:
+            if self.published[node]:
+                self._tries_in_vain = 0
+            elif self._tries_in_vain > _IN_VAIN:
+                return
+            else:
                 self._programme.set_room(node, wide)
 
     def _restart(self, may_hide: bool) -> None:
@@ -73,7 +80,10 @@ class _Search:
         tries = itertools.count()
 
         def find(need: Need, attackers: list[int]) -> Deviation | None:
-            return self._programme.find(need, attackers) if next(tries) < _PATIENCE else None
+            if next(tries) >= _PATIENCE:
+                return None
+            self._tries_in_vain += 1
+            return self._programme.find(need, attackers)
 
         return lambda need: not self._proofs.meet(need, find, self._hopeless.get(need, frozenset()))
 
