@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Floats
-from smallwood.config.estimators import EstimatorEntry
+from smallwood.config import Config
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block
 from smallwood.stages.bootstrap import bootstrap
+from smallwood.stages.combine import combine
 from smallwood.stages.fit import fit
 from smallwood.survey.data import Population, Sample, TargetData
 from smallwood.survey.domains import Domains
@@ -62,24 +63,33 @@ def design() -> Block:
     return Block({"y": TargetData("y", population, sample)}, {"y": [Indicator(kind="total")]}, [], domains)
 
 
+def estimated_totals(block: Block, config: Config, seed: int) -> pd.DataFrame:
+    """The domains' rows of the table of estimates, in the order of their numbers."""
+    entry = config.estimators[0]
+    fitted = fit(block, entry, seed)
+    shard = bootstrap(block, entry, fitted, seed, range(config.bootstrap.replicates))
+    table = combine(block, {entry.name: fitted}, lambda _: [shard], config).estimates
+    return table.set_index("domain").loc[np.arange(N_DOMAINS).astype(str)]
+
+
 def rmse_ratio(model: str, options: dict[str, Any], populations: int, replicates: int) -> float:
     """The estimated RMSE over the empirical one, averaged over the domains."""
-    block, entry = design(), EstimatorEntry.model_validate(options)
-    data, rng = block.data["y"], np.random.default_rng(1)
-    empirical, estimated = np.zeros((2, len(block.domains)))
+    settings = {"targets": {"y": {"indicators": ["total"]}}, "breakdowns": {"by_domain": ["domain"]}}
+    config = Config.model_validate(
+        settings | {"estimators": [options], "bootstrap": {"replicates": replicates}}
+    )
+    block, rng = design(), np.random.default_rng(1)
+    data, domain = block.data["y"], block.data["y"].population.domain
+    empirical, estimated = np.zeros((2, N_DOMAINS))
     for seed in range(populations):
-        effects = rng.standard_normal(N_DOMAINS)[data.population.domain]
-        y = MODELS[model](data.population.size, effects, rng.standard_normal(len(effects)))
+        y = MODELS[model](
+            data.population.size, rng.standard_normal(N_DOMAINS)[domain], rng.standard_normal(len(domain))
+        )
         drawn = replace(block, data={"y": replace(data, sample=replace(data.sample, y=y[data.sample.rows]))})
-        fitted = fit(drawn, entry, seed)
-        total = fitted.estimates["y", "total"]
-        empirical += (total.estimate - block.domains.sum(y)) ** 2
-        if total.rmse is None:
-            table = bootstrap(drawn, entry, fitted, seed, range(replicates))
-            estimated += np.bincount(table["cell"], (table["estimate"] - table["truth"]) ** 2) / replicates
-        else:
-            estimated += total.rmse**2
-    return float(np.sqrt(estimated / empirical)[1:].mean())
+        totals = estimated_totals(drawn, config, seed)
+        empirical += (totals["estimate"].to_numpy() - np.bincount(domain, y)) ** 2
+        estimated += totals["rmse"].to_numpy() ** 2
+    return float(np.sqrt(estimated / empirical).mean())
 
 
 if __name__ == "__main__":

@@ -20,12 +20,14 @@ class ParametricWorld:
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
         """With the fitted effects, a unit comes from its distribution given the sample, as in the EBP."""
         fitted = self.fitted
-        if new_effects:
-            effects = np.sqrt(fitted.model.effect_variance) * rng.standard_normal(len(fitted.model.effects))
-            mean, sd = fitted.fixed + fitted.by_unit(effects), fitted.error_sd
-        else:
-            mean, sd = fitted.conditional, np.sqrt(fitted.conditional_variance)
-        return self.transformation.inverse(mean + sd * ndtri(levels))
+        if not new_effects:
+            return self.transformation.inverse(
+                fitted.conditional + np.sqrt(fitted.conditional_variance) * ndtri(levels)
+            )
+        effects = np.sqrt(fitted.model.effect_variance) * rng.standard_normal(len(fitted.model.effects))
+        return self.transformation.inverse(
+            fitted.fixed + fitted.by_unit(effects) + fitted.error_sd * ndtri(levels)
+        )
 
     def respondent_levels(self) -> Floats:
         return ndtr(self.fitted.standardised_residuals())

@@ -23,13 +23,13 @@ def completions(
     Over the draws each unit takes evenly spaced quantiles of its distribution, from a random start. Every
     draw is a fair one, and their mean has far less noise than that of independent draws.
     """
-    levels = rng.random(len(data.population))
-    fates = None if units.probability is None else rng.random(len(levels))
+    levels: Floats = rng.random(len(data.population))
+    fates: Floats = rng.random(0 if units.probability is None else len(levels))
     for _ in range(draws):
         values = units.world.draw(levels, rng, new_effects=False)
         values = data.completed(aligned(values, units.data.sample) if units.is_aligned else values)
         levels, active = _turned(levels, 1 / draws), None
-        if fates is not None:
+        if units.probability is not None:
             fates = _turned(fates, GOLDEN_STEP)
             active = fates < units.probability
             active[data.sample.rows] = data.sample.active

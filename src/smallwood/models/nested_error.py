@@ -166,7 +166,7 @@ def _profile(data: Observations, start: Floats, basis: Basis, method: Method) ->
     residual, domain = data.y - x @ start, data.domain.astype(np.intp)
     loading = 1.0 if data.loading is None else data.loading
     pull = precision * loading
-    mass = np.bincount(domain, pull * loading, data.n_domains)
+    mass = np.bincount(domain, pull * loading, data.n_domains).astype(float)
     divisor = np.where(mass > 0, mass, 1)
     freedom = len(residual) + int(np.count_nonzero(ridge)) - len(basis.kept) * (method != "ml")
     # With fewer than three domains the adjusted likelihood has no maximum.
