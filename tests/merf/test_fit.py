@@ -97,6 +97,11 @@ def test_back_transformations_follow_their_formulas():
         np.testing.assert_allclose(prediction, factor * plain.prediction, rtol=1e-9)
 
 
+def test_a_regressor_whose_refits_jitter_still_converges():
+    learner = {"regressor": "sklearn.tree.DecisionTreeRegressor", "parameters": {"min_samples_leaf": 10}}
+    assert fitted(draw("ratio", 0)[0], learner=learner).parameters["converged"]
+
+
 def test_the_iteration_limit_is_reported():
     fit = fitted(draw("ratio", 0)[0], max_iterations=1)
     assert fit.parameters["converged"] is False

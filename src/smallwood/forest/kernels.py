@@ -42,7 +42,7 @@ def default_threads() -> int:
         outermost = os.environ.get(name, "").split(",")[0]
         if outermost.isdigit() and int(outermost) > 0:
             return int(outermost)
-    return numba.config.NUMBA_DEFAULT_NUM_THREADS
+    return numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 
 
 def in_parts(work: Callable[[slice], T], length: int, threads: int | None, steps: int) -> list[T]:

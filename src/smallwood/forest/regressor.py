@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Bools, Floats
 from smallwood.forest.bags import checked_bags, draw_bags, draw_seeds
 from smallwood.forest.coding import Codebook, Columns, DistinctRows, Presorted
 from smallwood.forest.core import Forest
@@ -132,8 +132,7 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _series(self, X: ArrayLike, reset: bool) -> list[pd.Series]:
         named = isinstance(X, pd.DataFrame)
-        X = validate_data(self, X, reset=reset, skip_check_array=named, **self._ARRAY)
-        table = X if named else pd.DataFrame(X)
+        table = pd.DataFrame(validate_data(self, X, reset=reset, skip_check_array=named, **self._ARRAY))
         if table.empty:
             raise ValueError(f"SurveyForest needs at least one row and one column, not {table.shape}.")
         if reset:
@@ -143,7 +142,7 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
             for (_, column), categorical in zip(table.items(), self.is_categorical_, strict=True)
         ]
 
-    def _categorical(self, table: pd.DataFrame) -> Ints:
+    def _categorical(self, table: pd.DataFrame) -> Bools:
         kinds = [column.infer_objects().dtype for _, column in table.items()]
         categorical = np.array([not pd.api.types.is_numeric_dtype(kind) for kind in kinds])
         for name in [] if self.categorical_features is None else self.categorical_features:
@@ -164,11 +163,11 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
 
 def _response(y: ArrayLike, sample_weight: ArrayLike | None, units: int) -> tuple[Floats, Floats]:
-    y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-    check_consistent_length(y, np.empty(units))
+    target = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+    check_consistent_length(target, np.empty(units))
     if sample_weight is None:
-        return y, np.ones(units)
+        return target, np.ones(units)
     weight = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
     if not weight.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
-    return y, weight
+    return target, weight

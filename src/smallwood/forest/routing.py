@@ -77,7 +77,7 @@ def _divide(codes: Ints, limits: tuple[int, int], rows: Ints, spare: Ints, ranks
         code = codes[row] if ranks is None else ranks[np.uint32(codes[row])]
         rows[np.uintp(position - moved)] = row
         spare[np.uintp(moved)] = row
-        moved += np.uint32(code - low) > width
+        moved += int(np.uint32(code - low) > width)
     kept = len(rows) - moved
     for position in range(moved):
         rows[np.uintp(kept + position)] = spare[position]

@@ -58,7 +58,7 @@ def best_cut(
         if following > key | UNIT:
             gain = (deviation * deviation + others[np.uintp(position)]) / (weight * (padded - weight))
             # Positive floats sort like their bits, so one integer maximum finds both gain and position.
-            best = max(best, np.float64(gain).view(np.int64) & ~POSITION | position)
+            best = max(best, int(np.float64(gain).view(np.int64)) & ~POSITION | position)
         key = following
     return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
 

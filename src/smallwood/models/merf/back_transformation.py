@@ -40,7 +40,7 @@ def _trimmed(sample: Sample, prediction: Floats, trim: int) -> Sample:
 
     Where few units carry the target, each is real information and none is trimmed.
     """
-    carriers = np.count_nonzero((sample.weight > 1) & (sample.y != 0))
+    carriers = int(np.sum((sample.weight > 1) & (sample.y != 0)))
     trim = min(trim, carriers // RESPONDENTS_FOR_EACH_TRIMMED)
     if trim == 0:
         return sample

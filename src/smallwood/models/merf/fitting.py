@@ -79,7 +79,8 @@ def fit_merf(
     estimates_correction = options.variant == "modified" and correction is None
     correction = correction or 0.0
 
-    fixed, effects = np.full(len(z), np.median(z)), np.zeros(problem.population.n_domains)
+    fixed: Floats = np.full(len(z), np.median(z))
+    effects: Floats = np.zeros(problem.population.n_domains)
     if options.baseline != "none":
         start = problem.random_intercepts(_bounded(problem, z - fixed, options.bound))
         fixed, effects = fixed + start.coefficients[0], start.effects * random
@@ -93,7 +94,8 @@ def fit_merf(
             forest = learner.fit(
                 Training(problem.population, problem.rows, response, weight, problem.strata), rng
             )
-        else:
+        elif grows or learner.regressor is None:
+            # Another regressor has no leaf means to adjust, and refitted it would jitter without end.
             forest = forest.refit(response, weight, keep_partitions=not grows)
 
         error = _bounded(problem, response - forest.out_of_bag, options.bound)

@@ -44,7 +44,7 @@ class MerfOptions(Settings):
     max_iterations: int = Field(25, ge=1, le=1_000)
     """The fit stops here at the latest, and its estimates are flagged."""
     growing_iterations: int = Field(4, ge=1)
-    """The iterations that grow new trees. Later ones keep the partitions and recompute the leaf means."""
+    """The iterations that grow new trees. Later ones refit only leaf means, and no named regressor."""
     bootstrap: Literal["size_aware", "two_level"] = "size_aware"
     """`two_level` is the literature's residual bootstrap, with one pool of residuals and new samples."""
     refit_trees: int | None = Field(24, ge=2, le=MAX_TREES)

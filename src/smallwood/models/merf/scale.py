@@ -84,7 +84,8 @@ def _linear(data: TargetData, ratio: Scale, options: MerfOptions) -> Scale:
     formula = main_effects(_numeric_covariates(population), "" if raw else "log")
     design = population.derived(design_matrix, formula)
     x, y = design.rows(rows), ratio.transformation.forward(data.sample.y)
-    fitted, weight = ratio.baseline[rows], ratio.precision[rows] / ratio.unit[rows] ** 2
+    fitted = ratio.baseline[rows]
+    weight: Floats = ratio.precision[rows] / ratio.unit[rows] ** 2
     for _ in range(REWEIGHTINGS):
         share = influence((y - fitted) * np.sqrt(weight), data.sample.y != 0, options.bound)
         coefficients = weighted_least_squares(x, y, weight * share)
@@ -93,7 +94,7 @@ def _linear(data: TargetData, ratio: Scale, options: MerfOptions) -> Scale:
             weight = _gross(x @ np.abs(coefficients), np.arange(len(y))) ** (options.size_power - 2)
 
     linear = replace(
-        ratio, baseline=design.predict(coefficients), coefficients=np.count_nonzero(coefficients)
+        ratio, baseline=design.predict(coefficients), coefficients=int(np.count_nonzero(coefficients))
     )
     if not raw:
         return linear
