@@ -15,14 +15,12 @@ breakdowns:
 estimators:
   - direct
   - greg
-  - rfre
   - eblup
   - ebp
-  - merf
   - final
   - {name: one_ratio, method: robust_ratio, domain_slopes: false, power: 0.75, clip: 3}
   - {name: yardstick, method: robust_ratio, power: 0.75, clip: 3}
 samples: 200
-bootstrap: {replicates: 200, estimators: [final], samples: 50}
+bootstrap: {replicates: 60, estimators: [final], samples: 50}
 seed: 2027
 output: ../../results/studies

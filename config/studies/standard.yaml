@@ -25,6 +25,6 @@ estimators:
   - {name: yardstick, method: robust_ratio, power: 0.75, clip: 3}
   - {name: merf_smearing, method: merf, baseline: none, back_transformation: smearing, learner: {leaf_size: 5}}
 samples: 200
-bootstrap: {replicates: 200, estimators: [final], samples: 50}
+bootstrap: {replicates: 60, estimators: [final], samples: 50}
 seed: 2027
 output: ../../results/studies

@@ -53,9 +53,8 @@ def run(population, rows, answers=None, **settings):
 
 
 def table(results, breakdown, target="y", estimator="final", indicator="total"):
-    rows = results.combined.estimates.query(
-        "breakdown == @breakdown and target == @target and estimator == @estimator and indicator == @indicator"
-    )
+    rows, keys = results.combined.estimates, ["breakdown", "target", "estimator", "indicator"]
+    rows = rows[(rows[keys] == [breakdown, target, estimator, indicator]).all(axis=1)]
     return rows.set_index(results.config.breakdowns.get(breakdown, "breakdown"))
 
 

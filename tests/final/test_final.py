@@ -142,3 +142,19 @@ def test_a_fine_model_domain_still_shares_its_industry_effect():
         rms(relative_errors(run(POPULATION, ROWS, **s), POPULATION)) for s in [{}, {"targets": targets}]
     )
     assert fine < 1.15 * coarse
+
+
+def test_strata_that_the_config_leaves_out_of_the_model_are_allowed_for():
+    """Large firms are half the sample and a tenth of the frame, and only the strata say which they are."""
+    results = run(POPULATION, ROWS, targets={"y": {}}, estimators=["direct", "final"])
+    direct, final = (rms(relative_errors(results, POPULATION, name)) for name in ["direct", "final"])
+    assert final < 1.05 * direct
+
+
+def test_industries_keep_their_effects_when_the_model_domain_is_the_region():
+    population = firms(industries=40, units=12_000)
+    rows, targets = draw(population), {"y": {"covariates": ["x"], "model_domain": ["region"]}}
+    results = run(population, rows, targets=targets, bootstrap={"replicates": 20})
+    errors = relative_errors(results, population)
+    assert rms(errors) < 1.15 * rms(relative_errors(run(population, rows), population))
+    assert rms(table(results, "by_industry")["cv"]) == pytest.approx(rms(errors), rel=0.3)

@@ -3,6 +3,8 @@
 One pool for all would hand a tiny firm's thousandfold growth to the largest ones.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +24,17 @@ LARGEST_JUMP = 0.1
 A tiny wholesaler can grow by millions, and a tiny hairdresser does not."""
 
 
+@dataclass(frozen=True)
+class GroupEffects:
+    """Random effects of a classification other than the model domain."""
+
+    level: Ints
+    """Each unit's group."""
+    effects: Floats
+    """Each group's, on logs."""
+    sd: float
+
+
 class SizeAwareWorld:
     """y* = m* + (y_j - m_j) s(m*) / s(m_j), for a respondent j from the unit's size pool.
 
@@ -34,6 +47,7 @@ class SizeAwareWorld:
     """Whether the replicates' squared bias is averaged over the domains of a breakdown."""
     known_total: float | None = None
     """If it is set, each population has this total, so that a replicate knows its own as the round does."""
+    groups: Sequence[GroupEffects] = ()
 
     def __init__(
         self, data: TargetData, prediction: Floats, marginal: Floats | None, effect_sd: Floats | None
@@ -132,7 +146,11 @@ class SizeAwareWorld:
         effects = rng.standard_normal(population.n_domains)
         if bend > 0:
             effects = np.expm1(bend * effects) / bend
-        return self.marginal + self.effect_sd * effects[population.domain]
+        expected = self.marginal + self.effect_sd * effects[population.domain]
+        for group in self.groups:
+            change = rng.normal(0, group.sd, len(group.effects)) - group.effects
+            expected += np.abs(expected) * np.expm1(change)[group.level]
+        return expected
 
 
 def _volatility(data: TargetData, standardised: Floats) -> Floats:

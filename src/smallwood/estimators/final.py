@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from smallwood.arrays import Floats
-from smallwood.bootstrap.size_aware import SizeAwareWorld
+from smallwood.bootstrap.size_aware import GroupEffects, SizeAwareWorld
 from smallwood.bootstrap.world import World
 from smallwood.errors import InputError
 from smallwood.estimators.base import Block, Fit, Fits
@@ -14,6 +14,7 @@ from smallwood.estimators.model_based import ModelEstimator
 from smallwood.models import tables
 from smallwood.models.benchmarking import Gap, closed, design_gap
 from smallwood.models.composite.explanation import candidates, explanation
+from smallwood.models.composite.groupings import groupings
 from smallwood.models.composite.model import Composite, Specification, Tuning, fit_composite
 from smallwood.models.learners import Learner
 from smallwood.models.learners.explain import importance, partial_dependence
@@ -53,6 +54,7 @@ class Final(ModelEstimator):
         arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal}
         if tuned:
             return Fit(prediction, arrays=arrays)
+        arrays |= {f"effects_{number}": group.model.effects for number, group in enumerate(model.groups)}
         fit = Fit(prediction, arrays={**arrays, "effect_sd": model.effect_sd})
         return _described(fit, data, model, explanation(model, data, gap, data.name in self.totals), rng)
 
@@ -78,6 +80,13 @@ class Final(ModelEstimator):
         )
         # A sample shows how much mass the outliers hold, but hardly which domains it belongs to.
         world.pools_bias, world.known_total = True, self.totals.get(data.name)
+        levels = data.population.derived(groupings)
+        world.groups = [
+            GroupEffects(level, fit.arrays[f"effects_{number}"], sd)
+            for number, (level, sd) in enumerate(
+                zip(levels, fit.parameters.get("group_sd", []), strict=False)
+            )
+        ]
         return world
 
     def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
@@ -126,6 +135,7 @@ def _described(
         "explanation": words,
         "leaf_size": model.trial.ensemble.leaf_size if model.trial else None,
         "variance_ratio": model.variance_ratio,
+        "group_sd": [group.effect_sd() for group in model.groups],
         "scale": "log of the ratio to the baseline",
     }
     diagnostics = {

@@ -29,6 +29,7 @@ class Population:
     domain_labels: pd.DataFrame
     size_is_chosen: bool = False
     """Whether the sample's answers decided the size measure, and not the config."""
+    stratum_labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:

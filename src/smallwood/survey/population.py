@@ -44,7 +44,7 @@ def population_of(
     domain = group_codes(linked.codes, config.model_domain(name))
     labels = group_labels(linked.codes, config.model_domain(name), domain)
     population = Population(covariates, size, size_name, strata.code, domain, labels, target.size is None)
-    return population, pd.DataFrame(table)
+    return replace(population, stratum_labels=strata.labels), pd.DataFrame(table)
 
 
 def size_findings(population: Population, candidates: pd.DataFrame, target: str) -> list[Finding]:

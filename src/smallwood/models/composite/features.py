@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Floats
+from smallwood.models.composite.groupings import design_variables, has_many_levels
 from smallwood.models.design_matrix import DesignMatrix, design_matrix
 from smallwood.models.formula import Factor, Term
 from smallwood.models.size_ratio import log_size, peer_log_size, positive_size
@@ -18,8 +19,6 @@ SIZE_LIKE = 0.8
 """A covariate with this rank correlation to the size measure says most as a ratio to it."""
 SKEWED = 1.2
 """A covariate that is hardly ever negative is taken in logs if its mean is this many times its median."""
-MAX_LEVELS = 30
-"""A categorical covariate with more levels is left to the forest."""
 DOMAINS_FOR_A_MEAN, MAX_DOMAIN_MEANS = 8, 4
 USUAL_RATIOS = 3.0
 UNITS_EXAMINED = 20_000
@@ -40,6 +39,9 @@ def features(population: Population) -> Features:
     size, logs = population.derived(positive_size), population.derived(log_size)
     examined = slice(None, None, max(1, len(population) // UNITS_EXAMINED))
     others = population.covariates.drop(columns=[population.size_name], errors="ignore")
+    for name, column in design_variables(population).items():
+        if not has_many_levels(column):
+            others[name] = column.array
     ratios = {
         f"{name} / size": others.pop(name).to_numpy() / size for name in _size_like(others, size, examined)
     }
@@ -56,7 +58,7 @@ def features(population: Population) -> Features:
     log_linear = [*context, *((Factor(name),) for name in [*bends, *no_size])]
     log_linear += [(Factor(name, "log"),) for name in [SIZE, *ratios]]
     for name, column in others.items():
-        if column.dtype != "category" or len(column.cat.categories) <= MAX_LEVELS:
+        if not has_many_levels(column):
             linear.append((Factor(str(name)),))
             log_linear.append((Factor(str(name), "log" if _skewed(column.iloc[examined]) else ""),))
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from smallwood.arrays import Floats, Ints
@@ -17,11 +16,12 @@ from smallwood.models.composite.baselines import (
 )
 from smallwood.models.composite.correction import Correction, Corrector
 from smallwood.models.composite.features import features
+from smallwood.models.composite.groupings import groupings
 from smallwood.models.composite.relative import RelativeFit, Respondents, fit_relative
 from smallwood.models.learners import Learner
 from smallwood.models.size_ratio import positive_size, ratio_magnitude
 from smallwood.models.spread import Spread
-from smallwood.survey.data import Population, TargetData
+from smallwood.survey.data import TargetData
 
 WORTH_A_FOREST = 0.01
 """The least share of the residual variance for which the forest is kept."""
@@ -44,6 +44,8 @@ class Composite:
     marginal: Floats
     """Without the effects of the model domains."""
     effects: RelativeFit
+    groups: list[RelativeFit]
+    """One for each of the `groupings`."""
     errors: dict[Name, float]
     """Of each baseline. Empty if the specification was given."""
     trial: Correction | None
@@ -87,9 +89,10 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
         if forest:
             marginal = marginal * corrector.second_pass(trial).factors()
 
-    for level in population.derived(_main_effects):
-        model = fit_relative(Respondents(y, level[rows], level.max() + 1), marginal[rows]).model
-        marginal = marginal * np.exp(model.coefficients[0] + model.effects)[level]
+    groups = []
+    for level in population.derived(groupings):
+        groups.append(fit := _fit_groups(respondents, marginal[rows], level[rows], int(level.max()) + 1))
+        marginal = marginal * np.exp(fit.model.coefficients[0] + fit.model.effects)[level]
     last = fit_relative(replace(respondents, variance_ratio=None), marginal[rows])
     marginal = marginal * (np.exp(last.model.coefficients[0]) if y.any() else 0)
     return Composite(
@@ -97,18 +100,17 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
         prediction=marginal * np.exp(last.model.effects)[population.domain] - lift,
         marginal=marginal - lift,
         effects=last,
+        groups=groups,
         errors=errors,
         trial=trial,
         lift=lift,
     )
 
 
-def _main_effects(population: Population) -> list[Ints]:
-    """Where several variables make up the model domain, each unit's level of each, coarsest first."""
-    labels = population.domain_labels
-    levels = [pd.factorize(labels[column])[0] for column in labels]
-    coarser = [level for level in levels if level.max() + 1 < population.n_domains]
-    return [level[population.domain] for level in sorted(coarser, key=np.max)]
+def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> RelativeFit:
+    """The coarser of the groups and the model domains go first, and the finer get what is left."""
+    offset = marginal if n_groups < respondents.n_domains else fit_relative(respondents, marginal).fitted
+    return fit_relative(Respondents(respondents.y, group, n_groups), offset)
 
 
 def _lift(data: TargetData) -> Floats:
