@@ -9,7 +9,7 @@ design:
   strata: [industry, size_class]
 targets:
   revenue_2020:
-    covariates: [revenue_2018, working_persons, size_class, vat_turnover_2019, wages_2019]
+    covariates: [revenue_2018, working_persons, size_class, region, vat_turnover_2019, wages_2019]
 breakdowns:
   by_industry: [industry]
   by_region: [region]
