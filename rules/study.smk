@@ -16,12 +16,14 @@ def command(script, *arguments):
     return [sys.executable, str(ROOT / "scripts" / f"study_{script}.py"), ".", *arguments]
 
 
-def tables(wildcards):
+def goals(wildcards):
     # Snakemake would otherwise start as many shards as there are cores, whatever memory they need.
     if workflow.is_main_process and workflow.executor_plugin and workflow.local_exec:
         if "mem_mb" not in workflow.global_resources:
             workflow.register_resource("mem_mb", machine_megabytes())
-    return list(FOLDER.tables.values())
+    # Snakemake makes no missing input for outputs that exist. So the population, whose name changes with
+    # every setting, is a goal of its own, and a new one makes the summary outdated.
+    return [FOLDER.population, REPORT]
 
 
 def memory(wildcards, attempt):
@@ -29,9 +31,14 @@ def memory(wildcards, attempt):
     return min(needed, machine_megabytes()) if "mem_mb" in workflow.global_resources else needed
 
 
+rule all:
+    input:
+        goals,
+
+
 rule report:
     input:
-        tables=tables,
+        tables=FOLDER.tables.values(),
     output:
         page=REPORT,
     log:

@@ -114,6 +114,7 @@ def test_the_workflow_resumes_and_does_not_depend_on_shards_or_cores(tmp_path):
     finished = {file: file.stat().st_mtime_ns for file in folder.glob("samples/**/*.parquet")}
     assert smallwood("simulate", path, "--cores", 2).returncode == 0
     assert len(finished) == 2 and all(file.stat().st_mtime_ns == time for file, time in finished.items())
+    assert pd.read_parquet(folder / "summary.parquet")["samples"].max() == 4
     assert "Nothing to be done" in smallwood("simulate", path, "--cores", 1).stderr
 
     assert (
