@@ -3,11 +3,11 @@
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 # It all lives in namespaces of its own: loopback is the only network, and the daemons end with the command.
 set -eu
-if [ -z "${SLURM_HOME:-}" ]; then
-    SLURM_HOME=$(mktemp -d)
-    export SLURM_HOME
-    trap 'rm -rf "$SLURM_HOME"' EXIT
-    unshare --net --uts --pid --fork --mount-proc --kill-child "$0" "$@"
+if [ -z "${CLUSTER:-}" ]; then
+    CLUSTER=$(mktemp -d)
+    export CLUSTER
+    trap 'rm -rf "$CLUSTER"' EXIT
+    unshare --mount --net --uts --pid --fork --mount-proc --kill-child "$0" "$@"
     exit
 fi
 
@@ -16,25 +16,26 @@ ip link set lo up
 # With 127.0.0.1 alone, the resolver takes the machine to have no IPv4.
 ip address add 127.0.0.2/8 dev lo
 
-chmod 755 "$SLURM_HOME"
-mkdir "$SLURM_HOME/state" "$SLURM_HOME/spool"
-mungekey --create --keyfile "$SLURM_HOME/munge.key"
-munged --key-file "$SLURM_HOME/munge.key" --socket "$SLURM_HOME/munge.socket" \
-    --pid-file "$SLURM_HOME/munge.pid" --log-file "$SLURM_HOME/munge.log" --seed-file "$SLURM_HOME/munge.seed"
+chmod 755 "$CLUSTER"
+mkdir "$CLUSTER/state" "$CLUSTER/spool"
+mungekey --create --keyfile "$CLUSTER/munge.key"
+munged --key-file "$CLUSTER/munge.key" --socket "$CLUSTER/munge.socket" \
+    --pid-file "$CLUSTER/munge.pid" --log-file "$CLUSTER/munge.log" --seed-file "$CLUSTER/munge.seed"
 
-export SLURM_CONF="$SLURM_HOME/slurm.conf"
-cat > "$SLURM_CONF" <<CONF
+# Snakemake drops SLURM_CONF inside a job, so the config has to be in its usual place.
+mount --bind "$CLUSTER" /etc/slurm
+cat > /etc/slurm/slurm.conf <<CONF
 ClusterName=smallwood
 SlurmctldHost=localhost(127.0.0.1)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-AuthInfo=socket=$SLURM_HOME/munge.socket
+AuthInfo=socket=$CLUSTER/munge.socket
 SlurmUser=root
-StateSaveLocation=$SLURM_HOME/state
-SlurmdSpoolDir=$SLURM_HOME/spool
-SlurmctldPidFile=$SLURM_HOME/slurmctld.pid
-SlurmdPidFile=$SLURM_HOME/slurmd.pid
-SlurmctldLogFile=$SLURM_HOME/slurmctld.log
-SlurmdLogFile=$SLURM_HOME/slurmd.log
+StateSaveLocation=$CLUSTER/state
+SlurmdSpoolDir=$CLUSTER/spool
+SlurmctldPidFile=$CLUSTER/slurmctld.pid
+SlurmdPidFile=$CLUSTER/slurmd.pid
+SlurmctldLogFile=$CLUSTER/slurmctld.log
+SlurmdLogFile=$CLUSTER/slurmd.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -52,7 +53,7 @@ tries=0
 until [ "$(sinfo --noheader --format %t)" = idle ]; do
     tries=$((tries + 1))
     if [ "$tries" -gt 60 ]; then
-        cat "$SLURM_HOME"/*.log >&2
+        cat "$CLUSTER"/*.log >&2
         exit 1
     fi
     sleep 1
