@@ -139,7 +139,7 @@ def test_strata_of_one_selected_unit_give_the_collapsed_stratum_variance(populat
     rows = [in_stratum(sample, "a", band)[0] for band in ("small", "medium")]
     weight = np.array([len(in_stratum(population, "a", band)) for band in ("small", "medium")])
     y = population["y"][rows].to_numpy()
-    expected = 2 * (weight * (weight - 1)) @ (y - np.average(y, weights=weight - 1)) ** 2
+    expected = (weight * (weight - 1)).sum() * y.var(ddof=1)
     assert table["rmse"]["a"] ** 2 == pytest.approx(expected)
 
 
@@ -167,3 +167,13 @@ def test_item_nonresponse_is_imputed_once_a_status_declares_it(population, sampl
     assert declared.weighted.rows[declared.weighted.imputed].tolist() == gaps.tolist()
     assert not inferred.weighted.imputed.any()
     assert "undeclared_items" in codes_of(inferred.findings)
+
+
+def test_a_stratum_alone_in_its_industry_joins_the_nearest_in_size(population):
+    alone = population.index[population["x"].between(150, 190)]
+    population.loc[alone, ["industry", "band"]] = ["d", "any"]
+    sample = sample_of(population)
+    sample = sample.drop(in_stratum(sample, "d", "any")[1:])
+    strata = block_for(population, sample, settings()).data["y"].tables["strata"].set_index("stratum")
+    means = population.query("band == 'medium'").groupby("industry")["x"].mean()
+    assert strata["collapsed_with"]["d / any"] == f"{means.idxmin()} / medium"

@@ -10,20 +10,19 @@ from smallwood.survey.strata import Strata
 def collapse(strata: Strata, short: Bools, respondents: Floats, size: Floats) -> Ints:
     """For each stratum, the one that heads its collapsed group. It is its own head unless it is `short`.
 
-    A short stratum joins the sound one that is next to it in mean size, among those that differ from it in
+    A short stratum joins the sound one that is nearest in mean size, among those that differ from it in
     the last stratum column only. If there is none, the short ones there join each other, provided that they
     have two respondents together. Failing that, one more column is let go.
     """
     head = np.arange(len(strata))
     if not short.any():
         return head
-    rank = _rank_by_size(strata, size)
+    mean_size = _mean_size(strata, size)
     waiting, sound = short.copy(), ~short & (respondents >= 2)
     for family in _families(strata.labels):
         has_sound = np.bincount(family, sound)[family] > 0
         joining = np.flatnonzero(waiting & has_sound)
-        # Families lie further apart than any two ranks, so the nearest stratum is in the same one.
-        head[joining] = _nearest(family * 2 * len(strata) + rank, joining, np.flatnonzero(sound))
+        head[joining] = _nearest(family, mean_size, joining, np.flatnonzero(sound))
         waiting[joining] = False
 
         enough = np.bincount(family, respondents * waiting)[family] >= 2
@@ -42,15 +41,25 @@ def _families(labels: pd.DataFrame) -> list[Ints]:
     return families[::-1]
 
 
-def _rank_by_size(strata: Strata, size: Floats) -> Ints:
-    """Ties, as without a size measure, go by sampling fraction, which mostly rises with size."""
+def _mean_size(strata: Strata, size: Floats) -> Floats:
+    """Without a size measure, the sampling fraction stands in, since it mostly rises with size."""
     mean = np.bincount(strata.code, size) / strata.n_population
-    relative = np.round(mean / (np.abs(mean).max() or 1), 11)
-    return np.argsort(np.lexsort((strata.n_selected / strata.n_population, relative)))
+    if mean.min() == mean.max():
+        return strata.n_selected / strata.n_population
+    return np.round(mean / np.abs(mean).max(), 11)
 
 
-def _nearest(place: Ints, seekers: Ints, hosts: Ints) -> Ints:
-    hosts = hosts[np.argsort(place[hosts])]
+def _nearest(family: Ints, size: Floats, seekers: Ints, hosts: Ints) -> Ints:
+    """For each seeker, the host in its family whose size is the fewest times larger or smaller."""
+    order = np.lexsort((size, family))
+    place = np.argsort(order)
+    hosts = order[np.sort(place[hosts])]
     above = np.searchsorted(place[hosts], place[seekers])
     lower, upper = hosts[np.maximum(above - 1, 0)], hosts[np.minimum(above, len(hosts) - 1)]
-    return np.where(abs(place[seekers] - place[lower]) <= abs(place[upper] - place[seekers]), lower, upper)
+
+    def distance(others: Ints) -> Floats:
+        own, theirs = size[seekers], size[others]
+        gap = np.abs(own - theirs) / np.where(own == theirs, 1, np.abs(own) + np.abs(theirs))
+        return np.where(family[others] == family[seekers], gap, np.inf)
+
+    return np.where(distance(lower) <= distance(upper), lower, upper)

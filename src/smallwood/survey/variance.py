@@ -42,17 +42,25 @@ def stratified_variance(
 ) -> Floats:
     """The variance of each domain's sum of weight times value.
 
-    V = sum_h n_h / (n_h - 1) sum_i c_i (z_i - a_i B_h)^2, with z = w y inside the domain and 0 outside,
-    c = 1 - 1 / w, a = w / relative weight and B_h = sum c z / sum c a. With equal weights it is the
-    stratified formula, and with unequal probabilities Hajek's approximation. A stratum's only unit is
-    compared with zero.
+    V = sum_i k_i c_i (z_i - a_i B_h)^2, with z = w y inside the domain and 0 outside, c = 1 - 1 / w,
+    a = w / relative weight and B_h = sum c z / sum c a over the stratum. With equal weights k = n / (n - 1)
+    and this is the stratified formula; with unequal probabilities it is close to Hajek's approximation.
     """
     c, z, a = 1 - 1 / weight, weight * values, weight / relative_weight
+    # A stratum's only unit is compared with zero.
     n = crossing.by_stratum((c > 0).astype(float))
     centre = np.divide(crossing.by_pair(c * z), crossing.by_stratum(c * a), out=np.zeros(len(n)), where=n > 1)
-    inside = crossing.by_pair(c * (z - a * centre[crossing.pair]) ** 2)
-    outside = centre**2 * np.maximum(crossing.by_stratum(c * a**2) - crossing.by_pair(c * a**2), 0)
-    return crossing.by_domain(n / np.maximum(n - 1, 1) * (inside + outside))
+    k = c * _leverage_correction(crossing.stratum, c * a)
+    inside = crossing.by_pair(k * (z - a * centre[crossing.pair]) ** 2)
+    outside = centre**2 * np.maximum(crossing.by_stratum(k * a**2) - crossing.by_pair(k * a**2), 0)
+    return crossing.by_domain(inside + outside)
+
+
+def _leverage_correction(stratum: Ints, pull: Floats) -> Floats:
+    """A heavy unit, as in a collapsed stratum, draws the mean to itself and so hides its own residual."""
+    share = np.divide(pull, np.bincount(stratum, pull)[stratum], out=np.zeros(len(pull)), where=pull > 0)
+    left = (1 - share) ** 2 + np.maximum(np.bincount(stratum, share**2)[stratum] - share**2, 0)
+    return 1 / np.where(left > 0, left, 1)
 
 
 def sampling_variance(units: Weighted, breakdown: Breakdown, values: Floats) -> Floats:
