@@ -24,6 +24,14 @@ def test_status_codes_decide_the_answers():
     )
 
 
+def test_status_codes_that_are_not_yet_listed_give_one_error():
+    frame, survey, tax = tables()
+    status = {"column": "s", "respondent": [], "nonrespondent": [], "inactive": []}
+    message = refusal(from_tables, frame, survey.assign(s="returned"), tax, survey={"status": status})
+    assert "List your own codes" in message
+    assert "Known are" not in message and "No respondent" not in message
+
+
 def test_without_a_status_an_empty_answer_is_nonresponse():
     statuses = from_tables(*tables()).selected["status"]
     assert list(statuses.index[statuses == NONRESPONDENT]) == [3]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from smallwood.inputs import limits
+from smallwood.storage.artefact import load, save
 from smallwood.survey.linked import MISSING
 from tests.inputs.rounds import N, found, from_tables, refusal, tables
 
@@ -120,3 +121,12 @@ def test_the_domain_limit_counts_all_breakdowns(monkeypatch):
 def test_intervals_and_periods_are_spelt_as_pandas_shows_them():
     assert list(covariate(pd.cut([1, 20] * (N // 2), [0, 9, 49]))[:2]) == ["(0, 9]", "(9, 49]"]
     assert list(covariate([pd.Period("2018Q1"), pd.Period("2018Q2")])[:2]) == ["2018Q1", "2018Q2"]
+
+
+def test_a_round_with_a_missing_domain_code_can_be_stored(tmp_path):
+    frame, survey, tax = tables()
+    frame.loc[3, "region"] = None
+    linked = from_tables(frame, survey, tax)
+    save(linked, tmp_path / "linked")
+    assert linked.codes["region"][3] == MISSING
+    pd.testing.assert_frame_equal(load(tmp_path / "linked").codes, linked.codes)

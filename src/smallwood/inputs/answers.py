@@ -56,7 +56,8 @@ def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
         for fault, rows in overruled.items():
             finding = Finding("warning", "status_overrules_value", fault, column=target, remedy=remedy)
             yield from survey.about(rows, finding)
-        if not ((status == RESPONDENT) & values.notna()).any():
+        # A row of unknown status has an error of its own, and may yet be a respondent.
+        if not (((status == RESPONDENT) | status.isna()) & values.notna()).any():
             message = "No respondent has a value."
             yield Finding(
                 "error", "no_answers", message, survey.name, target, remedy="Is it the right column?"

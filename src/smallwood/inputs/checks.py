@@ -99,7 +99,7 @@ def check_survey(table: Table, config: Config, checker: Checker) -> None:
     survey = config.survey
     if survey.status:
         column, codes = survey.status.column, listing(status_codes(survey.status))
-        remedy = f"Known are {codes}. List your own codes under `survey.status`."
+        remedy = (f"Known are {codes}. " if codes else "") + "List your own codes under `survey.status`."
         known = Rule(
             "unknown_status", "is a known status", "have an empty or unknown response status", remedy
         )

@@ -70,7 +70,9 @@ def _translated(levels: pd.Series, mapping: Table, findings: list[Finding]) -> p
 
 def without_gaps(column: pd.Series) -> pd.Series:
     if column.hasnans:
-        column = column.cat.set_categories(column.cat.categories.union([MISSING], sort=False)).fillna(MISSING)
+        if MISSING not in column.cat.categories:
+            column = column.cat.add_categories(MISSING)
+        column = column.fillna(MISSING)
     return column
 
 
