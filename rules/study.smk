@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from smallwood.study.folder import REPORT, SUMMARISED, StudyFolder
+from smallwood.study.folder import POPULATION, REPORT, SUMMARISED, StudyFolder
 from smallwood.workflow.launch import ROOT, request_in
 from smallwood.workflow.resources import machine_megabytes
 
@@ -21,9 +21,9 @@ def goals(wildcards):
     if workflow.is_main_process and workflow.executor_plugin and workflow.local_exec:
         if "mem_mb" not in workflow.global_resources:
             workflow.register_resource("mem_mb", machine_megabytes())
-    # Snakemake makes no missing input for outputs that exist. So the population, whose name changes with
+    # Snakemake makes no missing input for outputs that exist. So the stamp, whose name changes with
     # every setting, is a goal of its own, and a new one makes the summary outdated.
-    return [FOLDER.population, REPORT]
+    return [FOLDER.stamp, REPORT]
 
 
 def memory(wildcards, attempt):
@@ -57,7 +57,8 @@ rule report:
 
 rule summary:
     input:
-        population=FOLDER.population,
+        population=POPULATION,
+        stamp=FOLDER.stamp,
         shards=[FOLDER.shard_file(shard) for shard in FOLDER.shards.values()],
     output:
         tables=FOLDER.tables.values(),
@@ -78,7 +79,7 @@ rule summary:
 rule samples:
     input:
         # Its name says when a shard is stale: a population that was only checked again changes none.
-        population=ancient(FOLDER.population),
+        population=ancient(POPULATION),
     output:
         shard="samples/{shard}.{key,[0-9a-f]+}.parquet",
     log:
@@ -96,7 +97,8 @@ rule samples:
 
 rule population:
     output:
-        population=directory(FOLDER.population),
+        population=directory(POPULATION),
+        stamp=FOLDER.stamp,
     log:
         "logs/population.log",
     benchmark:

@@ -1,6 +1,6 @@
 """Check and link a study's population, and work out its true values and its designs."""
 
-from smallwood.study.folder import StudyFolder
+from smallwood.study.folder import POPULATION, StudyFolder
 from smallwood.study.job import run_job
 
 
@@ -8,7 +8,9 @@ def main(folder: StudyFolder) -> None:
     from smallwood.storage.artefact import save
     from smallwood.study.reading import read_population
 
-    save(read_population(folder.study), folder.make_way(folder.population))
+    stamp = folder.make_way(folder.stamp)
+    save(read_population(folder.study), folder.path / POPULATION)
+    stamp.touch()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def main(folder: StudyFolder, shard: str) -> None:
     if shard not in folder.shards:
         raise InputError(f"The study has no shard {shard}.{suggestion(shard, folder.shards)}")
     own = folder.shards[shard]
-    rows = estimate_samples(load(folder.path / folder.population), folder.study, own.scenario, own.samples)
+    rows = estimate_samples(load(folder.population), folder.study, own.scenario, own.samples)
     with replacing(folder.make_way(folder.shard_file(own))) as partial:
         write_table(rows, partial)
 

@@ -22,7 +22,7 @@ def main(folder: StudyFolder) -> None:
         wanted = [("estimator", "==", estimator), ("cell", ">=", cells.start), ("cell", "<", cells.stop)]
         return pq.read_table(files, filters=wanted, partitioning=None, use_threads=False).to_pandas()
 
-    truth, designs = (load(folder.path / folder.population, part) for part in ["truth", "designs"])
+    truth, designs = (load(folder.population, part) for part in ["truth", "designs"])
     tables = {"designs": designs, **summarise(folder.study, truth, designs, samples)}
     # An earlier config may have asked for a burden that this one does not.
     for stale in folder.path.glob("burden*.parquet"):

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from smallwood.errors import InputError
 from smallwood.storage.atomic import discard_partials, remove
 from smallwood.storage.digests import json_digest
 from smallwood.storage.documents import read_document, write_document
@@ -17,6 +18,7 @@ from smallwood.study.config import Study
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, scenarios
 
 SETTINGS, SUMMARISED, REPORT, LOCK = "study.json", "summarised.json", "report.html", ".study.lock"
+POPULATION = "population"
 REFUSAL = "refusal.txt"
 """Where a job leaves the message of an `InputError`."""
 KEY_LENGTH = 16
@@ -71,8 +73,15 @@ class StudyFolder:
         return {name: f"{name}.parquet" for name in names}
 
     @cached_property
-    def population(self) -> str:
-        return f"population.{self._key(self.study.model_dump_json())}"
+    def stamp(self) -> str:
+        """The file which says that the stored population is that of these settings."""
+        return f"prepared.{self._key(self.study.model_dump_json())}"
+
+    @property
+    def population(self) -> Path:
+        if not (self.path / self.stamp).exists():
+            raise InputError(f"{self.path} lacks this study's population. Run scripts/study_population.py.")
+        return self.path / POPULATION
 
     def shard_file(self, shard: Shard) -> str:
         study, scenario = self.study, shard.scenario
