@@ -32,6 +32,8 @@ rule gather:
         f"{layout.GATHERED}.log",
     benchmark:
         f"{layout.GATHERED}.timing.tsv"
+    group:
+        later_group("closing")
     threads: threads_of(layout.GATHERED)
     resources:
         mem_mb=memory_of(layout.GATHERED),

@@ -6,6 +6,7 @@ from smallwood.workflow.launch import ROOT
 from smallwood.workflow.opening import open_session
 from smallwood.workflow.plan import COMPILE
 from smallwood.workflow.resources import machine_megabytes
+from smallwood.workflow.session import DUE
 
 session = open_session(
     workflow.configfiles,
@@ -48,11 +49,16 @@ def goals(wildcards):
 def inputs_of(job):
     def inputs(wildcards):
         name = job.format(**wildcards)
-        session.await_blocks(name, lambda block: checkpoints.transform.get(block=block))
+        session.await_blocks(name, lambda block: checkpoints.decide.get(block=block))
         files = session.inputs(name)
         return files if name in session.due else [ancient(file) for file in files]
 
     return inputs
+
+
+def later_group(name):
+    """Short jobs go to a cluster together. Snakemake loses track of groups that come after a checkpoint."""
+    return None if session.undecided else name
 
 
 def threads_of(job):

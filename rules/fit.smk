@@ -31,6 +31,8 @@ rule fit:
         f"{FIT}.log",
     benchmark:
         f"{FIT}.timing.tsv"
+    group:
+        later_group("fits")
     threads: threads_of(FIT)
     resources:
         mem_mb=memory_of(FIT),

@@ -8,6 +8,8 @@ rule link:
         f"{layout.LINKED}.log",
     benchmark:
         f"{layout.LINKED}.timing.tsv"
+    group:
+        "inputs"
     threads: threads_of(layout.LINKED)
     resources:
         mem_mb=memory_of(layout.LINKED),

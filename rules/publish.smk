@@ -8,6 +8,8 @@ rule protect:
         f"{layout.PROTECTED}.log",
     benchmark:
         f"{layout.PROTECTED}.timing.tsv"
+    group:
+        later_group("closing")
     threads: threads_of(layout.PROTECTED)
     resources:
         mem_mb=memory_of(layout.PROTECTED),

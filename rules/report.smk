@@ -9,6 +9,8 @@ rule report:
         f"{layout.REPORTED}.log",
     benchmark:
         f"{layout.REPORTED}.timing.tsv"
+    group:
+        later_group("closing")
     threads: threads_of(layout.REPORTED)
     resources:
         mem_mb=memory_of(layout.REPORTED),

@@ -1,8 +1,7 @@
 TRANSFORM = "transform/{block}"
 
 
-# A checkpoint, so that a block whose data come out as before keeps its fits and its shards.
-checkpoint transform:
+rule transform:
     """Weight, impute and lay out one block of targets."""
     input:
         inputs_of(TRANSFORM),
@@ -20,3 +19,22 @@ checkpoint transform:
         job=TRANSFORM,
     shell:
         STAGE_SCRIPT
+
+
+checkpoint decide:
+    """Only for a block with stored fits: if its data have come out as before, it keeps them and its shards."""
+    input:
+        f"{TRANSFORM}/{layout.MANIFEST}",
+        DUE,
+    output:
+        f"{layout.WORK}/decided/{{block}}",
+    log:
+        f"{layout.WORK}/decided/{{block}}.log",
+    benchmark:
+        f"{layout.WORK}/decided/{{block}}.timing.tsv"
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=10,
+    shell:
+        "touch {output:q} 2> {log:q}"

@@ -9,6 +9,8 @@ rule validate:
         f"{layout.VALIDATED}.log",
     benchmark:
         f"{layout.VALIDATED}.timing.tsv"
+    group:
+        "inputs"
     threads: threads_of(layout.VALIDATED)
     resources:
         mem_mb=memory_of(layout.VALIDATED),

@@ -7,13 +7,6 @@ cores: 4
 # A second attempt gets twice the memory and time.
 retries: 1
 latency-wait: 60
-# Slurm is polled seldom, so short jobs go together.
-groups:
-  - validate=inputs
-  - link=inputs
-  - fit=fits
-  - gather=closing
-  - protect=closing
-  - report=closing
+# Slurm is polled seldom, so the rules put short jobs into groups.
 group-components:
   - fits=4
