@@ -154,3 +154,9 @@ def test_a_population_with_unknown_targets_is_refused(tmp_path):
 def test_shipped_studies_name_real_options(path):
     study = load_study(path)
     assert study.study == path.stem and all(build(entry) for entry in study.estimators)
+
+
+def test_a_study_comes_back_from_its_folder_unchanged(tmp_path):
+    study = study_in(tmp_path, estimators=MODELS, curve={"sizes": [50]}, burden={"cv": 0.1})
+    StudyFolder(tmp_path, study, "code").save()
+    assert StudyFolder.open(tmp_path).study == study

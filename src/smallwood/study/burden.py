@@ -62,7 +62,7 @@ def burden(domains: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFr
         facts = {
             "domains": len(needed),
             "domains_beyond_curve": np.isinf(needed).sum(),
-            "largest_n": sizes[-1],
+            "largest_n": int(sizes[-1]),
         }
         totals.append(
             pd.DataFrame({"target": target, "estimator": estimator, **_with_status(enough, sizes), **facts})

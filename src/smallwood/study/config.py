@@ -92,7 +92,7 @@ class Study(Settings):
     """How each sample is drawn."""
     other_designs: dict[str, Sampling] = {}
     """Designs to compare with `sampling`, by name."""
-    design: Design = Design()
+    design: Design = Field({}, validate_default=True)
     """As in a round, but the strata come from `sampling`."""
     targets: dict[str, Target] = Field(min_length=1)
     """As in a round. Each is a column of the population, with no gaps."""
