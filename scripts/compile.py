@@ -2,6 +2,7 @@
 
 import sys
 
+from smallwood.estimators import estimator_class
 from smallwood.stages.validate import check_estimators
 from smallwood.workflow.script import main
 from smallwood.workflow.task import Task
@@ -9,6 +10,8 @@ from smallwood.workflow.task import Task
 
 def work(task: Task) -> None:
     check_estimators(task.config)
+    for entry in task.config.estimators:
+        estimator_class(entry.method)  # imports what it is built on
     if "smallwood.models.learners" in sys.modules:
         from smallwood.forest.warm import warm
 

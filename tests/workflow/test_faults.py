@@ -115,4 +115,5 @@ def test_a_read_only_install_runs_a_forest_with_no_writable_home(tmp_path):
     mounts = "\n".join(f"mount --bind -o ro {folder} {folder}" for folder in folders)
     with_own_mounts(f"{mounts}\nXDG_CACHE_HOME={folders[0]} {shlex.join(project.command())}", cwd=tmp_path)
     assert list((project.root / "results").rglob("*.nbi"))
+    assert "numba" in Trail(project.folder).done["compile/estimators"]["libraries"]
     assert main(["verify", str(project.config)]) == 0
