@@ -36,7 +36,9 @@ def load_study(path: str | Path, assignments: Iterable[str] = ()) -> Study:
 
 
 def input_files(study: Study) -> list[str]:
-    sources = Config.model_construct(frame=study.population, registers=study.registers, codes=study.codes)
+    sources = Config.model_construct(
+        targets={}, frame=study.population, registers=study.registers, codes=study.codes
+    )
     return list(sources.input_files().values())
 
 

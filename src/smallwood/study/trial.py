@@ -1,6 +1,7 @@
 """One sample of a study, written out as a round."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -25,7 +26,7 @@ def write_trial(known: Known, study: Study, sample: int, files: dict[str, Path])
     selected = census.ids.iloc[survey.selected["unit"]].reset_index(drop=True)
     tables["survey"] = pd.concat([selected, survey.answers], axis=1)
 
-    sources = {
+    sources: dict[str, dict[str, Any]] = {
         name: {"path": files[name].name, "id": list(ids), **_types(table, census.covariates)}
         for name, table in tables.items()
     }

@@ -104,7 +104,7 @@ def response_burden(study: Study, tables: Tables) -> Section | None:
     columns: list[Column | str] = ["target", "estimator", Column("n_needed", "Sample size needed")]
     beyond = Column("domains_beyond_curve", "Domains that miss at the largest size")
     domains = domains.assign(domain=domain_names(domains, study.breakdowns.get(study.burden_breakdown, [])))
-    blocks = [
+    blocks: list[Block] = [
         PlainTable("What each estimator needs", needs.assign(n_needed=words), [*columns, "domains", beyond]),
         Table(
             "What each domain needs",
