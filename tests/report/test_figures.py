@@ -8,7 +8,7 @@ import pytest
 
 from smallwood.findings import Finding
 from smallwood.report import Disclosure, render
-from smallwood.report.sections import comparison, influence, precision
+from smallwood.report.sections import comparison, influence, precision, unobserved
 from smallwood.report.sections.revisions import Revisions
 from smallwood.report.views import cut
 from smallwood.survey.data import Population, Sample, TargetData
@@ -130,3 +130,13 @@ def test_the_report_is_the_same_wherever_the_round_runs():
     assert render(here, {"config": here.config.model_dump()}) == render(
         there, {"config": there.config.model_dump()}
     )
+
+
+def test_an_unobserved_unit_that_dominates_its_domain_is_named(results):
+    data, prediction = results.data["turnover"], results.fits["turnover", "final"].prediction
+    assert "was not observed" not in render(results, {})
+    prediction[[0, 1]] = 1e12  # The first is a respondent, and counts with its answer.
+    units = unobserved.largest(data, prediction, results.linked.ids, 3)
+    assert (units["unit"][0], list(units["suspect"])) == ("unit1", [True, False, False])
+    assert units["overall"][0] == pytest.approx(1e12 / data.completed(prediction).sum())
+    assert "Unit unit1 was not observed" in render(results, {})

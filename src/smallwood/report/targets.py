@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from smallwood.findings import Finding
 from smallwood.report.page import Block, Switch
-from smallwood.report.sections import influence, models, response
+from smallwood.report.sections import influence, models, response, unobserved
 from smallwood.report.views import estimator_order
 from smallwood.results import Results
 
@@ -21,6 +21,7 @@ class TargetParts:
 def target_parts(results: Results, target: str) -> TargetParts:
     data, config = results.data[target], results.config
     methods = {entry.name: entry.method for entry in config.estimators}
+    listed = config.report.influential_units
     findings = [replace(finding, source=finding.source or target) for finding in data.findings]
     order = estimator_order(config)
     diagnostics = {}
@@ -34,10 +35,11 @@ def target_parts(results: Results, target: str) -> TargetParts:
             prediction = fit.prediction if has_model else influence.stratum_means(data)
             predictor = name if has_model else "the mean of the stratum"
             units = influence.unit_effects(data, prediction, results.linked.ids)
+            predicted = unobserved.largest(data, prediction, results.linked.ids, listed)
     return TargetParts(
         choice,
         response.blocks(data),
-        influence.blocks(units, predictor, config.report.influential_units),
+        [*influence.blocks(units, predictor, listed), unobserved.table(predicted)],
         [Switch("estimator", diagnostics)],
-        findings + influence.findings(units, target),
+        findings + influence.findings(units, target) + unobserved.findings(predicted, target),
     )

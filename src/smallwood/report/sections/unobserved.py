@@ -1,0 +1,79 @@
+"""The units without an answer that carry the most. A wrong size in the frame shows nowhere else."""
+
+import numpy as np
+import pandas as pd
+
+from smallwood.arrays import Floats, Ints
+from smallwood.findings import Finding
+from smallwood.report.page import Column, Table
+from smallwood.report.page.formats import counted, number, percent
+from smallwood.report.statistics import ratio
+from smallwood.report.views import joined
+from smallwood.survey.data import TargetData
+
+WARNING_SHARE = 0.2
+BEYOND_ANSWERS = 10
+MIN_RESPONDENTS = 10
+"""With fewer, a domain's largest answer says little, and that of all domains stands instead."""
+COLUMNS = [
+    Column("unit"),
+    Column("domain", "Model domain"),
+    Column("size", "Size measure"),
+    Column("prediction"),
+    Column("in_domain", "Share of domain", "percent"),
+    Column("overall", "Share of all", "percent"),
+]
+
+
+def largest(data: TargetData, prediction: Floats, ids: pd.DataFrame, how_many: int) -> pd.DataFrame:
+    """The unobserved units with the largest predictions, and all that are `suspect`, the largest first."""
+    population = data.population
+    values = np.abs(data.completed(prediction))
+    sums = np.bincount(population.domain, values, population.n_domains)
+    threshold = np.maximum(WARNING_SHARE * sums, BEYOND_ANSWERS * _largest_answers(data))
+    values[data.sample.rows] = 0
+    suspect = values > threshold[population.domain]
+    rows: Ints = np.union1d(pd.Series(values).nlargest(how_many).index, np.flatnonzero(suspect))
+    rows = rows[values[rows] > 0]
+    rows = rows[np.argsort(-values[rows], kind="stable")]
+    domain = population.domain[rows]
+    return pd.DataFrame(
+        {
+            "unit": joined(ids.iloc[rows]),
+            "domain": joined(population.domain_labels)[domain],
+            "size": population.size[rows] if population.size_name else np.nan,
+            "prediction": prediction[rows],
+            "in_domain": ratio(values[rows], sums[domain]),
+            "overall": ratio(values[rows], sums.sum()),
+            "suspect": suspect[rows],
+        }
+    )
+
+
+def _largest_answers(data: TargetData) -> Floats:
+    domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+    answers = np.zeros(n_domains)
+    np.maximum.at(answers, domain, np.abs(data.sample.y))
+    return np.where(np.bincount(domain, minlength=n_domains) >= MIN_RESPONDENTS, answers, answers.max())
+
+
+def table(units: pd.DataFrame) -> Table:
+    note = "These units gave no answer, so they count as their register data say. Check those data."
+    return Table("Unobserved units with the largest predictions", units, COLUMNS, note)
+
+
+def findings(units: pd.DataFrame, target: str) -> list[Finding]:
+    suspects = units[units["suspect"]]
+    others = f" The same holds for {counted(len(suspects) - 1, 'other unit')}." if len(suspects) > 1 else ""
+    return [
+        Finding(
+            "warning",
+            "dominant_prediction",
+            f"Unit {unit['unit']} was not observed, and is predicted at {number(unit['prediction'])}:"
+            f" {percent(unit['in_domain'])} of its model domain, {percent(unit['overall'])} of the total, and"
+            f" far above any answer in that domain.{others}",
+            source=target,
+            remedy="Check its size in the frame and the registers; see Influential units.",
+        )
+        for unit in suspects.head(1).to_dict("records")
+    ]
