@@ -16,6 +16,7 @@ from smallwood.inputs import checks, plan
 from smallwood.inputs.answers import answer_findings
 from smallwood.inputs.expectations import Checker, outcome_table
 from smallwood.inputs.headers import columns_named
+from smallwood.inputs.roles import unused_roles
 from smallwood.inputs.tables import Inputs, Raw, Table, Validated
 from smallwood.inputs.typed import is_amount, typed, without_empty_rows
 
@@ -71,6 +72,8 @@ def examine(inputs: Inputs, config: Config) -> Validated:
             findings.append(Finding("error", "no_rows", "It has no row with an id.", raw.name))
             complete = False
         findings += [*raw.findings, *plan.misnamed_settings(source, raw), *checker.findings]
+    if "survey" in raws:
+        findings += unused_roles(raws["survey"], own["survey"].names, config)
     return Validated(tables, places, numeric, outcome_table(checkers), findings, complete)
 
 

@@ -20,15 +20,11 @@ from smallwood.inputs.headers import columns_named, plain
 from smallwood.inputs.numbers import NumberColumn
 from smallwood.inputs.plan import Request
 from smallwood.inputs.plausibility import rank_correlation
+from smallwood.inputs.roles import survey_roles
 from smallwood.inputs.tables import Raw
 from smallwood.inputs.typed import is_amount, without_empty_rows
 
 MAX_LEVELS, MAX_CODE_COLUMNS, MAX_COVARIATES, MIN_CORRELATION = 1000, 10, 6, 0.15
-SURVEY_ROLES = {
-    "status": r"status|^response$|outcome",
-    "weight": r"^(w|wgt|weight|gewicht|poids|peso)$|(design|sampl\w*|survey) ?weight",
-    "inclusion_probability": r"^(pi|pik|prob)$|probability|inclusion",
-}
 
 
 @dataclass(frozen=True)
@@ -62,7 +58,7 @@ def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
         name: best_link(table, {link.frame_column: keys[link.frame_column]}) for name, table in names.items()
     }
 
-    roles = _survey_roles(survey)
+    roles = survey_roles(list(survey.data))
     answers = _amounts(survey, np.flatnonzero(link.unit >= 0), [link.column, *roles.values(), *codes])
     known = {"frame": _amounts(frame, selected, [link.frame_column, *strata])}
     for name, found in links.items():
@@ -126,15 +122,6 @@ def _classifications(frame: Raw, codes: pd.DataFrame, strata: list[str]) -> list
     labels = [label for label in codes if label in strata or not is_amount(frame, label, Source())]
     labels.sort(key=lambda label: (label not in strata, -len(codes[label].cat.categories)))
     return [label for label in labels if label not in RESULT_COLUMNS]
-
-
-def _survey_roles(survey: Raw) -> dict[str, str]:
-    roles = {}
-    for role, pattern in SURVEY_ROLES.items():
-        found = [label for label in survey.data if re.search(pattern, plain(label))]
-        if found and not (role == "inclusion_probability" and "weight" in roles):
-            roles[role] = found[0]
-    return roles
 
 
 def _unknown_statuses(survey: Raw, roles: dict[str, str]) -> list[str]:
