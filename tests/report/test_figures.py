@@ -12,6 +12,7 @@ from smallwood.report.sections import comparison, influence, precision, unobserv
 from smallwood.report.sections.revisions import Revisions
 from smallwood.report.views import cut
 from smallwood.survey.data import Population, Sample, TargetData
+from smallwood.survey.linked import INACTIVE
 from tests.report.rounds import made_up, where
 
 
@@ -140,3 +141,16 @@ def test_an_unobserved_unit_that_dominates_its_domain_is_named(results):
     assert (units["unit"][0], list(units["suspect"])) == ("unit1", [True, False, False])
     assert units["overall"][0] == pytest.approx(1e12 / data.completed(prediction).sum())
     assert "Unit unit1 was not observed" in render(results, {})
+
+
+def test_a_large_imputed_share_needs_attention(results):
+    tables = results.data["turnover"].tables
+    tables["imputation"] = pd.DataFrame({"reason": ["take_all_nonresponse"], "share": [0.15]})
+    assert "of the direct total" not in render(results, {})
+    tables["imputation"].loc[1] = ["take_none", 0.1]
+    assert "make up 25.0% of the direct total" in render(results, {})
+
+
+def test_the_response_rate_names_its_own_denominator(results):
+    results.linked.selected.loc[:9, "status"] = INACTIVE
+    assert "of 80 selected and not inactive" in render(results, {})

@@ -36,10 +36,11 @@ def target_parts(results: Results, target: str) -> TargetParts:
             predictor = name if has_model else "the mean of the stratum"
             units = influence.unit_effects(data, prediction, results.linked.ids)
             predicted = unobserved.largest(data, prediction, results.linked.ids, listed)
+    findings += [*response.findings(data), *influence.findings(units, target)]
     return TargetParts(
         choice,
         response.blocks(data),
         [*influence.blocks(units, predictor, listed), unobserved.table(predicted)],
         [Switch("estimator", diagnostics)],
-        findings + influence.findings(units, target) + unobserved.findings(predicted, target),
+        findings + unobserved.findings(predicted, target),
     )

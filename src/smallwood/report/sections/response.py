@@ -2,12 +2,14 @@
 
 import pandas as pd
 
+from smallwood.findings import Finding
 from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
 from smallwood.report.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section, Text
 from smallwood.report.page.formats import count, percent
 from smallwood.survey.data import TargetData
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 
+WARNING_SHARE = 0.2
 RATE = Column("response_rate", format="percent")
 TITLES = {
     "response": "Response by size",
@@ -61,6 +63,15 @@ def blocks(data: TargetData) -> list[Block]:
     is_complete = "strata" in tables and not (tables["strata"]["response_rate"] < 1).any()
     charts = Text("All selected units responded.") if is_complete else Row(known_charts(tables, KNOWN))
     return [charts, *(imputation or [Text("No value was imputed.")]), *folded]
+
+
+def findings(data: TargetData) -> list[Finding]:
+    table = data.tables.get("imputation", pd.DataFrame())
+    share = table["share"].abs().sum() if len(table) else 0
+    message = f"Imputed and take-none units make up {percent(share)} of the direct total."
+    remedy = "That part rests on a model in every estimator; see Response and imputation."
+    finding = Finding("warning", "much_imputed", message, data.name, remedy=remedy)
+    return [finding] if share > WARNING_SHARE else []
 
 
 def _by_size(table: pd.DataFrame) -> list[Block]:

@@ -13,6 +13,7 @@ from smallwood.report.statistics import median
 from smallwood.report.views import View, first_indicator, overall
 from smallwood.results import Results
 from smallwood.survey.domains import OVERALL
+from smallwood.survey.linked import INACTIVE
 
 MAX_FIGURES = 3
 
@@ -42,9 +43,9 @@ def _headline(view: View) -> Figure:
 
 def _round_figures(results: Results, views: list[View]) -> list[Figure]:
     linked = results.linked
-    selected = (
-        f"of {formats.count(len(linked.selected))} selected from {formats.count(len(linked.ids))} units"
-    )
+    active = int((linked.selected["status"] != INACTIVE).sum())
+    which = "selected" if active == len(linked.selected) else "selected and not inactive,"
+    selected = f"of {formats.count(active)} {which} from {formats.count(len(linked.ids))} units"
     figures = [Figure("Response rate", formats.percent(response_rate(linked)), selected)]
     if views := [view for view in views if view.breakdown != OVERALL]:
         figures.append(_median_cv(views))
