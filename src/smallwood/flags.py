@@ -14,6 +14,7 @@ FLAGS = {
     "not_converged": "The fit stopped at its iteration limit.",
     "zero_estimate": "The estimate is zero, so it has no coefficient of variation.",
     "out_of_range": "The estimate is negative although no respondent's value is.",
+    "extrapolated": "The domain holds a unit that is predicted at over three times the largest respondent.",
     "undefined": "The indicator is not defined here, as for a ratio whose denominator is zero.",
     "unsupported": "This estimator does not estimate this indicator.",
     "disagrees_with_direct": "This estimator's totals differ from the direct ones beyond sampling error.",

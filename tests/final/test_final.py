@@ -158,3 +158,46 @@ def test_industries_keep_their_effects_when_the_model_domain_is_the_region():
     errors = relative_errors(results, population)
     assert rms(errors) < 1.15 * rms(relative_errors(run(population, rows), population))
     assert rms(table(results, "by_industry")["cv"]) == pytest.approx(rms(errors), rel=0.3)
+
+
+@pytest.mark.parametrize("prevalence", [0.1, 0.95])
+def test_a_yes_or_no_target_is_estimated_as_a_share(prevalence):
+    population = POPULATION.assign(y=1.0 * (np.random.default_rng(5).random(len(POPULATION)) < prevalence))
+    results = run(population, ROWS, bootstrap={"replicates": 8})
+    rows = table(results, "by_industry", indicator="mean")
+    assert rms(rows["estimate"] - population.groupby("industry")["y"].mean()) < 0.04
+    assert rows["upper"].max() <= 1
+    assert rows["rmse"].max() < 0.1
+
+
+@pytest.mark.parametrize("level", [0, 20])
+def test_one_domain_far_from_the_rest_leaves_the_errors_true(level):
+    odd = POPULATION["industry"] == "i03"
+    population = POPULATION.assign(y=POPULATION["y"] * np.where(odd, level, 1))
+    results = run(population, ROWS, bootstrap={"replicates": 30})
+    rows = table(results, "by_industry")
+    others = relative_errors(results, population).drop("i03")
+    assert rms(rows["cv"].drop("i03")) == pytest.approx(rms(others), rel=0.5)
+    if level:
+        assert rows["cv"]["i03"] == pytest.approx(rms(others), rel=0.6)
+    else:
+        assert rows["estimate"]["i03"] == 0
+        assert "no_variation" in rows["flags"]["i03"]
+
+
+def test_an_absurd_covariate_is_bounded_and_an_absurd_size_is_flagged():
+    unit = POPULATION.index.difference(ROWS)[0]
+    industry = POPULATION["industry"][unit]
+    population = POPULATION.assign(y=POPULATION["y"] + 2e4 * POPULATION["online"])
+    coded = population.assign(online=population["online"].mask(population.index == unit, 999_999))
+    assert abs(relative_errors(run(coded, ROWS), population)[industry]) < 0.25
+    thousandfold = population.assign(x=population["x"].mask(population.index == unit, 1e9))
+    flags = table(run(thousandfold, ROWS), "by_industry")["flags"]
+    assert [name for name, codes in flags.items() if "extrapolated" in codes] == [industry]
+
+
+def test_one_respondent_in_each_domain_does_not_pass_for_certainty():
+    population = firms(industries=400).assign(band="all")
+    results = run(population, draw(population, per_stratum=1), bootstrap={"replicates": 20})
+    rows, truth = table(results, "by_industry"), population.groupby("industry")["y"].sum()
+    assert truth.between(rows["lower"], rows["upper"]).mean() > 0.75

@@ -8,7 +8,6 @@ import numpy as np
 from smallwood.arrays import Floats
 from smallwood.bootstrap.errors import ReplicateErrors
 from smallwood.bootstrap.size_aware import SizeAwareWorld
-from smallwood.survey.agreement import conditional_biases
 from smallwood.survey.domains import Domains
 
 
@@ -20,13 +19,13 @@ class Adjustment:
         self.total = domains.sum(world.data.completed(prediction))
         self.predicted = domains.sum(world.unobserved(world.prediction))
         # Replicates have the errors of a domain with an average effect. This takes them to its own level.
-        level = _ratio(self.predicted, domains.sum(world.unobserved(world.marginal)))
+        level = _ratio(self.predicted, domains.sum(world.unobserved(world.effects.centre)))
         self.scale = np.where(level > 0, level, 1) ** world.spread.power
         effect_variances = [world.unmodelled_variance(breakdown) for breakdown in domains.breakdowns]
         self.unmodelled = domains.repeat(effect_variances) * self.predicted**2
 
         sample = world.data.sample
-        biases = conditional_biases(sample, prediction)
+        biases = sample.conditional_biases(prediction)
         self.design_variance = domains.sum(biases**2, sample.rows)
         self.contradiction = np.maximum(domains.sum(biases, sample.rows) ** 2 - self.design_variance, 0)
         # The populations' tails are thinner than real ones, which the overall level would feel most.
@@ -36,7 +35,7 @@ class Adjustment:
     def mse(self, errors: ReplicateErrors, estimate: Floats) -> Floats:
         units = self._units(estimate)
         variance = np.maximum(errors.mse - errors.bias**2, 0) * self.scale**2
-        squared_bias = (errors.bias * self.scale) ** 2
+        squared_bias: Floats = (errors.bias * self.scale) ** 2
         if self.pools_bias:
             squared_bias = self._pooled(squared_bias, units)
         return np.maximum(variance + squared_bias, units * self.least) + units * self.unmodelled

@@ -4,17 +4,17 @@ One pool for all would hand a tiny firm's thousandfold growth to the largest one
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from smallwood.arrays import Floats, Ints
+from smallwood.bootstrap.new_effects import GroupEffects, NewEffects
 from smallwood.models.nested_error import Observations, fit_nested_error
 from smallwood.models.spread import Spread, winsorised
 from smallwood.survey.data import Population, TargetData
 from smallwood.survey.domains import Breakdown
 
+EXACT = 1e-7
 LARGEST_LEVERAGE = 0.5
 PRIOR_RESPONDENTS = 10
 CLIP = 3.0
@@ -22,17 +22,6 @@ CLIP = 3.0
 LARGEST_JUMP = 0.1
 """Beyond them a unit gains at most this share of its domain's largest, or the share that its donor gained.
 A tiny wholesaler can grow by millions, and a tiny hairdresser does not."""
-
-
-@dataclass(frozen=True)
-class GroupEffects:
-    """Random effects of a classification other than the model domain."""
-
-    level: Ints
-    """Each unit's group."""
-    effects: Floats
-    """Each group's, on logs."""
-    sd: float
 
 
 class SizeAwareWorld:
@@ -55,11 +44,15 @@ class SizeAwareWorld:
         """`marginal` is each unit's prediction without its domain's effect, and `effect_sd` how far
         an effect of one standard deviation moves it, both on the target's scale."""
         self.data, self.prediction = data, prediction
-        self.marginal = prediction if marginal is None else marginal
-        self.effect_sd = np.zeros(len(prediction)) if effect_sd is None else effect_sd
+        marginal = prediction if marginal is None else marginal
+        effect_sd = np.zeros(len(prediction)) if effect_sd is None else effect_sd
         rows, y = data.sample.rows, data.sample.y
         self.nonnegative = bool((y >= 0).all())
+        silent = np.bincount(data.population.domain, np.abs(prediction) + effect_sd) == 0
+        self.always_zero = silent[data.population.domain]
         self.residual = y - prediction[rows]
+        # Where a fit is exact for a respondent, the sign of what is left must not steer the draws.
+        self.residual[np.abs(self.residual) < EXACT * np.abs(y).mean()] = 0
 
         # The prediction says little of the spread where it is a difference, as of profit.
         size = np.abs(data.population.size)
@@ -70,9 +63,15 @@ class SizeAwareWorld:
         self.volatility = _volatility(data, self.residual / scale)
         self.scale = scale * self.volatility[rows]
 
-        pool = _pools(self._magnitude(self.marginal), rows)
         standardised = self.residual / self.scale
-        standardised /= np.sqrt(1 - self._leverage(standardised))
+        signal = (effect_sd[rows] / self.scale / (standardised.std() or 1)) ** 2
+        unexplained = 1 / (1 + np.bincount(data.population.domain[rows], signal, data.population.n_domains))
+        # The fitted effect of a respondent's own domain took a part of its residual.
+        standardised /= np.sqrt(
+            1 - np.minimum(signal * unexplained[data.population.domain[rows]], LARGEST_LEVERAGE)
+        )
+        self.effects = NewEffects.of(data, prediction, marginal, effect_sd, unexplained)
+        pool = _pools(self._magnitude(self.effects.centre), rows)
         self.standardised, self.usual = standardised, np.abs(winsorised(standardised, CLIP)).max()
         self.largest = _largest_in_domain(data.population, np.abs(prediction))
         self.jump = np.maximum(
@@ -87,12 +86,14 @@ class SizeAwareWorld:
         self.first, self.count = (np.cumsum(counts) - counts)[pool], counts[pool]
 
     def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
-        expected = self._with_new_effects(rng) if new_effects else self.prediction
+        expected = self.effects.draw(rng, self.groups) if new_effects else self.prediction
+        if self.data.sample.is_binary:
+            return (levels > 1 - expected).astype(float)
         donor = self.donors[self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)]
         scale = self.spread.at(self._magnitude(expected)) * self.volatility
         ceiling = np.maximum(self.usual * scale, self.jump[donor] * self.largest)
         y = expected + np.minimum(self.standardised[donor] * scale, ceiling)
-        y[(self.data.sample.y == 0)[donor]] = 0
+        y[(self.data.sample.y == 0)[donor] | self.always_zero] = 0
         if self.nonnegative:
             y = np.maximum(y, 0)
         if self.known_total is not None:
@@ -126,41 +127,17 @@ class SizeAwareWorld:
     def _magnitude(self, expected: Floats) -> Floats:
         return np.abs(expected) if self.by_size is None else self.by_size
 
-    def _leverage(self, standardised: Floats) -> Floats:
-        """The part of each residual's variance that the fitted effect of its own domain took."""
-        rows = self.data.sample.rows
-        domain = self.data.population.domain[rows]
-        signal = (self.effect_sd[rows] / self.scale / (standardised.std() or 1)) ** 2
-        return np.minimum(signal / (1 + np.bincount(domain, signal)[domain]), LARGEST_LEVERAGE)
-
-    @cached_property
-    def _relative_sd(self) -> float:
-        """Effects on a target that is never negative are lognormal, with this deviation on logs."""
-        positive = self.marginal > 0
-        if not (self.nonnegative and positive.any()):
-            return 0.0
-        return min(float(np.median(self.effect_sd[positive] / self.marginal[positive])), 1.0)
-
-    def _with_new_effects(self, rng: np.random.Generator) -> Floats:
-        population, bend = self.data.population, self._relative_sd
-        effects = rng.standard_normal(population.n_domains)
-        if bend > 0:
-            effects = np.expm1(bend * effects) / bend
-        expected = self.marginal + self.effect_sd * effects[population.domain]
-        for group in self.groups:
-            change = rng.normal(0, group.sd, len(group.effects)) - group.effects
-            expected += np.abs(expected) * np.expm1(change)[group.level]
-        return expected
-
 
 def _volatility(data: TargetData, standardised: Floats) -> Floats:
     """For each unit, how wide its domain's residuals are against the rest, shrunk towards one."""
-    domain, width = data.population.domain, np.abs(winsorised(standardised, CLIP))
-    sums, counts = (
-        np.bincount(domain[data.sample.rows], values, data.population.n_domains)
-        for values in (width / width.mean() if width.any() else None, None)
+    population, varying = data.population, data.sample.y != 0
+    domain, width = (
+        population.domain[data.sample.rows][varying],
+        np.abs(winsorised(standardised, CLIP))[varying],
     )
-    return ((sums + PRIOR_RESPONDENTS) / (counts + PRIOR_RESPONDENTS))[domain]
+    relative = width / width.mean() if width.any() else None
+    sums, counts = (np.bincount(domain, values, population.n_domains) for values in (relative, None))
+    return ((sums + PRIOR_RESPONDENTS) / (counts + PRIOR_RESPONDENTS))[population.domain]
 
 
 def _largest_in_domain(population: Population, values: Floats) -> Floats:
@@ -182,5 +159,5 @@ def _pools(magnitude: Floats, rows: Ints) -> Ints:
 def _misfit(magnitude: Floats, residual: Floats) -> float:
     """How badly the spread follows a magnitude: the mean log scale, in a Laplace likelihood."""
     scale = Spread.of(magnitude, residual).at(magnitude)
-    typical = np.abs(winsorised(residual / scale, CLIP)).mean()
+    typical = np.abs(winsorised(residual / scale, 4 * CLIP)).mean()
     return float(np.log(scale).mean() + np.log(typical)) if typical else 0.0

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from smallwood.arrays import Floats
-from smallwood.bootstrap.size_aware import GroupEffects, SizeAwareWorld
+from smallwood.bootstrap.new_effects import GroupEffects
+from smallwood.bootstrap.size_aware import SizeAwareWorld
 from smallwood.bootstrap.world import World
 from smallwood.errors import InputError
 from smallwood.estimators.base import Block, Fit, Fits

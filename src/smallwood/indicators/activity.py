@@ -7,7 +7,7 @@ import numpy as np
 from smallwood.arrays import Floats, Ints
 from smallwood.bootstrap.world import World
 from smallwood.models.nested_error import Observations, fit_nested_error
-from smallwood.survey.data import Sample, TargetData
+from smallwood.survey.data import TargetData
 
 MOST_CLASSES = 10
 INACTIVE_PER_CLASS = 15
@@ -57,6 +57,4 @@ def size_classes(size: Floats, respondents: Floats, n_classes: int) -> Ints:
 
 
 def active_respondents(data: TargetData) -> TargetData:
-    sample, keep = data.sample, data.sample.active
-    active = Sample(sample.rows[keep], sample.y[keep], sample.weight[keep], sample.stratum[keep], keep[keep])
-    return replace(data, sample=active, weighted=None)
+    return replace(data, sample=data.sample.subset(data.sample.active), weighted=None)

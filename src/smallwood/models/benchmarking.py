@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Floats
-from smallwood.survey.agreement import conditional_biases
+from smallwood.arrays import Bools, Floats
 from smallwood.survey.data import TargetData
 
 NOISE_ERRORS = 2.0
@@ -28,7 +27,7 @@ def design_gap(data: TargetData, prediction: Floats) -> Gap:
     (Beaumont, Haziza and Ruiz-Gazen 2013).
     """
     sample = data.sample
-    biases = conditional_biases(sample, prediction)
+    biases = sample.conditional_biases(prediction)
     amount = biases.sum() - (min(biases.min(), 0) + max(biases.max(), 0)) / 2
     # No unit stands for a take-none stratum: it is taken to lack the same share as the others.
     units = data.weighted_units
@@ -55,4 +54,13 @@ def closed(data: TargetData, prediction: Floats, gap: Gap) -> Floats:
     moves = np.clip(noise * predicted / (predicted @ predicted), -LARGEST_MOVE, LARGEST_MOVE)
     weights = predicted * (1 + moves)
     rest = max((gap.amount - moves @ predicted) / weights.sum(), -1 if prediction.min() >= 0 else -np.inf)
-    return prediction + magnitude * (moves + rest * (1 + moves))[domain]
+    moved = prediction + magnitude * (moves + rest * (1 + moves))[domain]
+    return _as_probabilities(moved, unobserved > 0) if data.sample.is_binary else moved
+
+
+def _as_probabilities(prediction: Floats, unobserved: Bools) -> Floats:
+    """What lies above one goes to the units that have room for it."""
+    capped = np.minimum(prediction, 1)
+    room = capped * (1 - capped)
+    excess = (prediction - capped)[unobserved].sum()
+    return np.minimum(capped + room * excess / (room[unobserved].sum() or 1), 1)

@@ -21,6 +21,7 @@ RATIOS = np.concatenate([[0], 10.0 ** np.arange(-4, 9.5)])
 """Where the search starts: variance ratios, times the mean precision of a sampled domain."""
 FLAT = 1e-7
 """A gain in deviance below this is rounding, and no evidence of domain effects."""
+FEWEST_WITHIN = 5
 PERFECT = 1e-24
 
 
@@ -132,7 +133,10 @@ def fit_nested_error(data: Observations, method: Method = "reml", ratio: float |
         none = np.zeros(data.n_domains)
         return NestedError(start, estimable, np.zeros((len(start), len(start))), 0.0, 0.0, none, none, np.inf)
 
-    ratio = profile.best_ratio() if ratio is None else ratio
+    if ratio is None:
+        # Only units that share a domain tell its effect from their own errors.
+        within = n - np.count_nonzero(profile.mass)
+        ratio = profile.best_ratio() if within >= min(FEWEST_WITHIN, n / 4) else 0.0
     inverse, correction, squares = profile.solve(ratio)
     variance = float(squares / profile.freedom)
     shrinkage = ratio * profile.mass / (1 + ratio * profile.mass)

@@ -68,6 +68,18 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether the target is a yes or a no, coded 1 and 0."""
+        return bool(self.y.any() and ((self.y == 0) | (self.y == 1)).all())
+
+    def conditional_biases(self, prediction: Floats) -> Floats:
+        """B = (w - 1)(y - prediction): what each respondent says that the predictions for the others lack."""
+        return (self.weight - 1) * (self.y - prediction[self.rows])
+
+    def subset(self, kept: Bools) -> "Sample":
+        return Sample(self.rows[kept], self.y[kept], self.weight[kept], self.stratum[kept], self.active[kept])
+
 
 @dataclass(frozen=True)
 class Imputation:

@@ -69,7 +69,9 @@ class Baselines:
             )
             coefficients = weighted_least_squares(x, y, trust / scale**2)
             fitted = np.maximum(x @ coefficients, floor)
-        return np.maximum(self.features.linear.predict(coefficients, self.rows), LINEAR_FLOOR * self.ratio)
+        line, seen = self.features.linear.predict(coefficients, self.rows), self.ratio[self.rows]
+        ceiling = np.exp(EXTRAPOLATION) * (fitted / seen).max() * np.maximum(self.ratio, seen.min())
+        return np.clip(line, LINEAR_FLOOR * self.ratio, ceiling)
 
 
 def prediction_errors(candidates: dict[Name, Baseline], y: Floats) -> dict[Name, float]:

@@ -80,7 +80,7 @@ def _distance_from_peers(population: Population) -> dict[str, Floats]:
 
 def _domain_means(population: Population, ratios: dict[str, Floats]) -> dict[str, Floats]:
     """Each domain's mean log ratio. What an industry shares, such as its season, needs its own slope."""
-    means = {}
+    means: dict[str, Floats] = {}
     for name in list(ratios)[: min(population.n_domains // DOMAINS_FOR_A_MEAN, MAX_DOMAIN_MEANS)]:
         known = (ratios[name] > 0) & (population.size > 0)
         if known.any():

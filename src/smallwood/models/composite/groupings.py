@@ -1,6 +1,5 @@
 """The classifications besides the model domain that the composite model allows for."""
 
-
 import numpy as np
 import pandas as pd
 

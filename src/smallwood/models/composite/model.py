@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.base import Settings
 from smallwood.models.composite.baselines import (
     NAMES,
@@ -26,6 +26,7 @@ from smallwood.survey.data import TargetData
 WORTH_A_FOREST = 0.01
 """The least share of the residual variance for which the forest is kept."""
 FEWEST_FOR_A_FOREST = 50
+FEWEST_ZEROS, BY_CHANCE = 5, 0.001
 
 
 class Specification(Settings):
@@ -70,6 +71,8 @@ class Tuning:
 
 
 def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) -> Composite:
+    live = ~_zero_domains(data)[data.population.domain]
+    data = replace(data, sample=data.sample.subset(live[data.sample.rows]))
     population, rows, given = data.population, data.sample.rows, tuning.specification
     derived, lift = population.derived(features), _lift(data)
     y = data.sample.y + lift[rows]
@@ -94,7 +97,7 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
         groups.append(fit := _fit_groups(respondents, marginal[rows], level[rows], int(level.max()) + 1))
         marginal = marginal * np.exp(fit.model.coefficients[0] + fit.model.effects)[level]
     last = fit_relative(replace(respondents, variance_ratio=None), marginal[rows])
-    marginal = marginal * (np.exp(last.model.coefficients[0]) if y.any() else 0)
+    marginal, lift = marginal * np.exp(last.model.coefficients[0]) * (live & y.any()), lift * live
     return Composite(
         specification=Specification(baselines=chosen, forest=forest),
         prediction=marginal * np.exp(last.model.effects)[population.domain] - lift,
@@ -105,6 +108,22 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
         trial=trial,
         lift=lift,
     )
+
+
+def _zero_domains(data: TargetData) -> Bools:
+    """The model domains with too many zeros, and nothing else, for chance: the item does not exist there.
+
+    On logs their effects would be infinite, and leave the other domains nothing to learn from each other.
+    """
+    n_domains, domain, zero = (
+        data.population.n_domains,
+        data.population.domain[data.sample.rows],
+        data.sample.y == 0,
+    )
+    counts, silent = np.bincount(domain, minlength=n_domains), np.bincount(domain, ~zero, n_domains) == 0
+    elsewhere = zero[~silent[domain]]
+    chance = ((elsewhere.sum() + 1) / (len(elsewhere) + 1)) ** counts
+    return silent & (counts >= FEWEST_ZEROS) & (chance * n_domains < BY_CHANCE)
 
 
 def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> RelativeFit:

@@ -10,8 +10,8 @@ from smallwood.models.spread import Spread, winsorised
 
 CLIP = 2.5
 """Robust standard deviations beyond which a unit has no further say in the model."""
-LARGEST_STEP = 4.0
-LARGEST_CORRECTION = 25.0
+LARGEST_RESIDUAL = 4.0
+LARGEST_STEP = 2.0
 TOLERANCE = 0.05
 """The fit stops when no domain's predictions move by this share of a typical residual."""
 MAX_ITERATIONS = 20
@@ -63,7 +63,9 @@ def working_residuals(y: Floats, fitted: Floats) -> tuple[Floats, Floats]:
     clipped = winsorised(standardised, CLIP)
     residual = clipped * relative_scale / np.mean(clipped == standardised)
     precision = relative_scale**-2
-    return np.clip(residual, -LARGEST_STEP, LARGEST_STEP), precision / precision.mean()
+    # The spread hardly bounds a tiny unit's relative residual. A rare item's are all large, and must stay so.
+    limit = max(LARGEST_RESIDUAL, winsorised(residual, CLIP).max())
+    return np.clip(residual, -LARGEST_RESIDUAL, limit), precision / precision.mean()
 
 
 def fit_relative(respondents: Respondents, offset: Floats, x: Floats | None = None) -> RelativeFit:
@@ -78,9 +80,8 @@ def fit_relative(respondents: Respondents, offset: Floats, x: Floats | None = No
         residual, precision = working_residuals(y, fitted)
         pseudo = Observations(correction + residual, domain, n_domains, x, precision)
         model = fit_nested_error(pseudo, ratio=respondents.variance_ratio)
-        updated = np.clip(
-            x @ model.coefficients + model.effects[domain], -LARGEST_CORRECTION, LARGEST_CORRECTION
-        )
+        updated = x @ model.coefficients + model.effects[domain]
+        updated = np.clip(updated, correction - LARGEST_STEP, correction + LARGEST_STEP)
         moved = np.bincount(domain, precision * (updated - correction) ** 2)
         correction, fitted = updated, offset * np.exp(updated)
         if (moved <= np.bincount(domain, precision) * (TOLERANCE**2 * model.residual_variance + 1e-20)).all():

@@ -3,16 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Bools, Floats
 from smallwood.bootstrap.errors import Key, ReplicateErrors
 from smallwood.findings import Finding
-from smallwood.survey.agreement import agreement
+from smallwood.stages.combining.agreement import agreement
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 
 REMEDY = "Check the model, and whether the breakdown's variables belong in `model_domain` or `covariates`."
+FAR_BEYOND = 3
 AGREEMENT = {
     "target": "str",
     "estimator": "str",
@@ -65,6 +67,15 @@ class Checks:
             )
         marked = self.domains.repeat(list(failed.values()))
         return marked | marked[0]
+
+    def extrapolation(self, estimator: str, data: TargetData, prediction: Floats) -> Bools:
+        """The cells that hold a unit whose prediction is far beyond every respondent's value."""
+        beyond = np.flatnonzero(np.abs(data.completed(prediction)) > FAR_BEYOND * np.abs(data.sample.y).max())
+        if len(beyond) and estimator == "final":
+            message = f"Units predicted at over {FAR_BEYOND} times the largest respondent: {len(beyond):,}."
+            remedy = "Check their covariates for a unit error or a missing-value code."
+            self.findings.append(Finding("warning", "extrapolated", message, data.name, remedy=remedy))
+        return self.domains.sum(rows=beyond) > 0
 
     def monte_carlo(self, estimator: str, key: Key, errors: ReplicateErrors) -> None:
         relative = pd.Series(errors.monte_carlo_error).dropna()

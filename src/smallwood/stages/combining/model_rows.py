@@ -34,7 +34,10 @@ class ModelRows:
         tables = {}
         for target, data in block.data.items():
             fit = self.fitted.fits[target]
-            disagrees = self.checks.disagreement(self.name, data, fit.prediction)
+            doubts = {
+                "disagrees_with_direct": self.checks.disagreement(self.name, data, fit.prediction),
+                "extrapolated": self.checks.extrapolation(self.name, data, fit.prediction),
+            }
             bootstrapped = any(key[0] == target for key in self.errors)
             adjustment = _adjustment(self.estimator, data, fit, block.domains) if bootstrapped else None
             for indicator in block.indicators[target]:
@@ -42,7 +45,7 @@ class ModelRows:
                 estimates, multiple = self._measured(
                     key, adjustment if indicator.kind in SCALE_WITH_TARGET else None
                 )
-                tables[key] = rows_of(_flagged(estimates, cells[key], disagrees), cells[key], multiple)
+                tables[key] = rows_of(_flagged(estimates, cells[key], doubts), cells[key], multiple)
         return tables
 
     def _measured(self, key: Key, adjustment: Adjustment | None) -> tuple[Estimates, Floats]:
@@ -68,9 +71,13 @@ def _adjustment(estimator: ModelEstimator, data: TargetData, fit: Fit, domains: 
         return Adjustment(world, fit.prediction, domains) if isinstance(world, SizeAwareWorld) else None
 
 
-def _flagged(estimates: Estimates, cells: Cells, disagrees: Bools) -> Estimates:
+def _flagged(estimates: Estimates, cells: Cells, doubts: dict[str, Bools]) -> Estimates:
     """A model predicts only what was not observed, so a domain that was observed whole is exact."""
-    flags = {**estimates.flags, "census": cells.census, "disagrees_with_direct": disagrees & ~cells.census}
+    flags = {
+        **estimates.flags,
+        "census": cells.census,
+        **{flag: marks & ~cells.census for flag, marks in doubts.items()},
+    }
     if estimates.rmse is None:
         rmse, flags["no_replicates"] = np.full(len(cells.census), np.nan), ~cells.census
     else:

@@ -23,7 +23,7 @@ class Cells:
     census: Bools
     flags: dict[str, Bools]
     lowest: float
-    highest: float
+    highest: Floats | float
 
     @classmethod
     def of(cls, block: Block, target: str, indicator: Indicator) -> "Cells":
@@ -37,7 +37,9 @@ class Cells:
             indicator.kind.startswith("share"),
         )
         lowest = 0 if nonnegative or share or indicator.kind == "gini" else -np.inf
-        highest = 1 if share or (indicator.kind == "gini" and nonnegative) else np.inf
+        highest: Floats | float = 1 if share or (indicator.kind == "gini" and nonnegative) else np.inf
+        if used[0].sample.is_binary and indicator.kind in ("total", "mean", "mean_active"):
+            highest = domains.counts if indicator.kind == "total" else 1
         return cls(counts[0], np.min(counts, axis=0) == domains.counts, flags, lowest, highest)
 
 

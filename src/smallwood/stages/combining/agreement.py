@@ -6,9 +6,11 @@ import numpy as np
 from scipy.special import chdtri
 
 from smallwood.arrays import Floats
+from smallwood.models.spread import Spread, winsorised
 from smallwood.survey.data import Sample
 from smallwood.survey.domains import Breakdown
 
+CLIP = 3.0
 LEVEL = 0.001
 ALLOWANCE = 1.5
 """A sound model has errors of its own, and skewed residuals inflate the statistic as well."""
@@ -25,20 +27,18 @@ class Agreement:
         return self.statistic > self.threshold
 
 
-def conditional_biases(sample: Sample, prediction: Floats) -> Floats:
-    """B = (w - 1)(y - prediction): what each respondent says that the predictions for the others lack."""
-    return (sample.weight - 1) * (sample.y - prediction[sample.rows])
-
-
 def agreement(sample: Sample, prediction: Floats, breakdown: Breakdown) -> Agreement:
-    """The mean over domains of z^2, with z = sum B / sqrt(sum B^2) over the conditional biases.
+    """The mean over domains of z^2, with z = sum B / sqrt(sum B^2) and B = (w - 1)(y - prediction).
 
     The sum of B is the direct total less the model's, once the sample's luck in covariates is taken out.
     Unlike a Wald statistic, z can't be large in a domain of two respondents who happen to agree.
     """
-    biases = conditional_biases(sample, prediction)
-    biases[np.abs(biases) < 1e-6 * np.abs(sample.y).mean()] = 0
-    squares = breakdown.sum(biases**2, sample.rows)
+    residual, magnitude = sample.y - prediction[sample.rows], np.abs(prediction[sample.rows])
+    residual[np.abs(residual) < 1e-6 * np.abs(sample.y).mean()] = 0
+    biases, scale = (sample.weight - 1) * residual, Spread.of(magnitude, residual).at(magnitude)
+    # The respondents of a domain may all lack a rare item, so their own residuals are too small a measure.
+    usual = ((sample.weight - 1) * scale) ** 2 * np.mean(winsorised(residual / scale, CLIP) ** 2)
+    squares = np.maximum(*(breakdown.sum(values, sample.rows) for values in (biases**2, usual)))
     tested = squares > 0
     if not (count := int(tested.sum())):
         return Agreement(0.0, 0.0, 0)
