@@ -21,7 +21,7 @@ from smallwood.study.config import Study
 from smallwood.study.performance import THIRDS
 from smallwood.study.report.views import Tables, by_breakdown, domain_names, main_scenario, table_with_errors
 
-MOST_LISTED, MOST_PLOTTED = 60, 2_000
+MOST_DOTS, MOST_PLOTTED = 160, 2_000
 ESTIMATOR = Column("estimator")
 ACCURACY = [
     ESTIMATOR,
@@ -123,7 +123,7 @@ def by_domain(study: Study, tables: Tables) -> Section:
 
 def _against_truth(rows: pd.DataFrame) -> Block:
     title, mean = "True values and mean estimates", Column("mean_estimate", "Mean over the samples", log=True)
-    if rows["cell"].nunique() > MOST_LISTED:
+    if len(rows) > MOST_DOTS:
         truth = Column("truth", "True value", log=True)
         return Scatter(title, rows, truth, mean, series="estimator", label="domain", reference="diagonal")
     truths = rows.drop_duplicates("cell").assign(estimator="true value", mean_estimate=rows["truth"])
