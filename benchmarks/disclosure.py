@@ -1,6 +1,6 @@
 """CPU time and suppression of disclosure control on a synthetic national table.
 
-Run from the repository's root: python -m benchmarks.disclosure [--units N] [--targets K] [--size-classes]
+Run from the repository's root: python -m benchmarks.disclosure [--table NAME] [--targets K] [--scale S]
 """
 
 import argparse
@@ -16,30 +16,38 @@ from smallwood.publish.files import write_publication
 from smallwood.publish.prepare import prepare
 from tests.publish.rounds import results_of
 
+_REGIONS = [["industry"], ["region"], ["industry", "region"]]
+_SIZES = [*_REGIONS, ["size_class"], ["industry", "size_class"]]
+TABLES = {
+    "regions": _REGIONS,
+    "size-margin": [*_REGIONS, ["size_class"]],
+    "sizes": _SIZES,
+    "all-pairs": [*_SIZES, ["region", "size_class"]],
+    "three-way": [*_SIZES, ["region", "size_class"], ["industry", "region", "size_class"]],
+}
 
-def population(size, targets):
-    """600 industries of very unequal size in 20 regions, with heavy-tailed values."""
-    rng = np.random.default_rng(1)
+
+def population(scale, targets):
+    """At scale 1, 4.5 million heavy-tailed values in 600 very unequal industries, 20 regions and 5 sizes."""
+    rng, size = np.random.default_rng(1), round(4_500_000 * scale)
     codes = {}
-    for name, count, spread in [("industry", 600, 1.8), ("region", 20, 0.8)]:
+    for name, count, spread in [("industry", round(600 * scale), 1.8), ("region", 20, 0.8)]:
         share = rng.lognormal(0, spread, count)
         codes[name] = pd.Categorical(rng.choice(count, size, p=share / share.sum()))
-    scale = rng.normal(10, 2, size)
-    codes["size_class"] = pd.Categorical(np.digitize(scale, [10, 12, 14, 16]))
-    return pd.DataFrame(codes | {name: np.exp(scale + rng.normal(0, 0.5, size)) for name in targets})
+    level = rng.normal(10, 2, size)
+    codes["size_class"] = pd.Categorical(np.digitize(level, [10, 12, 14, 16]))
+    return pd.DataFrame(codes | {name: np.exp(level + rng.normal(0, 0.5, size)) for name in targets})
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--units", type=int, default=4_500_000)
+    parser.add_argument("--scale", type=float, default=1, help="the share of the units and industries")
     parser.add_argument("--targets", type=int, default=5)
-    parser.add_argument("--size-classes", action="store_true", help="add a breakdown by size class")
+    parser.add_argument("--table", choices=TABLES, default="regions")
     arguments = parser.parse_args()
     targets = [f"target_{number}" for number in range(arguments.targets)]
-    breakdowns = {"industries": ["industry"], "regions": ["region"], "both": ["industry", "region"]}
-    if arguments.size_classes:
-        breakdowns["sizes"] = ["size_class"]
-    results = results_of(population(arguments.units, targets), breakdowns, targets)
+    breakdowns = {"_".join(variables): variables for variables in TABLES[arguments.table]}
+    results = results_of(population(arguments.scale, targets), breakdowns, targets)
     start = time.process_time()
     publication, record = prepare(results)
     prepared = time.process_time()

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Ints
+from smallwood.config import Config
 from smallwood.errors import InputError
 from smallwood.publish.release import Microdata
 from smallwood.results import Results
 from smallwood.survey.domains import Domains
-from smallwood.survey.linked import MISSING, Linked
+from smallwood.survey.linked import INACTIVE, MISSING, Linked
 
 FINAL = "final"
 
@@ -24,8 +25,20 @@ def microdata_of(results: Results, domains: Domains) -> Microdata:
     starts = np.cumsum([0, *map(len, domains.breakdowns)]).tolist()
     cells = {part.name: part.code + start for part, start in zip(domains.breakdowns, starts, strict=False)}
     contributor = _contributors(results.linked, results.config.publish.disclosure.enterprise_group)
-    tables = [{"contributor": contributor}, cells, values, observed]
+    selected, active = results.linked.selected, np.ones(len(contributor), dtype=bool)
+    active[selected.loc[selected["status"] == INACTIVE, "unit"]] = False
+    tables = [{"contributor": contributor, "active": active}, cells, values, observed]
     return Microdata(results.linked.ids, *(pd.DataFrame(table, copy=False) for table in tables))
+
+
+def supplied_totals(config: Config) -> list[str]:
+    """The targets whose overall total was given to the estimator, and so is known outside the round."""
+    return [
+        target
+        for entry in config.estimators
+        if entry.name == FINAL
+        for target in entry.options.get("totals", {})
+    ]
 
 
 def _contributors(linked: Linked, group_column: str | None) -> Ints:

@@ -25,6 +25,19 @@ def too_few(indicator: Indicator, totals: pd.DataFrame, rules: Disclosure) -> Bo
     return few.to_numpy()
 
 
+def bounds_largest(gini: Floats, target: str, microdata: Microdata, rules: Disclosure) -> Bools:
+    """No value in a cell of N units exceeds (Gini + 1 / N) times its total, and the largest comes close if
+    the others are alike. These are the cells where it comes within p%."""
+    size = microdata.values[target].abs().to_numpy()
+    total, count, largest = np.zeros((3, len(gini)))
+    for _, column in microdata.cells.items():
+        cell = column.to_numpy()
+        total += np.bincount(cell, size, len(gini))
+        count += np.bincount(cell, microdata.units["active"].to_numpy(), len(gini))
+        np.maximum.at(largest, cell, size)
+    return (gini + 1 / np.maximum(count, 1)) * total < (1 + rules.p / 100) * largest
+
+
 def is_unit_value(numbers: Floats, target: str, microdata: Microdata, rules: Disclosure) -> Bools:
     """The cells whose number is exactly what one of their respondents reported, or just a few of them."""
     rows = np.flatnonzero(microdata.observed[target])

@@ -31,11 +31,11 @@ def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> 
         for indicator in settings.indicators:
             rows = groups.get_group((target, indicator.name))
             table = labels.merge(rows, on=keys, how="left", validate="one_to_one")[NUMBERS].astype(float)
-            figures[target, indicator] = _graded(table, config.publish.reliability)
+            figures[target, indicator] = graded(table, config.publish.reliability)
     return figures
 
 
-def _graded(table: pd.DataFrame, reliability: Reliability) -> pd.DataFrame:
+def graded(table: pd.DataFrame, reliability: Reliability) -> pd.DataFrame:
     # An exact zero has no CV but is reliable; a zero with an error is not.
     cv = table["cv"].fillna(table["rmse"].where(table["rmse"].isna() | (table["rmse"] == 0), np.inf))
     limits = [-np.inf, reliability.caution, reliability.unreliable]

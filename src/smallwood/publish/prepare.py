@@ -10,14 +10,14 @@ from smallwood.config import Config
 from smallwood.config.publish import Disclosure
 from smallwood.errors import InputError
 from smallwood.findings import Finding
-from smallwood.publish import distribution, figures, record
+from smallwood.publish import distribution, errors, figures, record
 from smallwood.publish.contributors import FINAL, microdata_of
 from smallwood.publish.disclosure.control import Control
-from smallwood.publish.disclosure.measures import Measure
+from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.disclosure.rules import SAFE
 from smallwood.publish.figures import Figures
 from smallwood.publish.quality import quality_sections
-from smallwood.publish.release import Microdata, Publication, Record
+from smallwood.publish.release import NUMBERS, Microdata, Publication, Record
 from smallwood.results import Results
 from smallwood.survey.domains import Domains
 
@@ -42,6 +42,7 @@ def prepare(results: Results, released: Sequence[Record] = ()) -> tuple[Publicat
     cells = dict(control.cells)
     if rules.enabled:
         _require_sums(tables, control, domains)
+        tables = _with_safe_errors(tables, microdata, config)
         control.protect({measure: figures.withheld(tables, measure) for measure in control.cells})
         cells |= _protect_distributions(tables, control, microdata, rules)
     else:
@@ -71,6 +72,20 @@ def _require_sums(tables: Figures, control: Control, domains: Domains) -> None:
                 )
 
 
+def _with_safe_errors(tables: Figures, microdata: Microdata, config: Config) -> Figures:
+    """Coarsen the errors that follow the total's, and grade them anew, or the grade would tell the rest."""
+    settings, safe = config.publish, dict(tables)
+    few = {name: errors.few_respondents(name, microdata, settings.disclosure) for name in config.targets}
+    signed = ((microdata.values < 0) & microdata.observed).any()
+    for (target, indicator), table in tables.items():
+        if indicator.kind not in ("gini", *SHARES):
+            used = [target, *indicator.other_targets]
+            cells = np.any([few[name] for name in used], axis=0)
+            coarse = errors.coarsened(table[NUMBERS], cells, -np.inf if signed[used].any() else 0)
+            safe[target, indicator] = figures.graded(coarse, settings.reliability)
+    return safe
+
+
 def _protect_distributions(
     tables: Figures, control: Control, microdata: Microdata, rules: Disclosure
 ) -> dict[Measure, pd.DataFrame]:
@@ -90,6 +105,9 @@ def _protect_distributions(
             reasons["unit_value"] = np.any(
                 [distribution.is_unit_value(column, target, microdata, rules) for column in numbers], axis=0
             )
+        else:
+            gini = table["estimate"].to_numpy()
+            reasons["bounds_largest"] = distribution.bounds_largest(gini, target, microdata, rules)
         reason = np.select(list(reasons.values()), list(reasons), SAFE)
         cells[Measure(target, indicator.name)] = totals[["contributors"]].assign(
             value=table["estimate"], reason=reason

@@ -33,7 +33,7 @@ def cells_table(
             breakdown=breakdown,
             cell=np.arange(len(table)),
             status=np.select(hidden, [SECONDARY, PRIMARY, WITHHELD], PUBLISHED),
-            disclosed=told,
+            disclosed=told | table.get("known", False),
         )
         tables.append(table.reindex(columns=_COLUMNS))
     return pd.concat(tables, ignore_index=True)

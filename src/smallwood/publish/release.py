@@ -49,7 +49,7 @@ class Microdata:
 
     ids: pd.DataFrame
     units: pd.DataFrame
-    """`contributor`, which the units of an enterprise group share."""
+    """`contributor`, which the units of an enterprise group share, and `active`: not reported as closed."""
     cells: pd.DataFrame
     """The unit's cell in each breakdown."""
     values: pd.DataFrame

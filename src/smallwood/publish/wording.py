@@ -21,7 +21,7 @@ METHOD = (
 ERRORS = (
     "The root mean squared error (RMSE) is the typical distance between an estimate and the true value. The"
     " coefficient of variation (CV) is the RMSE as a share of the estimate. Lower and upper are the limits of"
-    " a 95% interval."
+    " a 95% interval. To protect respondents, the errors of some small domains are rounded up."
 )
 NO_ERRORS = "No error measures were computed for this release, so its estimates carry no interval or grade."
 

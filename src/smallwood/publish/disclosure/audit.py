@@ -6,13 +6,14 @@ these values, so the proof does not rest on the solver's word either.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
 
 from smallwood.arrays import Bools, Floats
 from smallwood.publish.disclosure.circuits import eliminate
+from smallwood.publish.disclosure.nearby import Nearby
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import TOLERANCE, Proofs, Witness
 from smallwood.publish.disclosure.system import System
@@ -34,12 +35,13 @@ def audit(system: System, disclosed: Bools) -> Verdict:
     room = system.room_with(system.total(disclosed) > 0)
     proofs = Proofs(system, room)
     programme = Programme(system, room, proofs.add_circuits(room))
+    find = partial(Nearby(system, room).find, in_whole=programme.find)
     unpublished = cache(
         lambda: Programme(system, system.room, eliminate(system, system.room, lambda _: None))
     )
     failed, exposed = np.zeros((2, len(system)), dtype=bool)
     for need in system.needs():
-        for attacker in sorted(proofs.meet(need, programme.find)):
+        for attacker in sorted(proofs.meet(need, find)):
             outcome = exposed if unpublished().find(need, [attacker]) is None else failed
             outcome[need[0]] = True
     witnesses = {id(witness): witness for found in proofs.witnesses.values() for witness in found}

@@ -7,6 +7,7 @@ import numpy as np
 from smallwood.arrays import Bools, Floats
 from smallwood.config import Config
 from smallwood.findings import Finding
+from smallwood.publish.contributors import supplied_totals
 from smallwood.publish.disclosure.audit import audit
 from smallwood.publish.disclosure.measures import Measure, shares_of, tied_totals
 from smallwood.publish.disclosure.rules import SAFE
@@ -30,6 +31,9 @@ class Control:
         self.cells = {
             measure: assess_cells(measure, microdata, config.publish.disclosure) for measure in measures
         }
+        supplied = [Measure(target) for target in supplied_totals(config)]
+        for measure, cells in self.cells.items():
+            cells["known"] = (cells.index == 0) & (measure in supplied)
         self._scenarios = scenarios_of(Revision(microdata, self.cells), released, config)
         sizes = microdata.cells.nunique().to_numpy()
         self._siblings = np.repeat(sizes, sizes)
@@ -70,7 +74,9 @@ class Control:
                 if position <= 1:
                     self._note_bounds(group, system, verdict.reach)
                 exposed[position] = verdict.exposed.sum()
-            # On its own, a table is exposed only where signs and identities fix a value beforehand.
+            # Otherwise a table on its own is exposed only where signs and identities fix a value beforehand.
+            if exposed[0] and any(self.cells[measure]["known"].any() for measure in group):
+                findings.append(_exposure_by_total(targets, int(exposed[0])))
             if exposed.get(1, 0) > exposed[0]:
                 findings.append(_exposure(targets, int(exposed[1] - exposed[0])))
         return findings
@@ -95,6 +101,17 @@ class Control:
             value = cells["value"].where(cells["protection"] > 0)
             cells["lower"] = np.maximum(cells.get("lower", -np.inf), value - reach[DOWN, node] * unit)
             cells["upper"] = np.minimum(cells.get("upper", np.inf), value + reach[UP, node] * unit)
+
+
+def _exposure_by_total(targets: str, count: int) -> Finding:
+    return Finding(
+        "warning",
+        "exposed_by_supplied_total",
+        f"The supplied overall total alone bounds {count} unsafe cells or differences of cells too narrowly."
+        " Their values are hidden, but whoever knows that total can't be kept from the bounds.",
+        source=targets,
+        count=count,
+    )
 
 
 def _exposure(targets: str, count: int) -> Finding:

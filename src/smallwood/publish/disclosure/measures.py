@@ -25,13 +25,14 @@ class Measure(NamedTuple):
         return microdata.observed[self.target].to_numpy()
 
     def values(self, microdata: Microdata) -> Floats:
-        """What each unit adds. For a share, only observed units count for certain."""
+        """What each unit adds. For a share, only observed, active units count for certain."""
         values = microdata.values[self.target].to_numpy()
         if not self.is_share:
             return values
         kind, threshold = self.indicator.rsplit("_", 1)
         compare = np.greater if kind == "share_above" else np.less
-        return (compare(values, float(threshold)) & self.observed(microdata)).astype(float)
+        counted = self.observed(microdata) & microdata.units["active"].to_numpy()
+        return (compare(values, float(threshold)) & counted).astype(float)
 
 
 def tied_totals(config: Config) -> list[list[Measure]]:

@@ -45,11 +45,11 @@ class Programme:
         self._position[self._nodes] = np.arange(len(self._nodes))
         self._is_basic = np.isin(np.arange(len(system)), list(basis.values()))
         matrix = system.relations[:, self._nodes]
-        rows = np.unique(matrix.indices)
-        self._matrix = sparse.csc_array(matrix[rows])
-        self._highs = _solver(sparse.kron(self._matrix, [[-1.0, 1.0]], format="csc"))
+        rows, row = np.unique(matrix.indices, return_inverse=True)
+        self._matrix = sparse.csc_array((matrix.data, row, matrix.indptr), (len(rows), len(self._nodes)))
+        self._highs = _solver(self._matrix)
         basic_columns = np.outer(self._is_basic[self._nodes], [False, True]).ravel()
-        self._start = _start(basic_columns, ~np.isin(rows, list(basis)))
+        self._start = _start(basic_columns, ~np.isin(rows, list(basis))) if basis else None
 
     def waive_price(self, node: int) -> None:
         self._price[node] = 0
@@ -71,7 +71,8 @@ class Programme:
         if not rows:
             return {node: shift}
         self._rescale(level)
-        fixed = np.unique(np.concatenate([[node], *map(self._system.known_to, attackers)]))
+        known = np.isin(self._system.sole, [attacker for attacker in attackers if attacker != NOBODY])
+        fixed = np.union1d(np.flatnonzero(known), [node])
         self._set_bounds(fixed, fixed=True)
         self._balance(rows, -shift / self._scale * self._matrix.data[entries])
         deviation = self._solve()
@@ -81,7 +82,8 @@ class Programme:
 
     def _solve(self) -> Deviation | None:
         self._highs.clearSolver()
-        self._highs.setBasis(self._start)
+        if self._start is not None:
+            self._highs.setBasis(self._start)
         self._highs.run()
         self.iterations += self._highs.getInfo().simplex_iteration_count
         if self._highs.getModelStatus() not in _ANSWERS:
@@ -142,17 +144,17 @@ class Programme:
             self._highs.changeRowBounds(row, value, value)
 
 
-def _solver(matrix: sparse.csc_array) -> highspy.Highs:
-    model = highspy.HighsLp()
-    model.num_row_, model.num_col_ = matrix.shape
-    model.col_cost_ = model.col_lower_ = model.col_upper_ = np.zeros(matrix.shape[1])
-    model.row_lower_ = model.row_upper_ = np.zeros(matrix.shape[0])
-    model.a_matrix_.start_, model.a_matrix_.index_ = matrix.indptr, matrix.indices
-    model.a_matrix_.value_ = matrix.data
+def _solver(relations: sparse.csc_array) -> highspy.Highs:
+    """Each node gets a column for moving down, and then one for moving up."""
+    matrix = relations[:, np.arange(relations.shape[1]).repeat(2)]
+    signs = np.tile([-1.0, 1.0], relations.shape[1]).repeat(np.diff(matrix.indptr))
+    by_row, by_column = np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1])
     highs = highspy.Highs()
     for name, value in _OPTIONS.items():
         highs.setOptionValue(name, value)
-    highs.passModel(model)
+    highs.addRows(len(by_row), by_row, by_row, 0, [], [], [])
+    entries = matrix.nnz, matrix.indptr[:-1], matrix.indices, matrix.data * signs
+    highs.addCols(len(by_column), by_column, by_column, by_column, *entries)
     return highs
 
 

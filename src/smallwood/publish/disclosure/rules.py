@@ -49,7 +49,8 @@ def assess(measure: Measure, microdata: Microdata, cell: Ints, rules: Disclosure
         }
     )
     if measure.is_share:
-        return _assess_share(table, np.bincount(cell), np.bincount(cell, ~measure.observed(microdata)), rules)
+        active = np.bincount(cell, microdata.units["active"].to_numpy())
+        return _assess_share(table, active, np.bincount(cell, ~measure.observed(microdata)), rules)
     lone = (table["contributors"] == 1) | (table["members"] == 1)
     typical = np.median(size[size > 0]) if size.any() and not table["contributors"].all() else 1.0
     table = _apply_rules(table, top, rules, float(typical))
@@ -62,7 +63,7 @@ def assess(measure: Measure, microdata: Microdata, cell: Ints, rules: Disclosure
 
 def _contributions(cell: Ints, contributor: Ints, values: Floats) -> Contributions:
     n_contributors = int(contributor.max()) + 1
-    if n_contributors == len(contributor):
+    if np.bincount(contributor).max() == 1:
         return Contributions(cell, contributor, values)
     pair, pairs = pd.factorize(cell.astype(np.int64) * n_contributors + contributor)
     return Contributions(

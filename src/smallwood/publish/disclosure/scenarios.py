@@ -27,7 +27,8 @@ from smallwood.publish.release import PRIMARY, SECONDARY, Microdata, Record
 class Revision:
     microdata: Microdata
     cells: Mapping[Measure, pd.DataFrame]
-    """Each cell's `value`, and in a released revision its `status` and whether it was `disclosed`."""
+    """Each cell's `value`, and whether it is `known` from elsewhere. A released revision has instead its
+    `status` and whether it was `disclosed`."""
 
     @classmethod
     def released(cls, record: Record) -> "Revision":
@@ -113,9 +114,9 @@ class Scenario:
             column = np.full(len(nodes), otherwise)
             column[assessed] = np.concatenate([atoms[name], cells[name]])
             nodes[name] = column
-        known = np.full(len(nodes), np.inf)
+        known = self._distance(0, measure, nodes, "known")
         for position in range(1, len(self.revisions)):
-            known = np.minimum(known, self._distance(position, measure, nodes))
+            known = np.minimum(known, self._distance(position, measure, nodes, "disclosed"))
         return nodes.assign(
             need_down=np.minimum(nodes["protection"], nodes["down"]),
             need_up=np.minimum(nodes["protection"], nodes["up"]),
@@ -124,12 +125,15 @@ class Scenario:
             slack=self._distance(0, measure, nodes) if self.attacked else 0.0,
         )
 
-    def _distance(self, position: int, measure: Measure, nodes: pd.DataFrame) -> Floats:
-        """How far a revision's figures lie from the attacked one's values; infinite where it gives none."""
+    def _distance(self, position: int, measure: Measure, nodes: pd.DataFrame, only: str = "") -> Floats:
+        """How far a revision's figures lie from the attacked one's values; infinite where it gives none.
+
+        `only` names a column that marks the figures to use.
+        """
         distance = np.full(len(nodes), np.inf)
         cells, node = self.revisions[position].cells.get(measure), self.layout.node[position]
         if cells is not None:
-            given = (node != ABSENT) & (cells["disclosed"].to_numpy() if position else True)
+            given = (node != ABSENT) & (cells[only].to_numpy() if only else True)
             gap = np.abs(cells["value"].to_numpy()[given] - nodes["value"].to_numpy()[node[given]])
             np.minimum.at(distance, node[given], gap)
         return np.where(distance > 1e-9 * nodes["magnitude"], distance, 0.0)

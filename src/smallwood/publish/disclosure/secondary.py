@@ -5,12 +5,14 @@ This is the sequential method of Kelly, Golden and Assad (1992), with lone contr
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from smallwood.arrays import Bools, Floats
 from smallwood.publish.disclosure.circuits import Deviation
 from smallwood.publish.disclosure.layout import ABSENT
+from smallwood.publish.disclosure.nearby import Nearby
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import Proofs
 from smallwood.publish.disclosure.system import Need, System
@@ -34,17 +36,19 @@ class _Search:
     def __init__(self, system: System, published: Bools, loss: Floats) -> None:
         self.published = published
         self._system, self._loss = system, loss
-        self._proofs = Proofs(system, system.room_with(published))
+        self._room = system.room_with(published)
+        self._proofs, self._nearby = Proofs(system, self._room), Nearby(system, self._room)
         self._added: list[int] = []
         self._tries_in_vain = 0
         self._hopeless: dict[Need, frozenset[int]] = {}
         self._restart(may_hide=True)
 
     def protect(self) -> None:
+        find = partial(self._nearby.find, in_whole=self._find_and_hide)
         for need in self._system.needs():
             if self._is_stale():
                 self._restart(may_hide=True)
-            if unfooled := self._proofs.meet(need, self._find_and_hide):
+            if unfooled := self._proofs.meet(need, find):
                 self._hopeless[need] = unfooled
 
     def clean_up(self) -> None:
@@ -54,17 +58,21 @@ class _Search:
                 self._restart(may_hide=False)
             wide = self._system.room[:, node]
             narrow = np.minimum(wide, self._system.slack[node])
-            self._programme.set_room(node, narrow)
+            self._set_room(node, narrow)
             self.published[node] = self._proofs.narrow(node, narrow, self._mender())
             if self.published[node]:
                 self._tries_in_vain = 0
             elif self._tries_in_vain > _IN_VAIN:
                 return
             else:
-                self._programme.set_room(node, wide)
+                self._set_room(node, wide)
+
+    def _set_room(self, node: int, room: Floats) -> None:
+        self._room[:, node] = room
+        self._programme.set_room(node, room)
 
     def _restart(self, may_hide: bool) -> None:
-        system, room = self._system, self._system.room_with(self.published)
+        system, room = self._system, self._room
         basis = self._proofs.add_circuits(room)
         self._programme = Programme(
             system, system.room if may_hide else room, basis, self._loss * self.published
@@ -83,7 +91,7 @@ class _Search:
             if next(tries) >= _PATIENCE:
                 return None
             self._tries_in_vain += 1
-            return self._programme.find(need, attackers)
+            return self._nearby.find(need, attackers, self._programme.find)
 
         return lambda need: not self._proofs.meet(need, find, self._hopeless.get(need, frozenset()))
 
@@ -99,6 +107,7 @@ class _Search:
         for node in needed:
             self.published[node] = False
             self._added.append(node)
-            self._proofs.widen(node, self._system.room[:, node])
+            self._room[:, node] = self._system.room[:, node]
+            self._proofs.widen(node, self._room[:, node])
             self._programme.waive_price(node)
         return deviation

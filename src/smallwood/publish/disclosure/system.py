@@ -1,8 +1,7 @@
 """The attacker's problem, as a linear system in the deviations of all nodes from their true values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ DOWN, UP = 0, 1
 OUTSIDER = NOBODY
 Need = tuple[int, int]
 """A node, and the direction in which it must stay uncertain."""
+_BY_NODE = ["room", "slack", "protection", "largest", "sole"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class System:
     """Measures by cells of the table to be published: their nodes, or `ABSENT`."""
     unit: Floats
     """What one unit of deviation is worth for each measure. Scaling makes the currency irrelevant."""
+    members: sparse.csr_array
+    """The nodes of one measure by its atoms, as in `Layout`."""
 
     def __len__(self) -> int:
         return len(self.slack)
@@ -58,13 +60,10 @@ class System:
     def room_with(self, published: Bools) -> Floats:
         return np.where(published, np.minimum(self.room, self.slack), self.room)
 
-    def known_to(self, attacker: int) -> Ints:
-        return self._nodes_by_sole.get(attacker, np.empty(0, dtype=int))
-
-    @cached_property
-    def _nodes_by_sole(self) -> dict[int, Ints]:
-        groups = pd.Series(self.sole).groupby(self.sole).indices
-        return {int(sole): nodes for sole, nodes in groups.items() if sole != NOBODY}
+    def part(self, nodes: Ints) -> "System":
+        """The problem of some nodes while all others stand still."""
+        of_nodes = {name: getattr(self, name)[..., nodes] for name in _BY_NODE}
+        return replace(self, relations=self.relations[:, nodes], **of_nodes)
 
 
 def build_system(
@@ -85,6 +84,7 @@ def build_system(
         sole=table["sole"].to_numpy(int),
         node=cell_node,
         unit=np.array(list(unit.values())),
+        members=layout.members,
     )
 
 
