@@ -15,8 +15,8 @@ from smallwood.workflow.resolve import Configured
 from smallwood.workflow.specifications import read_specifications, switches
 from tests.workflow.project import Project
 
-OLD = {"final": {"turnover": {"specification": {"forest": True}, "explanation": "A forest."}}}
-NEW = {"final": {"turnover": {"specification": {"forest": False}, "explanation": "A ratio."}}}
+OLD = {"final": {"turnover": {"specification": {"forest": True}, "explanation": ["A forest."]}}}
+NEW = {"final": {"turnover": {"specification": {"forest": False}, "explanation": ["A ratio."]}}}
 
 
 def working(project, *assignments):
@@ -50,7 +50,7 @@ def test_only_a_switch_is_reported():
     assert switches(OLD, OLD, "q1") == switches({}, NEW, "q1") == []
     (finding,) = switches(OLD, NEW, "q1")
     assert (finding.code, finding.source) == ("specification_switch", "turnover")
-    assert "A forest." in finding.message and "A ratio." in finding.message
+    assert finding.message.endswith("Then: A forest. Now: A ratio.")
 
 
 @pytest.mark.slow

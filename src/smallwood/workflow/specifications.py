@@ -8,7 +8,7 @@ from smallwood.storage.documents import read_document
 
 PREVIOUS_SPECIFICATIONS = "previous_specifications.json"
 Specifications = dict[str, dict[str, dict[str, Any]]]
-"""By estimator and target: `specification` and `explanation`."""
+"""By estimator and target: `specification`, and the sentences of its `explanation`."""
 
 
 def switches(before: Specifications, after: Specifications, previous: str) -> list[Finding]:
@@ -18,7 +18,8 @@ def switches(before: Specifications, after: Specifications, previous: str) -> li
             "warning",
             "specification_switch",
             f"`{estimator}` uses another specification than in {previous}, so part of the change between the "
-            f"two may come from the model. Then: {old['explanation']} Now: {new['explanation']}",
+            f"two may come from the model. "
+            f"Then: {' '.join(old['explanation'])} Now: {' '.join(new['explanation'])}",
             source=target,
             remedy=f"To keep the earlier one, set `series.pin` to {previous}.",
         )
