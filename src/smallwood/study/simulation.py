@@ -12,7 +12,6 @@ from smallwood.study.config import Study
 from smallwood.study.folder import LOCK, REFUSAL, StudyFolder, folder_of
 from smallwood.study.loading import input_files
 from smallwood.synthetic import UNITS
-from smallwood.workflow.environment import share_kernels
 from smallwood.workflow.launch import snakemake_command
 from smallwood.workflow.locks import exclusive
 
@@ -43,7 +42,6 @@ def simulate(study: Study, flags: Sequence[str]) -> int:
         digests.save()
         StudyFolder(path, study, json_digest(sources)).save()
         (path / REFUSAL).unlink(missing_ok=True)
-        share_kernels(path / ".kernels")
         request = {
             "report_code": code_digest(name for name in source_digests() if name.startswith(PRESENTATION)),
             "mem_mb": _memory(study, files),

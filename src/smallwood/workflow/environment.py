@@ -29,9 +29,3 @@ def ensure_cache(spare: Path) -> None:
     nearest = next(folder for folder in [cache, *cache.parents] if os.access(folder, os.F_OK))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         os.environ["XDG_CACHE_HOME"] = str(spare)
-
-
-def share_kernels(spare: Path) -> None:
-    """Numba caches its kernels in the install or under the home folder. Failing both, it gets `spare`."""
-    if not any(os.access(folder, os.W_OK) for folder in (Path(__file__).parent, Path("~").expanduser())):
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(spare))
