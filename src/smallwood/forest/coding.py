@@ -24,11 +24,12 @@ class Columns:
     def of(cls, columns: Iterable[pd.Series], shape: tuple[int, int]) -> "Columns":
         codes, categories = np.empty(shape, np.int32), np.zeros(shape[0], np.int64)
         for position, column in enumerate(columns):
-            categorical = isinstance(column.dtype, pd.CategoricalDtype)
-            # Categories are numbered by first appearance, so that their labels decide no tie.
-            numbers, levels = pd.factorize(column, sort=not categorical)
-            codes[position] = numbers + 1
-            categories[position] = len(levels) + 1 if categorical else 0
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                # Categories are numbered by first appearance, so that their labels decide no tie.
+                numbers, levels = pd.factorize(column)
+                codes[position], categories[position] = numbers + 1, len(levels) + 1
+            else:
+                codes[position] = _ranks(column.to_numpy(float))
         return cls(codes, categories)
 
     def __len__(self) -> int:
@@ -87,6 +88,7 @@ class DistinctRows:
 
     @classmethod
     def of(cls, columns: Columns) -> "DistinctRows":
+        """This overwrites `columns`: a frame's codes are too large to be held twice."""
         levels = columns.codes.max(axis=1, initial=0).astype(np.int64) + 1
         lead = columns.lead
         key, keys = np.zeros(len(columns), np.int64), 1
@@ -98,7 +100,10 @@ class DistinctRows:
                     break
             key, keys = key * levels[column] + columns.codes[column], keys * int(levels[column])
         _, examples, row_of_unit = np.unique(key, return_index=True, return_inverse=True)
-        return cls(columns.take(examples), row_of_unit, lead)
+        packed = columns.codes.reshape(-1)[: len(levels) * len(examples)].reshape(len(levels), len(examples))
+        for column, codes in enumerate(columns.codes):
+            packed[column] = codes[examples]
+        return cls(Columns(packed, columns.categories), row_of_unit, lead)
 
     def units(self, units: Ints) -> Columns:
         return self.columns.take(self.row_of_unit[units])
@@ -118,6 +123,13 @@ class Presorted:
 
     def __len__(self) -> int:
         return len(self.columns)
+
+
+def _ranks(values: Floats) -> Ints:
+    """1 for the least value, 2 for the next, and 0 for a gap. Sorting is much faster without the gaps."""
+    known, ranks = ~np.isnan(values), np.zeros(len(values), np.int32)
+    ranks[known] = np.unique(values[known], return_inverse=True)[1] + 1
+    return ranks
 
 
 @kernel

@@ -12,13 +12,31 @@ from smallwood.errors import InputError
 from smallwood.models.formula import Factor, Formula, Term, columns_of, main_effects
 from smallwood.models.transformations import Transformation, typical_magnitude
 from smallwood.survey.data import Population
+from smallwood.survey.size import stratum_medians
 
 MAX_COLUMNS = 2_000
 MAX_CELLS = 150_000_000
 """Of the sample's dense matrix: 1.2 GB."""
+BLOCK = 32_768
+"""Units that are predicted together: few enough to stay in the processor's cache from term to term."""
 
 Scales = tuple[tuple[str, Transformation], ...]
 """What `scaled(x)` does to each covariate."""
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A covariate whose gaps are filled as they are read, which spares a copy of each column of the frame."""
+
+    values: Floats
+    stratum: Ints
+    medians: Floats
+
+    def __getitem__(self, rows: Ints | slice) -> Floats:
+        values = self.values[rows].copy()
+        gaps = np.flatnonzero(~np.isfinite(values))
+        values[gaps] = self.medians[self.stratum[rows][gaps]]
+        return values
 
 
 @dataclass(frozen=True)
@@ -26,7 +44,7 @@ class Columns:
     """One term: the product of its numeric factors, in the column of the unit's category."""
 
     names: list[str]
-    values: list[np.ndarray] = field(default_factory=list)
+    values: list[np.ndarray | Filled] = field(default_factory=list)
     level: Ints | None = None
     counts: Ints | None = None
     """The frame's units at each level."""
@@ -66,11 +84,12 @@ class DesignMatrix:
         if fitted_rows is not None:
             coefficients = self.fill_unseen(coefficients, fitted_rows)
         prediction = np.zeros(self.n_units)
-        for term, place in self._places():
-            own = coefficients[place]
-            if own.any():
-                slope = own[0] if term.level is None else own.take(term.level)
-                prediction += slope * term.product(slice(None)) if term.values else slope
+        used = [(term, coefficients[place]) for term, place in self._places() if coefficients[place].any()]
+        for start in range(0, self.n_units, BLOCK):
+            rows = slice(start, start + BLOCK)
+            for term, own in used:
+                slope = own[0] if term.level is None else own.take(term.level[rows])
+                prediction[rows] += slope * term.product(rows) if term.values else slope
         return prediction
 
     def predict_by_group(self, coefficients: Floats, group: Ints) -> Floats:
@@ -120,14 +139,14 @@ def design_matrix(
     raw = {name: covariate(population, name) for name in columns_of(formula)}
     numeric = {name: column.to_numpy(float) for name, column in raw.items() if column.dtype != "category"}
     factors = {factor: None for term in formula for factor in term if factor.column in numeric}
-    filled = {name: population.derived(filled_column, name) for name in numeric}
+    filled = {name: population.derived(_filled, name) for name in numeric}
     values = {factor: _apply(factor, filled[factor.column], dict(scales)) for factor in factors}
     terms = [_term(term, values, raw) for term in formula]
 
     marks = {f"missing({name})": ~np.isfinite(column) for name, column in numeric.items()}
     for factor in factors:
         if factor.function == "log":
-            marks[f"not_positive({factor.column})"] = filled[factor.column] <= 0
+            marks[f"not_positive({factor.column})"] = filled[factor.column][:] <= 0
     terms += [Columns([name], [mark]) for name, mark in marks.items() if mark.any() and not mark.all()]
     design = DesignMatrix(terms, len(population))
     if len(design.names) > MAX_COLUMNS:
@@ -137,16 +156,21 @@ def design_matrix(
 
 def filled_column(population: Population, name: str) -> Floats:
     """A numeric covariate without gaps."""
+    return population.derived(_filled, name)[:]
+
+
+def _filled(population: Population, name: str) -> Floats | Filled:
     if name == population.size_name:
         return population.size
     column = covariate(population, name)
     if column.dtype == "category":
         raise InputError(f"The covariate {name} holds categories, and a number is needed here.")
-    if np.isfinite(column).all():
-        return column.to_numpy(float)
-    column = column.where(np.isfinite(column))
-    medians = column.groupby(population.stratum).transform("median")
-    return column.fillna(medians).fillna(column.median() if column.notna().any() else 0).to_numpy(float)
+    values = column.to_numpy(float)
+    known = np.isfinite(values)
+    if known.all():
+        return values
+    medians = stratum_medians(np.where(known, values, np.nan), population.stratum)
+    return Filled(values, population.stratum, medians)
 
 
 def covariate(population: Population, name: str) -> pd.Series:
@@ -159,17 +183,22 @@ def covariate(population: Population, name: str) -> pd.Series:
     raise InputError(f"An estimator's options name {name}, which is not a covariate of the target. {remedy}")
 
 
-def _apply(factor: Factor, values: Floats, scales: dict[str, Transformation]) -> Floats:
+def _apply(factor: Factor, column: Floats | Filled, scales: dict[str, Transformation]) -> Floats | Filled:
     if factor.function == "log":
-        return np.log(np.where(values > 0, values, typical_magnitude(values[values > 0], 0.01)))
+        values = column[:]
+        positive = values > 0
+        if not positive.all():
+            values = np.where(positive, values, typical_magnitude(values[positive], 0.01))
+        return np.log(values)
     if factor.function == "sqrt":
+        values = column[:]
         return np.copysign(np.sqrt(np.abs(values)), values)
     if factor.function == "scaled" and factor.column in scales:
-        return scales[factor.column].forward(values)
-    return values
+        return scales[factor.column].forward(column[:])
+    return column
 
 
-def _term(term: Term, values: dict[Factor, Floats], raw: dict[str, pd.Series]) -> Columns:
+def _term(term: Term, values: dict[Factor, Floats | Filled], raw: dict[str, pd.Series]) -> Columns:
     numbers = [values[factor] for factor in term if factor in values]
     categories = {factor: raw[factor.column].array for factor in term if factor not in values}
     if not categories:

@@ -72,7 +72,7 @@ def filled(values: Floats, others: Mapping[str, Floats], stratum: Ints) -> Float
         result[gaps[x > 0]] = slope * x[x > 0]
         gaps = gaps[~(x > 0)]
     if len(gaps):
-        result[gaps] = _by_medians(values, stratum)[gaps]
+        result[gaps] = stratum_medians(values, stratum)[stratum[gaps]]
     return result
 
 
@@ -80,6 +80,17 @@ def filled_covariate(population: Population, name: str) -> Floats:
     """A numeric covariate as it would be as the size measure. Call it through `population.derived`."""
     others = numeric_columns(population.covariates)
     return filled(others.pop(name), others, population.stratum)
+
+
+def stratum_medians(values: Floats, stratum: Ints) -> Floats:
+    """Each stratum's median of the known values. Where it has none, that of all strata, or else zero."""
+    # As categories, the strata need not be numbered again for each column.
+    strata = pd.Categorical.from_codes(stratum, pd.RangeIndex(stratum.max() + 1), validate=False)
+    medians = pd.Series(values, copy=False).groupby(strata, observed=False).median().to_numpy()
+    unknown = np.isnan(medians)
+    if unknown.all() or not unknown.any():
+        return np.nan_to_num(medians)
+    return np.where(unknown, np.nanmedian(values), medians)
 
 
 def positive(size: Floats) -> Floats:
@@ -108,7 +119,4 @@ def _median_ratio(y: Floats, x: Floats, weight: Floats) -> float:
 
 def _by_medians(values: Floats, stratum: Ints) -> Floats:
     gaps = np.isnan(values)
-    if not gaps.any() or gaps.all():
-        return np.nan_to_num(values)
-    medians = pd.Series(values).groupby(stratum).transform("median").to_numpy()
-    return np.where(gaps, np.where(np.isnan(medians), np.median(values[~gaps]), medians), values)
+    return np.where(gaps, stratum_medians(values, stratum)[stratum], values) if gaps.any() else values
