@@ -55,7 +55,17 @@ def shown(ids: pd.DataFrame) -> pd.Series:
 
 def numbered(keys: Any) -> Ints:
     """Equal keys get equal numbers."""
+    if (integers := _integers(keys)) is not None:
+        return pd.factorize(integers)[0]
     return np.asarray(keys.dictionary_encode().indices.fill_null(-1))
+
+
+def _integers(keys: Any) -> Ints | None:
+    """Keys of digits alone, as numbers that tell `012` from `12`. They are looked up several times faster."""
+    length = pc.binary_length(keys)
+    if keys.null_count or not pc.all(pc.ascii_is_decimal(keys)).as_py() or pc.max(length).as_py() > 18:
+        return None
+    return np.asarray(keys.cast(pa.int64())) + (10 ** np.arange(19))[np.asarray(length)]
 
 
 def id_order(ids: pd.DataFrame) -> Ints:
@@ -77,6 +87,9 @@ def _criteria(text: Any) -> list[Any]:
 
 
 def _positions(keys: Any, among: Any) -> Ints:
+    wanted, known = _integers(keys), _integers(among)
+    if wanted is not None and known is not None and (index := pd.Index(known)).is_unique:
+        return index.get_indexer(wanted)
     return np.array(pc.index_in(keys, among, skip_nulls=True).fill_null(-1), dtype=np.int64)
 
 
