@@ -1,5 +1,7 @@
 """Run a shard of bootstrap replicates."""
 
+import logging
+
 import pandas as pd
 
 from smallwood.stages.bootstrap import bootstrap
@@ -17,4 +19,5 @@ def work(task: Task) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
     main("bootstrap", work, __doc__)

@@ -1,5 +1,7 @@
 """Stage 5: one shard of bootstrap replicates."""
 
+import logging
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +24,7 @@ from smallwood.seeds import stream
 from smallwood.stages.fit import Fitted
 
 COLUMNS = ["target", "indicator", "replicate", "cell", "estimate", "truth"]
+LOG = logging.getLogger(__name__)
 
 
 class _Run(NamedTuple):
@@ -66,6 +69,8 @@ def bootstrap(
                     _Outcome(*key, replicate, estimates[key].estimate, truth)
                     for key, truth in _truths(part, drawn)
                 ]
+                LOG.info("replicate %d done after %.3f CPU seconds", replicate + 1, time.process_time())
+                del drawn, refits  # or the next population would be drawn beside this one
     return _table(sorted(outcomes, key=lambda outcome: outcome.replicate), len(block.domains))
 
 

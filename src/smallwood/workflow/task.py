@@ -1,5 +1,6 @@
 """One job at work: its inputs are checked, its artefact is stored, and the trail gets its record."""
 
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -20,6 +21,8 @@ from smallwood.storage.digests import Digests
 from smallwood.workflow.locks import in_turn
 from smallwood.workflow.plan import Job, Plan
 from smallwood.workflow.rounds import Round
+
+RSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
 class StaleArtefactError(OSError):
@@ -119,4 +122,5 @@ def _used(task: Task, read: set[str]) -> trail.Record:
         "code": {"digest": code_digest(files), "files": files},
         "libraries": library_versions(sys.modules),
         "cpu_seconds": round(time.process_time(), 2),
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // RSS_PER_MB,
     }
