@@ -18,7 +18,7 @@ from smallwood.publish.disclosure.system import Need, System
 # The atoms of a part: those around the unsafe node, and those further off that have lately served others.
 _NEAR, _PROVEN = 120, 250
 # With fewer atoms than this, the whole table is solved as fast as a part.
-_WORTH_A_PART = 1500
+_WORTH_A_PART = 5000
 
 
 class Nearby:
