@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from smallwood import InputError
 from smallwood.config import load_config, parse_config, parse_overrides
 from smallwood.config.needs import input_settings
 from smallwood.stages.validate import check_estimators
@@ -120,3 +121,12 @@ def test_loading_a_config_imports_nothing_heavy():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "pydantic" in modules.split()
     assert not {"numpy", "pandas", "pyarrow"} & set(modules.split())
+
+
+@pytest.mark.parametrize(
+    "option", [{"method": "greg", "formula": "x + log(staf)"}, {"method": "eblup", "variance_of": "staf"}]
+)
+def test_a_misspelt_covariate_in_an_option_stops_the_round_before_any_fit(option):
+    config = parse_config({"targets": {"y": {"covariates": ["x", "staff"]}}, "estimators": [option]})
+    with pytest.raises(InputError, match=r"`staf` is not a covariate of y\. Did you mean `staff`"):
+        check_estimators(config)

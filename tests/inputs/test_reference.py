@@ -44,3 +44,9 @@ def test_the_schema_accepts_short_forms_and_rejects_unknown_keys(generated):
     assert accepts(read_settings(Path(__file__).parents[2] / "config/demo.yaml"))
     assert not accepts({**settings, "sede": 1})
     assert not accepts({**settings, "estimators": [{"name": "direct", "winsorize": True}]})
+
+
+def test_the_committed_schema_and_reference_are_current(generated):
+    root = Path(__file__).parents[2]
+    outdated = [name for name, text in generated.items() if (root / name).read_text(encoding="utf-8") != text]
+    assert outdated == [], "run `make reference`"

@@ -103,3 +103,10 @@ def test_appending_changes_no_existing_estimate(seed, estimator):
     changed, expected = rows_of(extended(seed), estimator), rows_of(original(seed), estimator)
     np.testing.assert_array_equal(changed["estimate"], expected["estimate"])
     np.testing.assert_array_equal(changed["rmse"], expected["rmse"])
+
+
+def test_a_breakdown_by_a_numeric_covariate_changes_no_estimate(seed):
+    base = ordinary(seed).configured(estimators=["greg", "final"])
+    wider = base.configured(breakdowns=base.config["breakdowns"] | {"by_staff": ["staff"]})
+    before, after = (rows_of(each.run(), "final", breakdown="by_industry") for each in (base, wider))
+    np.testing.assert_array_equal(before[NUMBERS], after[NUMBERS])

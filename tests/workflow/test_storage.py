@@ -128,3 +128,9 @@ def test_an_untouched_file_is_hashed_once_but_a_backdated_change_is_seen(tmp_pat
     file.write_text("new")
     os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     assert digests.Digests(cache)(file) != old
+
+
+def test_categories_in_several_arrow_chunks_come_back(tmp_path):
+    table = pd.DataFrame({"code": pd.Categorical(["x"], pd.Index(["x"]).append(pd.Index(["y"])))})
+    save(table, tmp_path / "table")
+    pd.testing.assert_frame_equal(load(tmp_path / "table"), table)

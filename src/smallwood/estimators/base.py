@@ -66,9 +66,13 @@ class Estimator(Settings):
         """The targets that its options name, so that a misspelt one is refused and not passed over."""
         return []
 
+    def named_covariates(self) -> list[str]:
+        """The covariates that its options name, which each target must have."""
+        return []
+
     @abstractmethod
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        """Fit one target. A bootstrap refit gets the real sample's fit as `tuned`, and may keep its tuning."""
+        """Fit one target. A bootstrap refit gets the real fit as `tuned`, and may keep its tuning."""
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
         """Fit each target on its own. An estimator that keeps identities overrides this."""

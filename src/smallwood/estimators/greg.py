@@ -12,7 +12,7 @@ from smallwood.estimators.base import Fit
 from smallwood.estimators.design_based import Winsorisable
 from smallwood.estimators.design_total import CALIBRATION_FACTOR
 from smallwood.models.design_matrix import DesignMatrix, design_matrix
-from smallwood.models.formula import parse_formula
+from smallwood.models.formula import columns_of, parse_formula
 from smallwood.models.least_squares import weighted_least_squares
 from smallwood.models.linear_calibration import bounded_shift, linear_factors
 from smallwood.survey.data import TargetData
@@ -37,6 +37,9 @@ class Greg(Winsorisable):
         if self.bounds is not None and not self.bounds[0] < 1 < self.bounds[1]:
             raise ValueError("`bounds` must be a number below 1 and a number above 1")
         return self
+
+    def named_covariates(self) -> list[str]:
+        return columns_of(parse_formula(self.formula)) if self.formula else []
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         population, units = data.population, data.weighted_units

@@ -16,7 +16,7 @@ from smallwood.estimators.model_based import ModelEstimator
 from smallwood.indicators.activity import ActiveUnits
 from smallwood.models import tables
 from smallwood.models.calibration import calibrated
-from smallwood.models.formula import parse_formula
+from smallwood.models.formula import columns_of, parse_formula
 from smallwood.models.linear_model import LinearModel
 from smallwood.models.model_choice import Wishes, choose
 from smallwood.models.specification import Specification
@@ -50,6 +50,10 @@ class LinearEstimator(ModelEstimator):
         if not isinstance(power, str) and not -2 <= power <= 4:
             raise ValueError("it must lie between -2 and 4")
         return power
+
+    def named_covariates(self) -> list[str]:
+        in_formula = columns_of(parse_formula(self.formula)) if self.formula else []
+        return [*in_formula, *filter(None, [self.variance_of])]
 
     def chosen(self, data: TargetData, transformation: Kind | Literal["auto"]) -> Specification:
         formula = None if self.formula is None else parse_formula(self.formula)

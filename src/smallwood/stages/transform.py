@@ -1,5 +1,7 @@
 """Stage 3: turn the linked tables into what the estimators see of each target."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -9,7 +11,7 @@ from smallwood.findings import Finding, stop_on_errors
 from smallwood.seeds import stream
 from smallwood.survey import diagnostics
 from smallwood.survey.data import Population, TargetData, Weighted
-from smallwood.survey.identities import Identities, tied_groups
+from smallwood.survey.identities import Identities, tied_groups, with_deductions
 from smallwood.survey.imputation import impute_by_ratio, keep_identities
 from smallwood.survey.linked import INACTIVE, RESPONDENT, Linked
 from smallwood.survey.population import joint_population, population_of, size_findings
@@ -24,6 +26,7 @@ def transform(linked: Linked, config: Config, targets: list[str]) -> dict[str, T
     strata = Strata.of(linked, config.design)
     findings = _design_findings(strata, config)
     stop_on_errors(findings)
+    linked = replace(linked, answers=with_deductions(linked.answers, config.identities))
     data: dict[str, TargetData] = {}
     # Threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):

@@ -6,6 +6,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from smallwood.config import Config
+from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.inputs import Register, Source
 from smallwood.config.messages import explain, suggestion
 from smallwood.config.needs import Needs
@@ -38,12 +39,22 @@ def option_faults(config: Config) -> Iterator[Finding]:
     # The defaults need no check, nor the import of their estimator.
     for entry in (entry for entry in config.estimators if entry.options):
         try:
-            unknown = [name for name in build(entry).named_targets() if name not in config.targets]
-            faults = [f"`{name}` is not a target.{suggestion(name, config.targets)}" for name in unknown]
+            faults = list(_unknown_names(entry, config))
         except ValidationError as error:
             faults = explain(error, estimator_class(entry.method))
         for fault in faults:
             yield Finding("error", "estimator_option", fault, f"config, estimator {entry.name}")
+
+
+def _unknown_names(entry: EstimatorEntry, config: Config) -> Iterator[str]:
+    estimator = build(entry)
+    for name in estimator.named_targets():
+        if name not in config.targets:
+            yield f"`{name}` is not a target.{suggestion(name, config.targets)}"
+    for name in estimator.named_covariates():
+        for target, settings in config.targets.items():
+            if name not in (known := [*settings.covariates, *filter(None, [settings.size])]):
+                yield f"`{name}` is not a covariate of {target}.{suggestion(name, known)}"
 
 
 def examine(inputs: Inputs, config: Config) -> Validated:
@@ -104,11 +115,17 @@ def _request_unit_columns(
     """Add the codes and the covariates to their tables' requests. Returns the covariates that are numbers."""
     needs = Needs.of(config)
     codes = {places.get(plan.root_of(name, config)) for name in [*needs.codes, *config.codes]}
+    # Later breakdowns have no say in a covariate's type, since appending one must change no estimate.
+    first = next(iter(config.breakdowns.values()), [])
+    categories = {
+        places.get(plan.root_of(name, config)) for name in [*config.design.strata, *first, *config.codes]
+    }
     numeric = []
     for name, (key, label) in places.items():
         source, is_code = config.sources()[key], (key, label) in codes
         declared = name in needs.sizes or any(columns_named(column, [label]) for column in source.numeric)
-        if name in needs.covariates and (declared or (not is_code and is_amount(raws[key], label, source))):
+        may_be_number = name in needs.covariates and (key, label) not in categories
+        if (name in needs.covariates and declared) or (may_be_number and is_amount(raws[key], label, source)):
             numeric.append(name)
             requests[key].numbers.append(label)
         if is_code or name not in numeric:

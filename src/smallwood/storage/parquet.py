@@ -38,7 +38,7 @@ def save_table(table: pd.DataFrame, path: Path) -> dict[str, Any]:
         str(name): pa.LargeListArray.from_arrays([0, len(values)], values)
         for name, dtype in table.dtypes.items()
         if isinstance(dtype, pd.CategoricalDtype)
-        for values in [pa.array(dtype.categories)]
+        for values in [pa.table({"values": pa.array(dtype.categories)})["values"].combine_chunks()]
     }
     if not categories:
         return {"rows": len(table)}

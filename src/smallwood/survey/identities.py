@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from smallwood.arrays import Bools, Floats
 from smallwood.config.targets import Identity
 
+ROUNDING = 1e-12
 CHUNK = 100_000
 
 
@@ -22,6 +24,20 @@ def tied_groups(names: Sequence[str], identities: Sequence[Identity]) -> list[li
     parts = {name for identity in identities for name in identity.parts}
     groups = [sorted(group, key=lambda n: (n not in totals, n in parts, n)) for group in group_of.values()]
     return [list(group) for group in dict.fromkeys(map(tuple, groups))]
+
+
+def with_deductions(answers: pd.DataFrame, identities: Sequence[Identity]) -> pd.DataFrame:
+    """A unit that left out just one member of an identity has in effect reported it."""
+    answers = answers.copy()
+    for identity in [*identities] * len(identities):
+        coefficients = pd.Series({identity.total: -1.0, **identity.parts})
+        members = answers[identity.targets]
+        rest = identity.constant + (members * coefficients).sum(axis=1)
+        rest = rest.where(rest.abs() > ROUNDING * members.abs().sum(axis=1), 0)
+        alone = members.isna().sum(axis=1) == 1
+        for name, coefficient in coefficients[coefficients != 0].items():
+            answers.loc[alone & members[name].isna(), name] = -rest / coefficient + 0
+    return answers
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from smallwood.survey.collapse import collapse
 from smallwood.survey.data import Imputation, Population, Weighted
 from smallwood.survey.identities import Identities
 from smallwood.survey.response import Response
-from smallwood.survey.size import positive
+from smallwood.survey.size import filled, positive
 
 DONORS_IN_CLASS = 30
 MAX_BANDS = 10
@@ -29,7 +29,7 @@ def impute_by_ratio(units: Weighted, response: Response, population: Population)
         return units
     donor, strata = units.observed & (units.active > 0), response.strata
     group = _classes(units, donor, response, population)
-    size = positive(population.size)[units.rows]
+    size = _imputation_size(population)[units.rows]
     claim = np.zeros(len(size))
     claim[donor] = (strata.design_weight * response.odds)[np.searchsorted(strata.selected, units.rows[donor])]
 
@@ -72,6 +72,14 @@ def keep_identities(targets: list[Weighted], identities: Identities) -> list[Wei
     return [replace(units, y=values) for units, values in zip(targets, y.T.copy(), strict=True)]
 
 
+def _imputation_size(population: Population) -> Floats:
+    """A unit with no size gets that of its stratum, so that a new giant lends nothing to a new kiosk."""
+    size = population.size
+    if (size > 0).any():
+        size = filled(np.where(size > 0, size, np.nan), {}, population.stratum)
+    return positive(size)
+
+
 def _classes(units: Weighted, donor: Bools, response: Response, population: Population) -> Ints:
     """Size bands, apart for take-all units if both kinds have donors enough. Without a size, the strata."""
     if population.size_name is None:
@@ -79,6 +87,14 @@ def _classes(units: Weighted, donor: Bools, response: Response, population: Popu
         donors = np.bincount(stratum, donor, len(response.strata)).astype(float)
         return collapse(response.strata, donors < 2, donors, population.size)[stratum]
     size, take_all = population.size[units.rows], (units.weight == 1) & ~units.take_none
+    # New firms have no size but real values, which would swamp the ratio of the smallest band.
+    unsized = size <= 0
+    if min((donor & unsized).sum(), (donor & ~unsized).sum()) >= 2:
+        return np.where(unsized, 2 * MAX_BANDS, _size_classes(size, take_all, donor & ~unsized))
+    return _size_classes(size, take_all, donor)
+
+
+def _size_classes(size: Floats, take_all: Bools, donor: Bools) -> Ints:
     if min((donor & take_all).sum(), (donor & ~take_all).sum()) < DONORS_IN_CLASS:
         return _bands(size, donor)
     return np.where(take_all, MAX_BANDS + _bands(size, donor & take_all), _bands(size, donor & ~take_all))

@@ -21,7 +21,7 @@ class Linked:
     ids: pd.DataFrame
     """N rows: the frame's id columns, as text."""
     codes: pd.DataFrame
-    """N rows: each column that names a stratum, a domain or a group, as a categorical of text with no gaps."""
+    """N rows: each column that names a stratum, domain or group, as a categorical of text with no gaps."""
     covariates: pd.DataFrame
     """N rows: each covariate and size measure, as float64 or as a categorical of text. Both may have gaps."""
     selected: pd.DataFrame
