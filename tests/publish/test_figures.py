@@ -1,12 +1,15 @@
 """Grades, and the indicators that follow from a total or tell a unit's value."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from smallwood.errors import InputError
+from smallwood.publish.prepare import prepare
 from smallwood.publish.release import NUMBERS
 from tests.publish.attack import hidden
-from tests.publish.rounds import published, units_of
+from tests.publish.rounds import published, results_of, units_of
 
 BY_ROW = {"by_row": ["row"]}
 SAFE = [100, 90, 80, 70]
@@ -23,6 +26,16 @@ def test_grades_follow_the_thresholds():
     table = graded({"a": 0, "b": 0.125, "c": 0.25, "d": 0.5, "e": np.nan}, caution=0.125, unreliable=0.25)
     assert table["grade"].tolist() == ["A", "A", "B", "C", ""]
     assert table["estimate"].notna().all()
+
+
+def test_a_figure_that_is_mostly_cut_off_is_not_graded_reliable():
+    results = results_of(units_of({"a": SAFE, "b": SAFE}), BY_ROW, {"y": {"indicators": ["total"]}})
+    units = results.data["y"].weighted_units
+    units.take_none[[0, 1, 4]] = True
+    results.data["y"] = replace(results.data["y"], weighted=units)
+    publication, _ = prepare(results)
+    assert publication.figures["grade"].tolist() == ["A", "B", "A"]
+    assert "leaves out 37.5" in repr(publication.quality)
 
 
 def test_unreliable_figures_can_be_withheld():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
+from smallwood.arrays import Bools, Ints
 from smallwood.config import Config
 from smallwood.errors import InputError
 from smallwood.publish.release import Microdata
@@ -29,6 +29,20 @@ def microdata_of(results: Results, domains: Domains) -> Microdata:
     active[selected.loc[selected["status"] == INACTIVE, "unit"]] = False
     tables = [{"contributor": contributor, "active": active}, cells, values, observed]
     return Microdata(results.linked.ids, *(pd.DataFrame(table, copy=False) for table in tables))
+
+
+def take_none_rows(results: Results, target: str) -> Ints:
+    units = results.data[target].weighted_units
+    return units.rows[units.take_none]
+
+
+def mostly_take_none(results: Results, microdata: Microdata, domains: Domains) -> dict[str, Bools]:
+    """By target, the cells that owe more than half of their value to units that could not be sampled."""
+    cells = {}
+    for target in results.config.targets:
+        size, rows = microdata.values[target].abs().to_numpy(), take_none_rows(results, target)
+        cells[target] = domains.sum(size[rows], rows) > domains.sum(size) / 2
+    return cells
 
 
 def supplied_totals(config: Config) -> list[str]:

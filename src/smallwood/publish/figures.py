@@ -44,6 +44,17 @@ def graded(table: pd.DataFrame, reliability: Reliability) -> pd.DataFrame:
     return table.assign(grade=grade, status=np.select([missing, withheld], [MISSING, WITHHELD], PUBLISHED))
 
 
+def cautioned(figures: Figures, cut_off: Mapping[str, Bools]) -> Figures:
+    """No grade A in a target's `cut_off` cells: errors can't show the bias where there is no sample."""
+    marked = {}
+    for (target, indicator), table in figures.items():
+        cells = np.any([cut_off[name] for name in [target, *indicator.other_targets]], axis=0)
+        marked[target, indicator] = table.assign(
+            grade=table["grade"].mask(cells & (table["grade"] == "A"), "B")
+        )
+    return marked
+
+
 def sources(target: str, indicator: Indicator) -> list[Measure]:
     """The measures that a figure tells something about."""
     share = [Measure(target, indicator.name)] if indicator.kind in SHARES else []

@@ -11,7 +11,7 @@ from smallwood.config.publish import Disclosure
 from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.publish import distribution, errors, figures, record
-from smallwood.publish.contributors import FINAL, microdata_of
+from smallwood.publish.contributors import FINAL, microdata_of, mostly_take_none
 from smallwood.publish.disclosure.control import Control
 from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.disclosure.rules import SAFE
@@ -47,7 +47,7 @@ def prepare(results: Results, released: Sequence[Record] = ()) -> tuple[Publicat
         cells |= _protect_distributions(tables, control, microdata, rules)
     else:
         cells = {measure: table.assign(reason=SAFE, protection=0.0) for measure, table in cells.items()}
-    tables = _blanked(tables, cells)
+    tables = _blanked(figures.cautioned(tables, mostly_take_none(results, microdata, domains)), cells)
     disclosed = {measure: figures.disclosed(tables, measure) for measure in control.cells}
     findings = control.audit(disclosed) if rules.enabled else [_UNPROTECTED]
 

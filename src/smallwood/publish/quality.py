@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.publish import wording
+from smallwood.publish.contributors import take_none_rows
 from smallwood.publish.release import CONFIDENTIAL, PUBLISHED, Publication
 from smallwood.report.page import Block, Bullets, Column, Facts, Heading, PlainTable, Section, Text, formats
 from smallwood.results import Results
@@ -108,6 +109,7 @@ def _other_errors(results: Results) -> list[Block]:
             f"Of the selected units, {formats.percent((status == INACTIVE).mean())} were reported as closed"
             " or out of scope. Units that are missing from the frame are not covered by the estimates."
         ),
+        *_cut_off(results),
         Heading("S.13.3.3 Non-response error"),
         Text("The rates are unweighted, and leave out units that were closed or out of scope."),
         Facts(response),
@@ -120,6 +122,16 @@ def _other_errors(results: Results) -> list[Block]:
             " answers."
         ),
     ]
+
+
+def _cut_off(results: Results) -> list[Block]:
+    count = max(len(take_none_rows(results, target)) for target in results.config.targets)
+    text = (
+        f"The survey leaves out {formats.percent(count / len(results.linked.ids))} of the frame's units by"
+        " design. Their values are predicted from other units, and the error measures do not cover the bias"
+        " that this may cause."
+    )
+    return [Text(text)] if count else []
 
 
 def _coherence(results: Results) -> list[Block]:

@@ -48,7 +48,8 @@ def grades(publication: Publication) -> dict[str, str]:
     caution, unreliable = f"{100 * limits.caution:g}%", f"{100 * limits.unreliable:g}%"
     return {
         "A": f"Reliable: the CV is at most {caution}.",
-        "B": f"Use with caution: the CV is above {caution} and at most {unreliable}.",
+        "B": f"Use with caution: the CV is above {caution} and at most {unreliable}, or most of the"
+        " figure is predicted for units that the survey leaves out by design.",
         "C": f"Unreliable{' and withheld' if limits.withhold else ''}: the CV is above {unreliable}.",
     }
 
