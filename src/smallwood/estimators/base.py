@@ -17,6 +17,9 @@ from smallwood.seeds import stream
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 
+NORMAL_MULTIPLE = 1.959963984540054
+"""A 95% interval reaches this many standard errors each way."""
+
 
 @dataclass(frozen=True)
 class Fit:

@@ -8,14 +8,12 @@ import pandas as pd
 
 from smallwood.arrays import Floats, Ints
 from smallwood.config.indicators import Indicator
-from smallwood.estimators.base import Estimates
+from smallwood.estimators.base import NORMAL_MULTIPLE, Estimates
 from smallwood.estimators.design_total import DesignTotal, Support
-from smallwood.indicators.definitions import Distribution, quotient
+from smallwood.indicators.definitions import Distribution, is_beyond, quotient
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Breakdown, Domains
 from smallwood.survey.variance import Crossing, sampling_variance, stratified_variance
-
-NORMAL_QUANTILE = 1.959963984540054
 
 
 def estimate_indicator(
@@ -100,7 +98,7 @@ def _of_distribution(indicator: Indicator, total: DesignTotal) -> Estimates:
     ]
     variance, magnitude = np.concatenate(variances), np.ones(len(estimate))
     if indicator.p is not None:
-        reach = NORMAL_QUANTILE * np.sqrt(np.nan_to_num(variance))
+        reach = NORMAL_MULTIPLE * np.sqrt(np.nan_to_num(variance))
         low, high = np.maximum(indicator.p - reach, 1e-300), np.minimum(indicator.p + reach, 1)
         slope = quotient(distribution.quantile(high) - distribution.quantile(low), high - low)
         variance, magnitude = variance * slope**2, np.abs(estimate)
@@ -112,8 +110,7 @@ def _influence(indicator: Indicator, units: Weighted, cell: Ints, estimate: Floa
     if indicator.p is not None:
         return (units.y <= estimate[cell]).astype(float)
     if indicator.threshold is not None:
-        compare = np.greater if indicator.kind == "share_above" else np.less
-        return compare(units.y, indicator.threshold).astype(float)
+        return is_beyond(units.y, indicator).astype(float)
     weight, order = units.weight * units.active, np.argsort(units.y, kind="stable")
     moments = pd.DataFrame({"count": weight, "sum": weight * units.y}).iloc[order]
     count_below, sum_below = moments.groupby(cell[order]).cumsum().sort_index().to_numpy().T

@@ -14,6 +14,7 @@ from smallwood.models.nested_error import NestedError, Observations, fit_nested_
 from smallwood.models.size_ratio import ratio_magnitude
 from smallwood.models.spread import Spread, winsorised
 from smallwood.survey.data import TargetData
+from smallwood.survey.quantiles import weighted_quantile
 
 CLIPS = (2.0, 3.0, 5.0, 8.0)
 
@@ -88,6 +89,4 @@ class _Slopes:
 
 def _central_ratio(ratios: Floats, x: Floats) -> float:
     """The median ratio, larger units counting more. Where that is zero, as for a rare item, the mean."""
-    order = np.argsort(ratios, kind="stable")
-    mass = np.cumsum(np.sqrt(x[order]))
-    return float(ratios[order][np.searchsorted(mass, mass[-1] / 2)] or ratios @ x / x.sum())
+    return float(weighted_quantile(ratios, np.sqrt(x), 0.5) or ratios @ x / x.sum())

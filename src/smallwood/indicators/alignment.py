@@ -4,6 +4,7 @@ import numpy as np
 
 from smallwood.arrays import Floats
 from smallwood.survey.data import Sample
+from smallwood.survey.quantiles import weighted_quantile
 
 LEVELS = np.linspace(0.005, 0.995, 199)
 FEWEST_RESPONDENTS = 30
@@ -19,15 +20,11 @@ def aligned(values: Floats, sample: Sample) -> Floats:
     if stands_in.sum() < FEWEST_RESPONDENTS:
         return values
     weight = sample.weight[stands_in] - 1
-    simulated, real = (_quantiles(own[stands_in], weight) for own in (values[sample.rows], sample.y))
+    simulated, real = (
+        weighted_quantile(own[stands_in], weight, LEVELS) for own in (values[sample.rows], sample.y)
+    )
     knots, first, repeats = np.unique(simulated, return_index=True, return_counts=True)
     targets = real[first + repeats // 2]
     if knots[0] > 0 and (sample.y >= 0).all():
         knots, targets = np.r_[0, knots], np.r_[0, targets]
     return np.interp(values, knots, targets) + (values - np.clip(values, knots[0], knots[-1]))
-
-
-def _quantiles(values: Floats, weight: Floats) -> Floats:
-    order = np.argsort(values)
-    passed = np.cumsum(weight[order])
-    return values[order[np.searchsorted(passed, LEVELS * passed[-1] * (1 - 1e-12))]]

@@ -53,7 +53,7 @@ class _Chooser:
         self.rows = data.sample.rows
         # Where all respondents are take-all units, a take-none stratum may still need predictions.
         self.others = np.maximum(data.sample.weight - 1, 1e-6)
-        self.respondents = _part(data.population, data)
+        self.respondents = data.population.subset(self.rows)
         self.variance_of = wishes.variance_of or data.population.size_name
 
     def best(self) -> Specification:
@@ -160,15 +160,3 @@ def _affordable(population: Population, n_respondents: int) -> tuple[list[str], 
     kept = narrowest[: np.count_nonzero(used <= room)]
     numbers = [name for name in columns if name in kept and name not in levels]
     return size + numbers, [name for name in levels if name in kept]
-
-
-def _part(population: Population, data: TargetData) -> Population:
-    rows = data.sample.rows
-    return Population(
-        population.covariates.iloc[rows].reset_index(drop=True),
-        population.size[rows],
-        population.size_name,
-        population.stratum[rows],
-        population.domain[rows],
-        population.domain_labels,
-    )

@@ -9,12 +9,12 @@ import pandas as pd
 from smallwood.bootstrap.errors import Key, read_errors
 from smallwood.config import Config
 from smallwood.estimators import build
-from smallwood.estimators.base import Block
+from smallwood.estimators.base import NORMAL_MULTIPLE, Block
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
 from smallwood.stages.combining.checks import Checks
 from smallwood.stages.combining.model_rows import ModelRows
-from smallwood.stages.combining.rows import NORMAL_MULTIPLE, Cells, rows_of
+from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.domains import Domains
 

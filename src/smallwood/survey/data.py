@@ -1,7 +1,7 @@
 """What an estimator sees of one target. N counts population units, n respondents."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,6 +38,12 @@ class Population:
     @property
     def n_domains(self) -> int:
         return len(self.domain_labels)
+
+    def subset(self, rows: Ints) -> "Population":
+        """These units alone, with the codes that their strata and domains have in the frame."""
+        covariates = self.covariates.iloc[rows].reset_index(drop=True)
+        size, stratum, domain = self.size[rows], self.stratum[rows], self.domain[rows]
+        return replace(self, covariates=covariates, size=size, stratum=stratum, domain=domain)
 
     def derived(self, build: Callable[..., T], *arguments: Hashable) -> T:
         """`build(self, *arguments)`, computed once: design matrices, ranks and the like serve all refits."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from smallwood.arrays import Floats, Ints
 from smallwood.survey.data import Population
+from smallwood.survey.quantiles import weighted_quantile
 
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""
@@ -109,12 +110,7 @@ def _all_missing(values: Floats) -> bool:
 def _median_ratio(y: Floats, x: Floats, weight: Floats) -> float:
     """The slope through the origin with the least weighted absolute error."""
     y, x, weight = y[x > 0], x[x > 0], weight[x > 0]
-    if len(x) == 0:
-        return 0.0
-    ratio = y / x
-    order = np.argsort(ratio)
-    mass = np.cumsum((weight * x)[order])
-    return float(ratio[order[np.searchsorted(mass, mass[-1] * (0.5 - 10.0**-DIGITS))]])
+    return float(weighted_quantile(y / x, weight * x, 0.5)) if len(x) else 0.0
 
 
 def _by_medians(values: Floats, stratum: Ints) -> Floats:

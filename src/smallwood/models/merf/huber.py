@@ -3,13 +3,12 @@
 import numpy as np
 
 from smallwood.arrays import Bools, Floats
-
-MEDIAN_TO_SD = 1.4826
+from smallwood.models.spread import MAD_TO_SD
 
 
 def robust_sd(standardised: Floats, nonzero: Bools) -> float:
     """From the units whose target is not zero: the zeros of a rare target would make it vanish."""
-    return MEDIAN_TO_SD * float(np.median(np.abs(standardised[nonzero]))) if nonzero.any() else 0.0
+    return MAD_TO_SD * float(np.median(np.abs(standardised[nonzero]))) if nonzero.any() else 0.0
 
 
 def influence(standardised: Floats, nonzero: Bools, bound: float | None) -> Floats:

@@ -71,15 +71,9 @@ def _pilot_errors(
 ) -> Floats:
     """Out-of-bag errors of the transformed target, domain effects included: those should be small too."""
     whole = pose(data, scale, candidate.relative_size)
-    rows, population = whole.rows, whole.population
+    rows = whole.rows
     # Only the respondents are coded, so a candidate that loses costs nothing in proportion to the frame.
-    respondents = replace(
-        population,
-        covariates=population.covariates.iloc[rows],
-        size=population.size[rows],
-        stratum=population.stratum[rows],
-        domain=population.domain[rows],
-    )
+    respondents = whole.population.subset(rows)
     leaf_size = options.learner.leaf_size or max(5, round(np.sqrt(len(rows)) / 3))
     learner = options.learner.model_copy(update={"trees": PILOT_TREES, "leaf_size": leaf_size})
     brief = {"learner": learner, "variant": "naive", "growing_iterations": 1, "max_iterations": 3}

@@ -11,10 +11,10 @@ from smallwood.arrays import Bools, Floats
 from smallwood.bootstrap.adjustment import Adjustment
 from smallwood.bootstrap.errors import Key, ReplicateErrors
 from smallwood.bootstrap.size_aware import SizeAwareWorld
-from smallwood.estimators.base import Block, Estimates, Fit
+from smallwood.estimators.base import NORMAL_MULTIPLE, Block, Estimates, Fit
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.stages.combining.checks import Checks
-from smallwood.stages.combining.rows import NORMAL_MULTIPLE, Cells, rows_of
+from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from smallwood.arrays import Bools, Floats
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Estimates
 from smallwood.flags import FLAGS
 from smallwood.survey.flags import data_flags
-
-NORMAL_MULTIPLE = ndtri(0.975)
 
 
 @dataclass(frozen=True)
