@@ -4,16 +4,12 @@ from dataclasses import replace
 
 from smallwood.stages.combine import Combined, gather
 from smallwood.storage import layout
-from smallwood.storage.atomic import replacing
+from smallwood.storage.atomic import remove, replacing
 from smallwood.storage.documents import write_document
 from smallwood.storage.parquet import write_table
 from smallwood.workflow.script import main
-from smallwood.workflow.specifications import (
-    PREVIOUS_SPECIFICATIONS,
-    Specifications,
-    read_specifications,
-    switches,
-)
+from smallwood.workflow.specifications import PREVIOUS_SPECIFICATIONS, Specifications, read_specifications
+from smallwood.workflow.switches import switches
 from smallwood.workflow.task import Task
 
 
@@ -35,6 +31,7 @@ def work(task: Task) -> Combined:
         combined = replace(
             combined, findings=[*combined.findings, *switches(before, chosen, history.previous)]
         )
+    remove(task.path(layout.REPORT))  # so that it never lies beside other estimates than its own
     write_document(task.path(layout.SPECIFICATIONS), {"specifications": chosen})
     with replacing(task.path(layout.ESTIMATES)) as partial:
         write_table(combined.estimates, partial)

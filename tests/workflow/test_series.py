@@ -12,7 +12,8 @@ from smallwood.storage.documents import write_document
 from smallwood.storage.reader import open_round
 from smallwood.workflow.plan import plan_of
 from smallwood.workflow.resolve import Configured
-from smallwood.workflow.specifications import read_specifications, switches
+from smallwood.workflow.specifications import read_specifications
+from smallwood.workflow.switches import switches
 from tests.workflow.project import Project
 
 OLD = {"final": {"turnover": {"specification": {"forest": True}, "explanation": ["A forest."]}}}

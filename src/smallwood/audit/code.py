@@ -12,9 +12,14 @@ from smallwood.workflow.launch import PACKAGE, PACKAGED, ROOT
 
 BOOKKEEPING = {"audit", "cli", "workflow"}
 """Packages that decide when a job runs, not what it computes."""
+AUTHORS = {"smallwood/audit/provenance.py", "smallwood/workflow/switches.py"}
+"""The modules among them whose words do reach an output."""
 
 LIBRARIES = {
+    "chardet": "chardet",
+    "clevercsv": "clevercsv",
     "great_expectations": "great-expectations",
+    "highspy": "highspy",
     "jinja2": "jinja2",
     "numba": "numba",
     "numpy": "numpy",
@@ -55,7 +60,8 @@ def loaded_code(script: str) -> list[str]:
     modules = {f"smallwood/{Path(path).resolve().relative_to(PACKAGE).as_posix()}" for path in paths if path}
     packages = {name.split("/")[1] for name in modules}
     data = {name for name in source_digests() if name.split("/")[1] in packages and not name.endswith(".py")}
-    return sorted(name for name in {script, *modules, *data} if name.split("/")[1] not in BOOKKEEPING)
+    files = {script, *modules, *data}
+    return sorted(name for name in files if name in AUTHORS or name.split("/")[1] not in BOOKKEEPING)
 
 
 @cache

@@ -15,6 +15,7 @@ from smallwood.storage import layout
 from smallwood.storage.digests import Digests
 from smallwood.storage.documents import read_document
 from smallwood.storage.parquet import read_table
+from smallwood.workflow.freshness import left_behind
 from smallwood.workflow.specifications import read_specifications
 
 KEYS = ["target", "indicator", "breakdown", "domain", "estimator"]
@@ -81,7 +82,8 @@ def _require_finished(folder: Path) -> None:
     """After a failed run, the estimates are those of other settings than the round's."""
     trail, digests = Trail(folder), Digests()
     jobs = trail.events("run")[-1]["jobs"] if trail.events("run") else [layout.GATHERED]
-    problems = list(unsound(folder, jobs[: jobs.index(layout.GATHERED) + 1], trail, digests))
+    jobs = jobs[: jobs.index(layout.GATHERED) + 1]
+    problems = list(unsound(folder, jobs, trail, digests)) or list(left_behind(folder, jobs))
     problems = problems or [
         f"{name}: has changed" for name in changed_outputs(folder, trail.done[layout.GATHERED], digests)
     ]
@@ -106,6 +108,7 @@ def _facts(folder: Path) -> dict[str, Any]:
     trail = Trail(folder)
     run, config = trail.events("run")[-1], read_document(folder / layout.SNAPSHOT)["config"]
     config["estimators"] = {entry.pop("name"): entry for entry in config["estimators"]}
+    config["first breakdown"] = next(iter(config["breakdowns"]), None)  # the default model domain
     digests = trail.done[layout.VALIDATED]["inputs"]
     chosen = read_specifications(folder / layout.SPECIFICATIONS)
     return {

@@ -1,6 +1,6 @@
 """Check a stored round against its audit trail.
 
-Only hashes and plain JSON are read, so that a round can be checked by any later version.
+Of a released round only hashes and plain JSON are read, so that it can be checked by any later version.
 """
 
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from smallwood.errors import InputError
 from smallwood.storage import layout
 from smallwood.storage.digests import Digests, files_in
 from smallwood.storage.documents import read_document
+from smallwood.workflow.freshness import differing, left_behind
 from smallwood.workflow.rounds import inputs_of, is_released, portable, stored_inputs
 
 
@@ -37,6 +38,7 @@ def verify(folder: Path, config: Config | None = None) -> list[str]:
     try:
         problems += _cut_short(folder, trail)
         problems += _changed_sources(folder, trail, None if is_released(folder) else config, digests)
+        problems = problems or list(left_behind(folder, run["jobs"]))
     except InputError as error:
         problems.append(str(error))
     return list(dict.fromkeys(problems))
@@ -69,9 +71,8 @@ def _changed_sources(folder: Path, trail: Trail, config: Config | None, digests:
     if config:
         inputs |= inputs_of(config)
         now, then = portable(config).model_dump(mode="json"), Config.model_validate(snapshot["config"])
-        for key, value in then.model_dump(mode="json").items():
-            if now[key] != value:
-                yield f"the setting {key}: differs from the one that the round ran with"
+        for key in differing(then.model_dump(mode="json"), now):
+            yield f"the setting {key}: differs from the one that the round ran with"
     for key, digest in trail.done.get(layout.VALIDATED, {}).get("inputs", {}).items():
         if key in inputs and digests(inputs[key]) != digest:
             yield _altered(folder, inputs[key], f"{inputs[key]} (the input {key})")

@@ -1,14 +1,15 @@
 """Which jobs have to run. Only content counts: a job is up to date while all that it used is unchanged."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
 from smallwood.audit.code import code_digest, version_of
 from smallwood.audit.lineage import changed_outputs, input_digests
-from smallwood.audit.trail import Trail
+from smallwood.audit.trail import Record, Trail
 from smallwood.storage.digests import Digests
-from smallwood.workflow.plan import Job
-from smallwood.workflow.rounds import Round
+from smallwood.workflow.plan import Job, plan_of
+from smallwood.workflow.rounds import Round, is_released
 
 
 def stale_jobs(
@@ -28,23 +29,36 @@ def stale_jobs(
     return reasons
 
 
+def left_behind(folder: Path, jobs: Collection[str]) -> Iterator[str]:
+    """A sentence for each artefact of other settings than the round's, as a run that stops early leaves."""
+    if is_released(folder):  # it was up to date then, and later versions may plan other jobs
+        return
+    round_, done = Round.open(folder), Trail(folder).done
+    for name, job in plan_of(round_).items():
+        if name in jobs and name in done and (changed := _changed_settings(round_, job, done[name])):
+            yield f"{name}: made before the setting {changed[0]} was changed"
+
+
 def _change(round_: Round, job: Job, trail: Trail, digests: Digests) -> str | None:
     record = trail.done.get(job.name)
     if record is None:
         return "it has not run yet"
     inputs = input_digests(round_.folder, job.needs, job.sources, digests)
-    settings = job.config(round_).model_dump(mode="json", include=set(record["settings"]))
     libraries = {name: version_of(name) for name in record["libraries"]}
     changed = [
-        *(f"the input {name}" for name in _differing(record["inputs"], inputs)),
-        *(f"the setting {name}" for name in _differing(record["arguments"], job.arguments)),
-        *(f"the setting {name}" for name in _differing(record["settings"], settings)),
+        *(f"the input {name}" for name in differing(record["inputs"], inputs)),
+        *(f"the setting {name}" for name in _changed_settings(round_, job, record)),
         *(["the code"] if code_digest(record["code"]["files"]) != record["code"]["digest"] else []),
-        *(f"the version of {name}" for name in _differing(record["libraries"], libraries)),
+        *(f"the version of {name}" for name in differing(record["libraries"], libraries)),
     ] or [f"the output {name}" for name in changed_outputs(round_.folder, record, digests)]
     return f"{changed[0]} has changed" if changed else None
 
 
-def _differing(old: dict, new: dict) -> list[str]:
+def _changed_settings(round_: Round, job: Job, record: Record) -> list[str]:
+    settings = job.config(round_).model_dump(mode="json", include=set(record["settings"]))
+    return differing(record["arguments"], job.arguments) + differing(record["settings"], settings)
+
+
+def differing(old: dict, new: dict) -> list[str]:
     # As text, because the order of keys counts: the first breakdown is the default model domain.
     return [key for key in old | new if json.dumps(old.get(key)) != json.dumps(new.get(key))]

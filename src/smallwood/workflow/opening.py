@@ -14,7 +14,7 @@ from smallwood.workflow.locks import exclusive
 from smallwood.workflow.plan import jobs_named, plan_of
 from smallwood.workflow.resolve import Configured
 from smallwood.workflow.revisions import Revisions
-from smallwood.workflow.rounds import Round, is_released
+from smallwood.workflow.rounds import Round, inputs_of, is_released
 from smallwood.workflow.session import Session
 from smallwood.workflow.starting import Request
 from smallwood.workflow.status import Status
@@ -70,6 +70,7 @@ def _open(request: Request, dry_run: bool) -> Session:
     else:
         configured = Configured.load(request.config, request.assignments)
         lock = None if dry_run else configured.lock()
+        configured.check_folder()
         if not request.take_over:
             configured.check_claim()
         try:
@@ -83,8 +84,18 @@ def _open(request: Request, dry_run: bool) -> Session:
     return session
 
 
+def _lacks_demo_data(configured: Configured) -> bool:
+    """Snakemake deletes a job's outputs first, so no file that exists may be among the generator's."""
+    inputs = set(inputs_of(configured.config).values())
+    if configured.file != DEMO or any(path.exists() for path in inputs):
+        return False
+    from smallwood.synthetic.rounds import DEMO_FILES
+
+    return inputs == {(ROOT / "data").resolve() / name for name in DEMO_FILES.values()}
+
+
 def _configured(configured: Configured, request: Request, dry_run: bool) -> Session:
-    demo = configured.file == DEMO
+    demo = _lacks_demo_data(configured)
     if not demo:
         configured.check_inputs_exist()
     digests = Digests(configured.revisions.digest_cache)

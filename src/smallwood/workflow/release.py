@@ -13,7 +13,7 @@ from smallwood.storage import layout
 from smallwood.storage.atomic import copy, discard_partials, remove, replacing
 from smallwood.storage.digests import Digests, files_in
 from smallwood.workflow.freshness import stale_jobs
-from smallwood.workflow.plan import plan_of
+from smallwood.workflow.plan import Plan, plan_of
 from smallwood.workflow.resolve import Configured
 from smallwood.workflow.rounds import Round, is_released, with_paths
 from smallwood.workflow.runs import begin_run
@@ -25,6 +25,7 @@ WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 def release(configured: Configured, reason: str | None) -> bool:
     """Seal the latest revision. False if that had been done already."""
     with configured.lock():
+        configured.check_folder()
         configured.check_claim()
         configured.check_inputs_exist()
         digests, folder = Digests(), configured.folder
@@ -43,10 +44,19 @@ def release(configured: Configured, reason: str | None) -> bool:
         begin_run(round_, plan, {}, reason)
         if problems := verify(folder, configured.config):
             raise InputError("\n  ".join([f"{folder} does not verify, so it is not released:", *problems]))
+        _drop_unplanned(folder, plan)
         _seal(round_, reason)
         Status(configured.revisions).write("done", 0)
         _make_read_only(folder)
     return True
+
+
+def _drop_unplanned(folder: Path, plan: Plan) -> None:
+    """The results of a removed target, estimator or replicate are kept for reuse, but are never sealed."""
+    for stage in ("transform", "fit", "bootstrap", "combine"):
+        for manifest in list((folder / stage).rglob(layout.MANIFEST)):
+            if manifest.parent.relative_to(folder).as_posix() not in plan:
+                remove(manifest.parent)
 
 
 def _seal(round_: Round, reason: str | None) -> None:

@@ -61,6 +61,22 @@ class Configured:
                 raise
             return None
 
+    def check_folder(self) -> None:
+        """A run replaces and deletes files in its folder, so that folder must be the round's alone."""
+        folder = self.folder
+        is_ours = any((folder / mark).exists() for mark in (layout.TRAIL, layout.WORK)) or self.stored()
+        if not is_ours and (folder.is_file() or any(folder.glob("[!.]*"))):
+            raise InputError(
+                f"{self.file}: the results would go to {folder}, which holds other files than a round's. "
+                "Set another `output` or `round`."
+            )
+        for key, path in inputs_of(self.config).items():
+            if path.resolve().is_relative_to(folder.resolve()) and not is_released(folder):
+                raise InputError(
+                    f"{self.file}: {key}.path: {path} lies in the round's own folder. "
+                    "Runs replace files there: move it, or set another `output`."
+                )
+
     def check_claim(self) -> None:
         stored = self.stored()
         if stored and stored.config_file != self.file and Trail(self.folder).done:

@@ -10,8 +10,7 @@ from smallwood.storage import layout
 from smallwood.storage.atomic import copy, discard_partials, replacing
 from smallwood.workflow.rounds import is_released
 
-RESERVED = re.compile(r"\..*|.*(\.r\d+|\.status\.json)|.*[/\0].*|", re.DOTALL)
-MAX_NAME_BYTES = 200
+RESERVED = re.compile(r"\.r\d+$|\.status\.json$")
 NOT_INHERITED = {layout.RELEASE, layout.PUBLISH, layout.ESTIMATES, layout.REPORT, layout.STATUS}
 
 
@@ -22,10 +21,10 @@ class Revisions:
 
     @classmethod
     def of(cls, config: Config) -> "Revisions":
-        if RESERVED.fullmatch(config.round) or len(config.round.encode()) > MAX_NAME_BYTES:
+        if ending := RESERVED.search(config.round):
             raise InputError(
-                f"round: {config.round!r} can't name a folder. Use up to {MAX_NAME_BYTES} bytes with no `/`, "
-                "no leading dot, and no ending such as `.r2`, which marks a revision."
+                f"round: {config.round!r} ends in `{ending[0]}`, which marks a revision or a status file. "
+                "Choose another name."
             )
         return cls(Path(config.output), config.round)
 

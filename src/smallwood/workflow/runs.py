@@ -1,5 +1,7 @@
 """The start of a run: the round is fixed on disk, and the trail says who started it and why."""
 
+from collections.abc import Collection
+
 from smallwood.audit import trail
 from smallwood.audit.code import library_versions, package_digest, version_of
 from smallwood.audit.lineage import output_digests
@@ -8,6 +10,12 @@ from smallwood.storage.atomic import remove
 from smallwood.storage.digests import Digests
 from smallwood.workflow.plan import Plan
 from smallwood.workflow.rounds import Round
+
+
+def withdraw_publication(round_: Round, stale: Collection[str]) -> None:
+    """Outdated figures must not wait in publish/ for a run that may never get that far."""
+    if layout.PUBLISHED in stale:
+        remove(round_.folder / layout.PUBLISH)
 
 
 def begin_run(round_: Round, plan: Plan, due: dict[str, str], reason: str | None) -> trail.Record:

@@ -17,7 +17,7 @@ from smallwood.workflow.plan import COMPILE, Job, plan_of
 from smallwood.workflow.resolve import Configured
 from smallwood.workflow.revisions import Revisions
 from smallwood.workflow.rounds import Round, is_released
-from smallwood.workflow.runs import begin_run
+from smallwood.workflow.runs import begin_run, withdraw_publication
 from smallwood.workflow.task import Work, perform
 
 SELECTORS = {
@@ -62,6 +62,7 @@ def _by_hand(stage: str, arguments: argparse.Namespace, work: Work) -> None:
     configured = Configured.load(arguments.config, arguments.set)
     # Shared, so that shards can be run side by side, though not beside the workflow.
     with configured.lock(shared=True):
+        configured.check_folder()
         configured.check_claim()
         configured.check_inputs_exist()
         if is_released(configured.folder):
@@ -78,6 +79,7 @@ def _by_hand(stage: str, arguments: argparse.Namespace, work: Work) -> None:
             first = waiting[0]
             raise InputError(f"Run scripts/{plan[first].stage}.py first: {first} is due, as {stale[first]}.")
         with in_turn(round_.folder / layout.WORK / "begin.lock"):
+            withdraw_publication(round_, stale)
             begin_run(round_, plan, {job.name: "it was run by hand" for job in jobs}, arguments.reason)
         for job in jobs:
             perform(round_, plan, job, work, digests)

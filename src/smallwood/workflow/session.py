@@ -18,7 +18,7 @@ from smallwood.workflow.plan import COMPILE, Job, Plan, plan_of
 from smallwood.workflow.resources import Resources, input_megabytes, resources_of
 from smallwood.workflow.revisions import Revisions
 from smallwood.workflow.rounds import Round
-from smallwood.workflow.runs import begin_run
+from smallwood.workflow.runs import begin_run, withdraw_publication
 from smallwood.workflow.status import Status
 
 DUE = f"{layout.WORK}/due"
@@ -109,6 +109,8 @@ class Session:
             _stop(BAD_INPUT, [f"{self.round.folder} is released. `smallwood rerun` opens a revision."])
 
         def begin() -> None:
+            # A job that is only rerun on request outdates nothing yet.
+            withdraw_publication(self.round, stale_jobs(self.round, self.plan.values(), self.digests))
             self.run = begin_run(self.round, self.plan, self.due, self.reason)
             self.digests.save()
             self.status.write("running")

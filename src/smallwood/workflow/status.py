@@ -5,7 +5,6 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from smallwood.audit.trail import Trail, now
 from smallwood.storage import layout
@@ -36,7 +35,8 @@ class Status:
             "pid": os.getpid(),
             "trail_head": Trail(folder).head,
         }
-        own: list[Path] = [] if is_released(folder) else [folder / layout.STATUS]
+        has_begun = (folder / layout.TRAIL).exists()
+        own = [folder / layout.STATUS] if has_begun and not is_released(folder) else []
         for path in [self.revisions.status, *own]:
             write_document(path, content)
 
