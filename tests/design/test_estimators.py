@@ -42,6 +42,14 @@ def test_thin_domains_have_null_flagged_errors(population, sample, estimator):
     assert table["estimate"].isna().tolist() == [estimator == "direct", False, False]
 
 
+def test_an_imputed_unit_lends_no_error_to_units_that_nobody_stands_for(population, sample, estimator):
+    take_all = in_stratum(sample, "a", "large")[:3]
+    population.loc[[*population.index.difference(sample.index)[:30], *take_all], "region"] = "certain"
+    row = results(population, without_answers(sample, take_all[:1]), settings(estimator)).loc["certain"]
+    assert np.isnan(row["rmse"])
+    assert "no_variation" in row["flags"]
+
+
 def test_a_perfect_fit_gives_no_false_zero_error(population, estimator):
     population["y"] = 0.1 if estimator == "direct" else 0.1 * population["x"]
     row = results(population, sample_of(population), settings(estimator)).loc["overall"]

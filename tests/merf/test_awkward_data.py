@@ -121,3 +121,13 @@ def test_no_numeric_covariate(columns):
     assert fit.prediction.sum() == pytest.approx(y.sum(), rel=0.1)
     if columns:
         np.testing.assert_allclose(np.bincount(group, fit.prediction), np.bincount(group, y), rtol=0.15)
+
+
+def test_domain_effects_are_found_where_most_answers_are_unchanged():
+    data, _, effects = draw("ratio", 0)
+    population, rng = data.population, np.random.default_rng(1)
+    growth = np.exp(0.4 * effects[population.domain] + rng.normal(0, 0.1, len(population)))
+    y = population.size * np.where(rng.random(len(population)) < 0.6, 1, growth)
+    data = observed(data, y)
+    without_effects = rms(relative_errors(data, fitted(data, domains="none"), y))
+    assert rms(relative_errors(data, fitted(data), y)) < 0.7 * without_effects

@@ -24,21 +24,24 @@ class Support:
     census: Bools
     """All its units are take-all and were observed."""
     estimable: Bools
+    unrepresented: Bools
+    """It has units outside the sample, and no sampled unit that stands for more than itself."""
     flags: dict[str, Bools] = field(default_factory=dict)
 
     def __and__(self, other: "Support") -> "Support":
         flags = {code: self.flags.get(code, False) | marked for code, marked in other.flags.items()}
         respondents = np.minimum(self.respondents, other.respondents)
-        return Support(
-            respondents, self.census & other.census, self.estimable & other.estimable, self.flags | flags
-        )
+        census, estimable = self.census & other.census, self.estimable & other.estimable
+        unrepresented = self.unrepresented | other.unrepresented
+        return Support(respondents, census, estimable, unrepresented, self.flags | flags)
 
     def report(self, estimate: Floats, variance: Floats, magnitude: Floats | float) -> Estimates:
         """Null, with a flag, for each figure that the sample can't give, and never a false zero error."""
         estimate = np.where(self.estimable, estimate, np.nan)
         open_to_error = ~self.census & ~np.isnan(estimate)
         has_error = open_to_error & (self.respondents >= 2)
-        varies = variance > (ROUNDING * magnitude) ** 2
+        # An imputed unit's variance must not pass for that of units which nobody stands for.
+        varies = (variance > (ROUNDING * magnitude) ** 2) & ~self.unrepresented
         rmse = np.where(self.census & ~np.isnan(estimate), 0, np.nan)
         np.sqrt(variance, out=rmse, where=has_error & varies)
         flags = {
@@ -100,6 +103,7 @@ def _support(units: Weighted, domains: Domains, assisted: bool, winsorised: Bool
     respondents, for_itself = count(units.observed), units.weight == 1
     census = count(for_itself & units.observed) == domains.counts
     # Where each unit has a value of its own, if only a modelled one, no sample is needed.
-    estimable = assisted | (respondents > 0) | (count(for_itself) == domains.counts)
+    complete = count(for_itself) == domains.counts
+    estimable = assisted | (respondents > 0) | complete
     flags = {"collapsed": count(units.collapsed) > 0, "winsorised": count(winsorised) > 0}
-    return Support(respondents, census, estimable, flags)
+    return Support(respondents, census, estimable, ~complete & (count(~for_itself) == 0), flags)

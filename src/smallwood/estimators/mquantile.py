@@ -11,7 +11,7 @@ from smallwood.arrays import Floats
 from smallwood.estimators.base import Fit
 from smallwood.estimators.linear import LinearEstimator, relative_change
 from smallwood.models.calibration import calibrated
-from smallwood.models.m_quantiles import MQuantiles, fit_m_quantiles
+from smallwood.models.m_quantiles import MQuantiles, fit_m_quantiles, robust_scale
 from smallwood.models.nested_error import Observations, fit_nested_error
 from smallwood.models.specification import Specification
 from smallwood.models.tables import domain_table
@@ -117,7 +117,10 @@ def _effect_sd(data: TargetData, specification: Specification, marginal: Floats,
     """For the bootstrap. It comes from the residuals: the orders lie closer together than the domains do."""
     population, rows = data.population, data.sample.rows
     spread = np.sqrt(specification.variances(population))
-    residuals = np.clip((data.sample.y - marginal[rows]) / spread[rows], -OUTLYING * scale, OUTLYING * scale)
+    residuals = (data.sample.y - marginal[rows]) / spread[rows]
+    if data.unchanged.any():
+        scale = robust_scale(residuals[~data.unchanged], rounding=0)
+    residuals = np.clip(residuals, -OUTLYING * scale, OUTLYING * scale)
     model = fit_nested_error(
         Observations(residuals, population.domain[rows], population.n_domains, np.ones((len(rows), 1)))
     )

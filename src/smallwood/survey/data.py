@@ -12,6 +12,8 @@ from smallwood.findings import Finding
 
 T = TypeVar("T")
 
+STICKY_SHARE = 0.25
+
 
 @dataclass(frozen=True)
 class Population:
@@ -146,6 +148,16 @@ class TargetData:
     @property
     def weighted_units(self) -> Weighted:
         return Weighted.of(self.sample) if self.weighted is None else self.weighted
+
+    @property
+    def unchanged(self) -> Bools:
+        """The respondents whose answer equals their size measure, where that is common, as for head counts.
+
+        A robust scale leaves them out, or it would vanish and make an outlier of every change.
+        """
+        y = self.sample.y
+        same = (y != 0) & (y == self.population.size[self.sample.rows])
+        return same & (same.sum() > STICKY_SHARE * np.count_nonzero(y))
 
     def completed(self, prediction: Floats) -> Floats:
         """Each unit's observed value, or else its prediction."""

@@ -26,7 +26,7 @@ class Problem:
     z: Floats
     precision: Floats
     strata: Ints
-    nonzero: Bools
+    varying: Bools
 
     @property
     def domain(self) -> Ints:
@@ -131,7 +131,7 @@ def _unit(options: MerfOptions) -> float:
 
 
 def _influence(problem: Problem, error: Floats, bound: float | None) -> Floats:
-    return influence(error * np.sqrt(problem.precision), problem.nonzero, bound)
+    return influence(error * np.sqrt(problem.precision), problem.varying, bound)
 
 
 def _bounded(problem: Problem, error: Floats, bound: float | None) -> Floats:

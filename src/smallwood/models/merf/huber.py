@@ -4,17 +4,23 @@ import numpy as np
 
 from smallwood.arrays import Bools, Floats
 from smallwood.models.spread import MAD_TO_SD
+from smallwood.survey.data import TargetData
 
 
-def robust_sd(standardised: Floats, nonzero: Bools) -> float:
-    """From the units whose target is not zero: the zeros of a rare target would make it vanish."""
-    return MAD_TO_SD * float(np.median(np.abs(standardised[nonzero]))) if nonzero.any() else 0.0
+def varying_units(data: TargetData) -> Bools:
+    """The zeros of a rare target, or the unchanged answers of a sticky one, would make a scale vanish."""
+    return (data.sample.y != 0) & ~data.unchanged
 
 
-def influence(standardised: Floats, nonzero: Bools, bound: float | None) -> Floats:
+def robust_sd(standardised: Floats, varying: Bools) -> float:
+    """From the units that `varying_units` gives."""
+    return MAD_TO_SD * float(np.median(np.abs(standardised[varying]))) if varying.any() else 0.0
+
+
+def influence(standardised: Floats, varying: Bools, bound: float | None) -> Floats:
     """The share of each residual that lies within `bound` robust standard deviations."""
     share = np.ones(len(standardised))
     if bound is None:
         return share
-    limit, magnitude = bound * robust_sd(standardised, nonzero), np.abs(standardised)
+    limit, magnitude = bound * robust_sd(standardised, varying), np.abs(standardised)
     return np.divide(limit, magnitude, out=share, where=magnitude > limit)

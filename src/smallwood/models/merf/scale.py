@@ -8,7 +8,7 @@ from smallwood.arrays import Floats, Ints
 from smallwood.models.design_matrix import design_matrix
 from smallwood.models.formula import main_effects
 from smallwood.models.least_squares import weighted_least_squares
-from smallwood.models.merf.huber import influence
+from smallwood.models.merf.huber import influence, varying_units
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.transformations import Transformation, typical_magnitude
 from smallwood.survey.data import Population, TargetData
@@ -87,7 +87,7 @@ def _linear(data: TargetData, ratio: Scale, options: MerfOptions) -> Scale:
     fitted = ratio.baseline[rows]
     weight: Floats = ratio.precision[rows] / ratio.unit[rows] ** 2
     for _ in range(REWEIGHTINGS):
-        share = influence((y - fitted) * np.sqrt(weight), data.sample.y != 0, options.bound)
+        share = influence((y - fitted) * np.sqrt(weight), varying_units(data), options.bound)
         coefficients = weighted_least_squares(x, y, weight * share)
         fitted = x @ coefficients
         if raw:

@@ -7,7 +7,7 @@ import numpy as np
 
 from smallwood.arrays import Floats
 from smallwood.models.merf.fitting import Problem, fit_merf
-from smallwood.models.merf.huber import robust_sd
+from smallwood.models.merf.huber import robust_sd, varying_units
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, fit_scale
 from smallwood.models.transformations import Transformation, estimate_transformation, regression_score
@@ -48,7 +48,7 @@ def specify(data: TargetData, options: MerfOptions, rng: np.random.Generator) ->
         weight * _pilot_errors(data, scales[one.baseline], one, options, np.random.default_rng(seed))
         for one in candidates
     ]
-    cap = LOSS_BOUND * robust_sd(errors[0], y != 0)
+    cap = LOSS_BOUND * robust_sd(errors[0], varying_units(data))
     best, least = candidates[0], np.inf
     for candidate, error in zip(candidates, errors, strict=True):
         # The baseline's coefficients are not out of bag, so Akaike's final prediction error charges for them.
@@ -63,7 +63,9 @@ def pose(data: TargetData, scale: Scale, relative_size: bool) -> Problem:
     sample = data.sample
     population = data.population.derived(_with_relative_size) if relative_size else data.population
     z = scale.to_model(sample.y, sample.rows)
-    return Problem(population, sample.rows, z, scale.precision[sample.rows], sample.stratum, sample.y != 0)
+    return Problem(
+        population, sample.rows, z, scale.precision[sample.rows], sample.stratum, varying_units(data)
+    )
 
 
 def _pilot_errors(
