@@ -11,7 +11,7 @@ from smallwood.study.config import Study
 from tests.docs.pages import PAGES, blocks, name_of
 
 REST_OF_A_ROUND = {
-    "targets": {"turnover": {}},
+    "targets": {"turnover": {"covariates": ["x", "wp", "size_class", "previous", "employees"]}},
     "design": {"strata": ["division", "size_class"]},
 }
 REST_OF_A_STUDY = {"population": {"synthetic": "retail"}, "sampling": {"n": 100}, "targets": {"turnover": {}}}
