@@ -18,7 +18,7 @@ from smallwood.workflow.environment import keep_private
 STUDIES = Path(__file__).resolve().parents[1] / "config" / "studies"
 TRIALS = [
     *["standard", "standard-rich", "standard-nonresponse", "all-firms", "farms", "schools"],
-    *["municipalities", "retail", "nonlinear"],
+    *["municipalities", "municipalities-built", "retail", "nonlinear"],
 ]
 PUBLISHED = "final"
 

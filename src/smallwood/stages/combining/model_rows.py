@@ -20,6 +20,8 @@ from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 
 SCALE_WITH_TARGET = ("total", "mean", "mean_active", "quantile", "ratio")
+MOST_FREEDOM = 15
+"""With any number of replicates, an RMSE rests on one sample's tails, and varies by about a sixth."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,16 @@ class ModelRows:
             return estimates, NORMAL_MULTIPLE
         self.checks.monte_carlo(self.name, key, errors)
         mse = for_interval = errors.mse
+        freedom = np.maximum(errors.count, 1)
         if adjustment:
             mse = adjustment.mse(errors, estimates.estimate)
             for_interval = adjustment.for_interval(mse, estimates.estimate)
+            freedom = np.minimum(freedom, MOST_FREEDOM)
             if (self.name, key[1]) == ("final", "total"):
                 self.checks.unmodelled_effects(key[0], 2 * adjustment.unmodelled > mse)
         widening = np.sqrt(np.divide(for_interval, mse, out=np.ones(len(mse)), where=mse > 0))
         # Student's t, because an RMSE from few replicates is itself uncertain.
-        return replace(estimates, rmse=np.sqrt(mse)), stdtrit(np.maximum(errors.count, 1), 0.975) * widening
+        return replace(estimates, rmse=np.sqrt(mse)), stdtrit(freedom, 0.975) * widening
 
 
 def _adjustment(estimator: ModelEstimator, data: TargetData, fit: Fit, domains: Domains) -> Adjustment | None:
