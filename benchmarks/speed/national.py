@@ -5,6 +5,7 @@ from statistics import mean
 from benchmarks.speed.national_round import jobs_of
 from benchmarks.speed.page import machine, shown, table
 from benchmarks.speed.schedule import Step, critical_path, makespan
+from smallwood.storage import layout
 from smallwood.workflow.plan import plan_of
 from smallwood.workflow.resolve import Configured
 from smallwood.workflow.resources import input_megabytes, resources_of
@@ -28,7 +29,7 @@ def measure(bench):
 def _kind(name):
     """A job's name without its target: `fit/turnover/final` is a `fit final`."""
     stage, _, *rest = name.split("/")
-    return " ".join([stage, *rest[:1]])
+    return "publish" if name == layout.PUBLISHED else " ".join([stage, *rest[:1]])
 
 
 def _growth(tenth, full):

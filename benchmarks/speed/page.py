@@ -17,7 +17,7 @@ def shown(value):
         return ", ".join(map(shown, value))
     if not isinstance(value, float):
         return "" if value is None else str(value)
-    return f"{value:,.0f}" if value >= 10 else f"{value:#.2g}"
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"
 
 
 def machine():
