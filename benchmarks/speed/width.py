@@ -17,7 +17,7 @@ from smallwood.estimators import METHODS
 from smallwood.workflow.launch import ROOT
 
 STUDY, TARGET = ROOT / "config" / "studies" / "nonlinear.yaml", "turnover"
-SIZES = {"small": (0.1, 500), "large": (5, 15_000)}
+SIZES = {"small": (0.1, 1_000), "large": (5, 15_000)}
 """The population's scale, and the sample's size."""
 REPLICATES = 10
 INDICATORS = [
