@@ -92,7 +92,7 @@ def _commands(folder, study):
     config, results = folder / "round.yaml", folder / "results"
     files = [folder / f"{name}.parquet" for name in ("frame", "survey", "register")]
     other = {"round": "other", "estimators": ["direct", "final"], f"targets.{TARGET}.indicators": INDICATORS}
-    brief = {"samples": 2, "estimators": ["direct", "final"], "output": str(results)}
+    brief = {"samples": 2, "estimators": ["direct", "final"], "output": str(folder / "studies")}
     return {
         "`run` again": ["run", config, "--cores", 1],
         "`run` with `direct`, `final` and all indicators": ["run", config, "--cores", 1, *_set(other)],
