@@ -101,8 +101,8 @@ class DistinctRows:
             key, keys = key * levels[column] + columns.codes[column], keys * int(levels[column])
         _, examples, row_of_unit = np.unique(key, return_index=True, return_inverse=True)
         packed = columns.codes.reshape(-1)[: len(levels) * len(examples)].reshape(len(levels), len(examples))
-        for column, codes in enumerate(columns.codes):
-            packed[column] = codes[examples]
+        for position, codes in enumerate(columns.codes):
+            packed[position] = codes[examples]
         return cls(Columns(packed, columns.categories), row_of_unit, lead)
 
     def units(self, units: Ints) -> Columns:

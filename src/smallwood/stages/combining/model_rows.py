@@ -50,7 +50,7 @@ class ModelRows:
                 tables[key] = rows_of(_flagged(estimates, cells[key], doubts), cells[key], multiple)
         return tables
 
-    def _measured(self, key: Key, adjustment: Adjustment | None) -> tuple[Estimates, Floats]:
+    def _measured(self, key: Key, adjustment: Adjustment | None) -> tuple[Estimates, Floats | float]:
         """The estimates with their RMSE, and the multiples of it that their intervals reach."""
         estimates, errors = self.fitted.estimates[key], self.errors.get(key)
         if errors is None:
