@@ -45,7 +45,7 @@ def run(population, rows, answers=None, **settings):
     linked = Linked(
         ids=pd.DataFrame({"id": population.index.astype(str)}),
         codes=population[CODES].astype("category"),
-        covariates=population[["x", "online"]],
+        covariates=population[["x", "online", "region"]].astype({"region": "category"}),
         selected=pd.DataFrame({"unit": rows, "status": status}),
         answers=answers.reset_index(drop=True),
     )

@@ -79,3 +79,14 @@ def test_intervals_stay_above_zero_and_never_end_at_the_observed_sum():
     observed = wild.loc[ROWS].groupby(["industry", "region"])["y"].sum().reindex(rows.index)
     assert rows["lower"].min() == 0
     assert not np.isclose(rows["lower"], observed).any()
+
+
+def test_a_small_effect_of_a_categorical_covariate_is_kept_whole():
+    shift = POPULATION["region"].map({"n": 0.93, "e": 0.98, "s": 1.02, "w": 1.07})
+    population = POPULATION.assign(y=POPULATION["y"] * shift)
+    targets = {"y": {"covariates": ["x", "region"]}}
+    results = run(population, draw(population, 0, 150), targets=targets, bootstrap={"replicates": 10})
+    assert "ratio" in results.fits["y", "final"].parameters["specification"]["baselines"]
+    errors = table(results, "by_region")["estimate"] / population.groupby("region")["y"].sum() - 1
+    assert errors.abs().max() < 0.015
+    assert "unmodelled_effects" not in codes(results)

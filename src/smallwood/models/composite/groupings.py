@@ -7,7 +7,7 @@ from smallwood.arrays import Ints
 from smallwood.survey.data import Population
 
 MAX_LEVELS = 30
-"""A classification with more levels gets random effects, and one with fewer a coefficient for each."""
+"""A classification with more levels gets no coefficients in the baselines."""
 
 
 def design_variables(population: Population) -> dict[str, pd.Series]:
@@ -32,11 +32,13 @@ def has_many_levels(column: pd.Series) -> bool:
 def groupings(population: Population) -> list[Ints]:
     """Each unit's group in each classification that gets random effects, coarsest first.
 
-    They are the variables of a model domain that has several, and covariates and strata of many levels.
+    They are the variables of a model domain that has several, strata of many levels, and the other
+    categorical covariates, of whose effects an average with the ratio baseline keeps only a part.
     """
     parts = [pd.factorize(labels)[0] for _, labels in population.domain_labels.items()]
     levels = [part[population.domain] for part in parts if part.max() + 1 < population.n_domains]
     for name, column in {**population.covariates, **design_variables(population)}.items():
-        if has_many_levels(column) and name not in population.domain_labels:
+        outside_design = column.dtype == "category" and name not in population.stratum_labels
+        if (outside_design or has_many_levels(column)) and name not in population.domain_labels:
             levels.append(pd.factorize(column.array.codes)[0])
     return sorted((level.astype(np.int32) for level in levels), key=np.max)

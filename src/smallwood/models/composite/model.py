@@ -127,8 +127,11 @@ def _zero_domains(data: TargetData) -> Bools:
 
 
 def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> RelativeFit:
-    """The coarser of the groups and the model domains go first, and the finer get what is left."""
-    offset = marginal if n_groups < respondents.n_domains else fit_relative(respondents, marginal).fitted
+    """Groups of whole model domains go before the domains' effects. Others get what those leave."""
+    of_domain = np.zeros(respondents.n_domains, group.dtype)
+    of_domain[respondents.domain] = group
+    nests = np.array_equal(of_domain[respondents.domain], group)
+    offset = marginal if nests else fit_relative(respondents, marginal).fitted
     return fit_relative(Respondents(respondents.y, group, n_groups), offset)
 
 
