@@ -12,7 +12,7 @@ from smallwood.bootstrap.new_effects import GroupEffects, NewEffects
 from smallwood.models.nested_error import Observations, fit_nested_error
 from smallwood.models.spread import Spread, winsorised
 from smallwood.survey.data import Population, TargetData
-from smallwood.survey.domains import Breakdown
+from smallwood.survey.domains import Breakdown, nests_in
 
 EXACT = 1e-7
 LARGEST_LEVERAGE = 0.5
@@ -113,9 +113,7 @@ class SizeAwareWorld:
     def unmodelled_variance(self, breakdown: Breakdown) -> float:
         """The variance of the relative effects of a breakdown that divides the model domains."""
         population, rows = self.data.population, self.data.sample.rows
-        usual_domain = np.zeros(population.n_domains, breakdown.code.dtype)
-        usual_domain[population.domain] = breakdown.code
-        if np.array_equal(usual_domain[population.domain], breakdown.code):
+        if nests_in(population.domain, breakdown.code):
             return 0.0
         steadiness = np.maximum(self._magnitude(self.prediction)[rows], self.spread.floor) / self.scale
         relative = winsorised(self.residual / self.scale, CLIP) / steadiness

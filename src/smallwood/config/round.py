@@ -1,7 +1,5 @@
 """The whole config of a round."""
 
-from typing import Any
-
 from pydantic import Field, field_validator
 
 from smallwood.config.base import FilePath, Names, Settings
@@ -11,7 +9,7 @@ from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, 
 from smallwood.config.publish import Publish
 from smallwood.config.report import Report
 from smallwood.config.series import Series
-from smallwood.config.targets import Identity, Target
+from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 
 
 class Config(Settings):
@@ -51,12 +49,7 @@ class Config(Settings):
     output: FilePath = Field("results", validate_default=True)
     """The folder that holds the rounds, relative to the config file."""
 
-    @field_validator("targets", mode="before")
-    @classmethod
-    def _bare_target_takes_defaults(cls, targets: Any) -> Any:
-        if isinstance(targets, dict):
-            return {name: {} if target is None else target for name, target in targets.items()}
-        return targets
+    _bare_targets = field_validator("targets", mode="before")(with_bare_targets_filled)
 
     def model_domain(self, target: str) -> list[str]:
         chosen = self.targets[target].model_domain

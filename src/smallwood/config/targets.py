@@ -43,3 +43,10 @@ class Identity(Settings):
     @property
     def targets(self) -> list[str]:
         return [self.total, *self.parts]
+
+
+def with_bare_targets_filled(targets: Any) -> Any:
+    """A target that is only named takes the defaults."""
+    if isinstance(targets, dict):
+        return {name: {} if target is None else target for name, target in targets.items()}
+    return targets

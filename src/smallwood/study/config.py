@@ -9,7 +9,7 @@ from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, MAX_REPLICATES, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, Frame, Register
 from smallwood.config.messages import suggestion
-from smallwood.config.targets import Identity, Target
+from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 from smallwood.study.sampling_config import Sampling
 from smallwood.synthetic import UNITS
 
@@ -127,12 +127,7 @@ class Study(Settings):
             raise ValueError("a study takes its strata from `sampling.strata`")
         return {**design, "strata": strata}
 
-    @field_validator("targets", mode="before")
-    @classmethod
-    def _bare_target_takes_defaults(cls, targets: Any) -> Any:
-        if isinstance(targets, dict):
-            return {name: {} if target is None else target for name, target in targets.items()}
-        return targets
+    _bare_targets = field_validator("targets", mode="before")(with_bare_targets_filled)
 
     @property
     def designs(self) -> dict[str, Sampling]:

@@ -21,6 +21,13 @@ def group_codes(codes: pd.DataFrame, columns: list[str]) -> Ints:
     return combined.astype(np.int32)
 
 
+def nests_in(fine: Ints, coarse: Ints) -> bool:
+    """Whether each group of `fine` lies within one group of `coarse`."""
+    coarse_of = np.zeros(fine.max() + 1, coarse.dtype)
+    coarse_of[fine] = coarse
+    return np.array_equal(coarse_of[fine], coarse)
+
+
 def group_labels(codes: pd.DataFrame, columns: list[str], group: Ints) -> pd.DataFrame:
     """The text of `columns` for each group that `group_codes` numbered."""
     first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))

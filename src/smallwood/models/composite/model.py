@@ -22,6 +22,7 @@ from smallwood.models.learners import Learner
 from smallwood.models.size_ratio import positive_size, ratio_magnitude
 from smallwood.models.spread import Spread
 from smallwood.survey.data import TargetData
+from smallwood.survey.domains import nests_in
 
 WORTH_A_FOREST = 0.01
 """The least share of the residual variance for which the forest is kept."""
@@ -128,10 +129,7 @@ def _zero_domains(data: TargetData) -> Bools:
 
 def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> RelativeFit:
     """Groups of whole model domains go before the domains' effects. Others get what those leave."""
-    of_domain = np.zeros(respondents.n_domains, group.dtype)
-    of_domain[respondents.domain] = group
-    nests = np.array_equal(of_domain[respondents.domain], group)
-    offset = marginal if nests else fit_relative(respondents, marginal).fitted
+    offset = marginal if nests_in(respondents.domain, group) else fit_relative(respondents, marginal).fitted
     return fit_relative(Respondents(respondents.y, group, n_groups), offset)
 
 
