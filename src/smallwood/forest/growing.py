@@ -12,6 +12,9 @@ COLUMN, LOW, HIGH, LEFT = range(4)
 
 LOW is 0 where gaps go left and 1 where they go right."""
 
+Places = tuple[Ints, Ints]
+"""Each unit's node, and whether that is a right child."""
+
 
 @kernel
 def fill_bag(presorted: Ints, offsets: Ints, mass: Floats, keys: Ints, ranks: Ints) -> int:
@@ -38,9 +41,12 @@ def grow_tree(
     nodes = np.zeros((capacity, 4), np.int32)
     totals = np.zeros((capacity, mass.shape[1]))
     pending = np.empty((capacity, 3), np.int64)
-    columns, spare, others = np.arange(len(keys)), np.empty(size, np.int64), np.zeros(size)
+    columns, spare, scratch = np.arange(len(keys)), np.empty(size, np.int64), np.empty((2, size))
+    # A byte for each unit stays in the processor's cache where its node's number would not.
+    on_right = np.empty(len(mass), np.uint8)
+    places = node_of, on_right
 
-    _assign(keys, 0, (0, size), 0, mass, totals, node_of)
+    _assign(keys, 0, (0, size), 0, mass, totals, places)
     pending[0, 0], pending[0, 1], pending[0, 2] = 0, 0, size
     count, waiting = 1, int(size >= 2 * leaf_size)
     while waiting:
@@ -60,7 +66,7 @@ def grow_tree(
             while True:
                 span = begin, begin + leaf_size, min(end - 1, end - leaf_size + begin - start)
                 if span[1] <= span[2]:
-                    gain, position = best_cut(keys, candidate, span, mass, own, others)
+                    gain, position = best_cut(keys, candidate, span, mass, own, scratch)
                     if gain > best * (1 + 1e-7):
                         best, column, first, cut = gain, candidate, begin, position
                 if keys[candidate, begin] >> 32:
@@ -75,9 +81,9 @@ def grow_tree(
         count += 2
         gains[column] += best * own[0]
         if first > start:
-            _assign(keys, column, (start, first), left + 1, mass, totals, node_of)
-        _assign(keys, column, (first, cut), left, mass, totals, node_of)
-        _assign(keys, column, (cut, end), left + 1, mass, totals, node_of)
+            _assign(keys, column, (start, first), left + 1, mass, totals, places)
+        _assign(keys, column, (first, cut), left, mass, totals, places)
+        _assign(keys, column, (cut, end), left + 1, mass, totals, places)
         # Where the node has no gaps to learn from, later ones follow the heavier child.
         no_gaps = keys[column, start] >> 32 > 0
         lighter = totals[left, 0] * (1 + 1e-9) < totals[left + 1, 0]
@@ -94,7 +100,7 @@ def grow_tree(
             for other in range(len(keys)):
                 # A column that can't split is left as it is: any part of its range can't split either.
                 if (other != column or first > start) and has_split(keys, other, start, end, leaf_size):
-                    _partition(keys, other, (start, end), node_of, left, spare)
+                    _partition(keys, other, (start, end), on_right, spare)
     return nodes[:count].copy()
 
 
@@ -109,14 +115,15 @@ def _rounding_noise(totals: Floats) -> float:
 
 @kernel
 def _assign(
-    keys: Ints, column: int, span: tuple[int, int], node: int, mass: Floats, totals: Floats, node_of: Ints
+    keys: Ints, column: int, span: tuple[int, int], node: int, mass: Floats, totals: Floats, places: Places
 ) -> None:
     """Put a range of units in a node. Summing afresh keeps light nodes exact beside heavy ones."""
+    node_of, on_right = places
     for target in range(1, mass.shape[1]):
         weight, total = 0.0, 0.0
         for position in range(span[0], span[1]):
             unit = keys[column, np.uintp(position)] & UNIT
-            node_of[unit] = node
+            node_of[unit], on_right[unit] = node, node % 2 == 0
             weight += mass[unit, 0]
             total += mass[unit, target]
         totals[node, target] += total
@@ -125,13 +132,13 @@ def _assign(
 
 
 @kernel
-def _partition(keys: Ints, column: int, span: tuple[int, int], node_of: Ints, left: int, spare: Ints) -> None:
+def _partition(keys: Ints, column: int, span: tuple[int, int], on_right: Ints, spare: Ints) -> None:
     """Move the left child's units to the front, keeping both children sorted."""
     own, moved = keys[column, span[0] : span[1]], 0
     for position in range(len(own)):
         key = own[position]
         own[np.uintp(position - moved)] = key
         spare[np.uintp(moved)] = key
-        moved += node_of[key & UNIT] - left
+        moved += on_right[key & UNIT]
     for position in range(moved):
         own[np.uintp(len(own) - moved + position)] = spare[position]

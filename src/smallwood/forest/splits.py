@@ -25,41 +25,33 @@ def has_split(keys: Ints, column: int, start: int, end: int, leaf_size: int) -> 
 
 @kernel
 def best_cut(
-    keys: Ints, column: int, span: tuple[int, int, int], mass: Floats, totals: Floats, others: Floats
+    keys: Ints, column: int, span: tuple[int, int, int], mass: Floats, totals: Floats, scratch: Floats
 ) -> tuple[float, int]:
     """The best left child `keys[column, first:cut]` with `lowest <= cut <= highest`, and its gain.
 
-    The gain is the fall in the weighted sum of squares, over the node's weight. `others` is scratch space
-    for the gains of all targets but the first, and stays zero where there are none.
+    The gain is the fall in the weighted sum of squares, over the node's weight. The running sums go to
+    `scratch` first: a short loop hides the wait for scattered units, and the next one is vectorised.
     """
     first, lowest, highest = span
     total = totals[0]
-    for target in range(2, len(totals)):
-        deviation, mean = 0.0, totals[target] / total
+    for target in range(1, len(totals)):
+        mean, weight, deviation = totals[target] / total, 0.0, 0.0
         for position in range(first, highest):
-            unit = keys[column, np.uintp(position)] & UNIT
+            at = np.uintp(position)
+            unit = keys[column, at] & UNIT
+            weight += mass[unit, 0]
             deviation += mass[unit, target] - mean * mass[unit, 0]
-            earlier = others[np.uintp(position)] if target > 2 else 0.0
-            others[np.uintp(position)] = earlier + deviation * deviation
-
-    mean, weight, deviation = totals[1] / total, 0.0, 0.0
-    for position in range(first, lowest - 1):
-        unit = keys[column, np.uintp(position)] & UNIT
-        weight += mass[unit, 0]
-        deviation += mass[unit, 1] - mean * mass[unit, 0]
+            scratch[0, at] = weight
+            scratch[1, at] = deviation * deviation + scratch[1, at] if target > 1 else deviation * deviation
 
     # Without the margin, rounding could leave a light right child with no weight and an infinite gain.
-    padded = total * (1 + 1e-11)
-    best, key = 0, keys[column, np.uintp(lowest - 1)]
+    padded, best = total * (1 + 1e-11), 0
     for position in range(lowest - 1, highest):
-        unit, following = key & UNIT, keys[column, np.uintp(position + 1)]
-        weight += mass[unit, 0]
-        deviation += mass[unit, 1] - mean * mass[unit, 0]
-        if following > key | UNIT:
-            gain = (deviation * deviation + others[np.uintp(position)]) / (weight * (padded - weight))
-            # Positive floats sort like their bits, so one integer maximum finds both gain and position.
-            best = max(best, int(np.float64(gain).view(np.int64)) & ~POSITION | position)
-        key = following
+        at = np.uintp(position)
+        gain = scratch[1, at] / (scratch[0, at] * (padded - scratch[0, at]))
+        value_ends = keys[column, at + np.uintp(1)] > keys[column, at] | UNIT
+        # Positive floats sort like their bits, so one integer maximum finds both gain and position.
+        best = max(best, value_ends * (int(np.float64(gain).view(np.int64)) & ~POSITION | position))
     return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
 
 
