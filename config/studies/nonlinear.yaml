@@ -22,5 +22,5 @@ estimators:
   - {name: yardstick, method: robust_ratio, power: 0.75, clip: 3}
 samples: 200
 bootstrap: {replicates: 60, estimators: [final], samples: 50}
-seed: 2027
+seed: 2028
 output: ../../results/studies

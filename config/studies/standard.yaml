@@ -26,5 +26,5 @@ estimators:
   - {name: merf_smearing, method: merf, baseline: none, back_transformation: smearing, learner: {leaf_size: 5}}
 samples: 200
 bootstrap: {replicates: 60, estimators: [final], samples: 50}
-seed: 2027
+seed: 2028
 output: ../../results/studies

@@ -89,9 +89,18 @@ def test_weights_that_span_many_orders_of_magnitude_still_fit_the_light_units():
 def test_leaf_size_follows_the_noise():
     x, y = friedman(1_000)
     noise = np.random.default_rng(5).normal(size=len(y))
-    forest = SurveyForest(5, min_samples_leaf="auto", random_state=0)
+    forest = SurveyForest(200, min_samples_leaf="auto", random_state=0)
     assert forest.fit(x, y).min_samples_leaf_ <= 6
     assert forest.fit(x, y + 30 * noise).min_samples_leaf_ >= 48
+
+
+def test_few_trees_get_the_larger_leaves_that_suit_them():
+    x, y = friedman(2_000)
+    y = y + 4 * np.random.default_rng(5).normal(size=len(y))
+    few, many = (SurveyForest(trees, min_samples_leaf="auto", random_state=0).fit(x, y) for trees in (5, 300))
+    assert few.min_samples_leaf_ > many.min_samples_leaf_
+    as_for_many = SurveyForest(5, min_samples_leaf=many.min_samples_leaf_, random_state=0).fit(x, y)
+    assert few.oob_score_ > as_for_many.oob_score_
 
 
 @pytest.mark.parametrize("n", [1, 2, 30])

@@ -18,7 +18,8 @@ def choose_leaf_size(plan: Plan, y: Floats, weight: Floats, strata: Ints, rng: n
     """The size among 3, 6, 12, ... with the least weighted out-of-bag error, searched from the largest.
 
     A small trial forest is noisier than the real one, most of all with small leaves. The product of the
-    residuals of two independent ones is free of that noise, so it stands in for the squared residual.
+    residuals of two independent ones is free of that noise, and their difference measures it. So the
+    error is estimated for as many trees as `plan` has.
     """
     trees = int(np.clip(120_000 // len(y), 8, 48))
     pair = [replace(plan, bags=draw_bags(strata, trees, rng), seeds=draw_seeds(trees, rng)) for _ in range(2)]
@@ -29,7 +30,8 @@ def choose_leaf_size(plan: Plan, y: Floats, weight: Floats, strata: Ints, rng: n
     best, least = 0, np.inf
     for step, size in enumerate(sizes):
         first, second = (y - Forest.fit(replace(half, leaf_size=size), y, weight).out_of_bag for half in pair)
-        error = ((first * second).T * weight).sum()
+        noise = (first - second) ** 2 / 2 * trees / len(plan.bags)
+        error = ((first * second + noise).T * weight).sum()
         if error < least - 1e-9 * abs(least) or step == 0:
             best, least = step, error
         elif step - best >= PATIENCE:
