@@ -1,6 +1,7 @@
 """Check the estimators' options, and compile the kernels that they use. Running this by hand is optional."""
 
 import sys
+from importlib import import_module
 
 from smallwood.estimators import estimator_class
 from smallwood.stages.validate import check_estimators
@@ -13,9 +14,11 @@ def work(task: Task) -> None:
     for entry in task.config.estimators:
         estimator_class(entry.method)  # imports what it is built on
     if "smallwood.models.learners" in sys.modules:
-        from smallwood.forest.warm import warm
-
-        warm()
+        import_module("smallwood.forest.warm").warm()
+    if m_quantiles := sys.modules.get("smallwood.models.m_quantiles"):
+        m_quantiles.warm()
+    if any(one.of_distribution for target in task.config.targets.values() for one in target.indicators):
+        import_module("smallwood.indicators.kernels").warm()
 
 
 if __name__ == "__main__":

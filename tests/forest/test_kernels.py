@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from smallwood.forest.kernels import default_threads
+from smallwood.threads import default_threads
 
 IMPORT = "from smallwood.forest.kernels import kernel\n"
 CALLER = IMPORT + "from inner import inner\n@kernel\ndef outer(): return inner()"

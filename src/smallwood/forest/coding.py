@@ -11,6 +11,8 @@ import pandas as pd
 
 from smallwood.arrays import Bools, Floats, Ints
 from smallwood.forest.kernels import kernel
+from smallwood.sorting import dense_ranks
+from smallwood.threads import for_each_column
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,17 @@ class Columns:
     @classmethod
     def of(cls, columns: Iterable[pd.Series], shape: tuple[int, int]) -> "Columns":
         codes, categories = np.empty(shape, np.int32), np.zeros(shape[0], np.int64)
-        for position, column in enumerate(columns):
+
+        def code(numbered: tuple[int, pd.Series]) -> None:
+            position, column = numbered
             if isinstance(column.dtype, pd.CategoricalDtype):
                 # Categories are numbered by first appearance, so that their labels decide no tie.
                 numbers, levels = pd.factorize(column)
                 codes[position], categories[position] = numbers + 1, len(levels) + 1
             else:
                 codes[position] = _ranks(column.to_numpy(float))
+
+        for_each_column(code, enumerate(columns), shape[1])
         return cls(codes, categories)
 
     def __len__(self) -> int:
@@ -91,15 +97,18 @@ class DistinctRows:
         """This overwrites `columns`: a frame's codes are too large to be held twice."""
         levels = columns.codes.max(axis=1, initial=0).astype(np.int64) + 1
         lead = columns.lead
-        key, keys = np.zeros(len(columns), np.int64), 1
+        key: Ints = np.zeros(len(columns), np.int64)
+        keys = 1
         for column in np.roll(np.arange(len(levels)), -lead):
             if keys * int(levels[column]) >= 2**63:
-                distinct, key = np.unique(key, return_inverse=True)
-                keys = len(distinct)
+                key = dense_ranks(key)
+                keys = int(key.max()) + 1
                 if keys == len(columns):
                     break
             key, keys = key * levels[column] + columns.codes[column], keys * int(levels[column])
-        _, examples, row_of_unit = np.unique(key, return_index=True, return_inverse=True)
+        row_of_unit = dense_ranks(key)
+        examples = np.empty(row_of_unit.max(initial=-1) + 1, np.intp)
+        examples[row_of_unit] = np.arange(len(columns))
         packed = columns.codes.reshape(-1)[: len(levels) * len(examples)].reshape(len(levels), len(examples))
         for position, codes in enumerate(columns.codes):
             packed[position] = codes[examples]
@@ -126,9 +135,9 @@ class Presorted:
 
 
 def _ranks(values: Floats) -> Ints:
-    """1 for the least value, 2 for the next, and 0 for a gap. Sorting is much faster without the gaps."""
+    """1 for the least value, 2 for the next, and 0 for a gap."""
     known, ranks = ~np.isnan(values), np.zeros(len(values), np.int32)
-    ranks[known] = np.unique(values[known], return_inverse=True)[1] + 1
+    ranks[known] = dense_ranks(values[known]) + 1
     return ranks
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from smallwood.arrays import Floats, Ints
 from smallwood.forest.coding import Columns, DistinctRows
-from smallwood.forest.kernels import in_parts
 from smallwood.forest.leaves import leaf_means, out_of_bag_means
 from smallwood.forest.routing import sum_leaves
 from smallwood.forest.trees import Plan, Trees
+from smallwood.threads import in_parts
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class Forest:
 
     def out_of_bag_at(self, columns: Columns) -> Floats:
         """The same, had the units had these covariates."""
-        return self._out_of_bag(self.trees.leaves(columns, (self.plan.bags == 0) | (self.weight == 0)))
+        unseen = (self.plan.bags == 0) | (self.weight == 0)
+        return self._out_of_bag(self.trees.leaves(columns, unseen, self.plan.threads))
 
     def _out_of_bag(self, leaf_of: Ints) -> Floats:
         def average(part: slice) -> Floats:

@@ -7,9 +7,11 @@ import numpy as np
 from smallwood.arrays import Bools, Floats, Ints
 from smallwood.forest.coding import Columns, Presorted
 from smallwood.forest.growing import fill_bag, grow_tree
-from smallwood.forest.kernels import in_parts, kernel
+from smallwood.forest.kernels import kernel
 from smallwood.forest.routing import Table, find_leaves
-from smallwood.forest.splits import MAX_UNITS, UNIT
+from smallwood.forest.splits import MAX_UNITS
+from smallwood.sorting import stable_order
+from smallwood.threads import in_parts
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Trees:
         ranks = np.empty((count, offsets[-1]), np.int32)
         leaf_of = np.full(plan.bags.shape, -1, np.int32)
         gains = np.zeros((count, len(sample.keys)))
-        table, by_lead = _sorted_table(sample)
+        table, by_lead = _sorted_table(sample.columns)
 
         def grow_part(part: slice) -> list[Ints]:
             keys, bag_mass, grown = np.empty_like(sample.keys), np.empty_like(mass), []
@@ -73,19 +75,22 @@ class Trees:
         trees = [nodes for part in parts for nodes in part]
         return cls(np.concatenate(trees), np.cumsum([0, *map(len, trees)]), ranks, leaf_of, gains)
 
-    def leaves(self, columns: Columns, wanted: Bools) -> Ints:
+    def leaves(self, columns: Columns, wanted: Bools, threads: int | None) -> Ints:
         """Trees by units: the leaves of other rows where `wanted` is true, and 0 elsewhere."""
-        table, units = _sorted_table(Presorted.of(columns))
-        leaf_of = -wanted.astype(np.int32)
-        for tree, nodes in enumerate(np.split(self.nodes, self.roots[1:-1])):
-            find_leaves(nodes, self.ranks[tree], table, units, leaf_of[tree])
+        table, units = _sorted_table(columns)
+        leaf_of, trees = -wanted.astype(np.int32), np.split(self.nodes, self.roots[1:-1])
+
+        def find(part: slice) -> None:
+            for tree in range(part.start, part.stop):
+                find_leaves(trees[tree], self.ranks[tree], table, units, leaf_of[tree])
+
+        in_parts(find, len(trees), threads, leaf_of.size)
         return leaf_of
 
 
-def _sorted_table(sample: Presorted) -> tuple[Table, Ints]:
-    columns = sample.columns
+def _sorted_table(columns: Columns) -> tuple[Table, Ints]:
     lead = columns.lead
-    return (columns.codes, columns.offsets, lead), (sample.keys[lead] & UNIT).astype(np.uint32)
+    return (columns.codes, columns.offsets, lead), stable_order(columns.codes[lead]).astype(np.uint32)
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.indicators import Indicator
+from smallwood.sorting import stable_order
 from smallwood.survey.domains import Domains
 
 
@@ -98,8 +99,8 @@ class Distribution:
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Floats, list[Ints]]:
-        """One sort serves all breakdowns. Weighted sums need ties in a fixed order, counts don't."""
-        order = np.argsort(self.values, stable=self.weight is not None)
+        """One sort serves all breakdowns."""
+        order = stable_order(self.values)
         rows = order if self.rows is None else self.rows[order]
         weight = np.ones(len(order)) if self.weight is None else self.weight[order].astype(float)
         return self.values[order], weight, [breakdown.code[rows] for breakdown in self.domains.breakdowns]

@@ -6,6 +6,13 @@ from smallwood.arrays import Floats, Ints
 from smallwood.forest.kernels import kernel
 
 
+def warm() -> None:
+    """Compile and cache the kernels."""
+    values, code = np.ones(1), np.zeros(1, np.int32)
+    first_reaching(values, values, code, values)
+    pair_differences(values, values, code, 1)
+
+
 @kernel
 def first_reaching(values: Floats, weight: Floats, code: Ints, needed: Floats) -> Floats:
     """In each domain, the value at which the cumulative weight reaches `needed`."""

@@ -43,7 +43,7 @@ class Rule:
             return not values.hasnans
         present = values.dropna()
         if self.kind == "unique":
-            return present.is_unique
+            return bool(np.diff(np.sort(present)).all())  # Sorting beats hashing where most values differ.
         if self.kind == "in_set":
             return bool(present.isin(self.arguments["value_set"]).all())
         low, high = self.arguments.get("min_value"), self.arguments.get("max_value")

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from smallwood.arrays import Bools, Ints
+from smallwood.sorting import dense_ranks
 
 SEPARATOR = pa.scalar("\x1f", pa.large_string())
 
@@ -56,7 +57,7 @@ def shown(ids: pd.DataFrame) -> pd.Series:
 def numbered(keys: Any) -> Ints:
     """Equal keys get equal numbers."""
     if (integers := _integers(keys)) is not None:
-        return pd.factorize(integers)[0]
+        return dense_ranks(integers)
     return np.asarray(keys.dictionary_encode().indices.fill_null(-1))
 
 

@@ -11,6 +11,7 @@ from smallwood.findings import Finding
 from smallwood.inputs.tables import Table
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import Linked
+from smallwood.threads import for_each_column
 
 MIN_PAIRS, MAX_PAIRS, MIN_CORRELATION = 10, 10_000, 0.5
 THOUSANDFOLD = (300, 3000)
@@ -56,12 +57,14 @@ def rank_correlation(x: pd.Series, y: pd.Series) -> float:
 def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
     """Covariates on which the selected units differ from their strata by more than random selection would."""
     stratum = group_codes(linked.codes, config.design.strata).astype(np.intp)
-    counts = np.bincount(stratum)
-    for name, column in linked.covariates.items():
-        if name in config.design.strata:
-            continue
-        scores = [(_z(values, stratum, counts, linked.selected), what) for what, values in _features(column)]
-        z, what = max(scores, key=lambda score: abs(score[0]), default=(0.0, ""))
+    counts, selected = np.bincount(stratum), linked.selected
+    columns = {name: column for name, column in linked.covariates.items() if name not in config.design.strata}
+
+    def worst(column: pd.Series) -> tuple[float, str]:
+        scores = [(_z(values, stratum, counts, selected), what) for what, values in _features(column)]
+        return max(scores, key=lambda score: abs(score[0]), default=(0.0, ""))
+
+    for name, (z, what) in zip(columns, for_each_column(worst, columns.values(), len(stratum)), strict=True):
         if abs(z) > MAX_Z:
             side = "more" if z > 0 else "fewer"
             message = f"The sample has {side} {what} than its design explains (z = {z:.1f})."
@@ -76,9 +79,13 @@ def _features(column: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         for level in column.value_counts().index[:COMPARED_CATEGORIES]:
             yield f"units of category {level!r}", (column == level).to_numpy()
-    elif len(present := column.dropna().to_numpy()):
+    elif not (gaps := np.isnan(values := column.to_numpy())).all():
+        present = values[~gaps]
         edges = np.quantile(present[:: len(present) // 20_000 + 1], QUANTILES, method="lower")
-        yield "large values", np.where(column.isna(), len(edges) // 2, np.searchsorted(edges, column))
+        passed = gaps * np.uint8(len(edges) // 2)
+        for edge in edges:  # faster than a binary search among so few
+            passed += (values > edge).view(np.uint8)
+        yield "large values", passed
 
 
 def _z(values: np.ndarray, stratum: Ints, counts: Ints, selected: pd.DataFrame) -> float:

@@ -85,8 +85,7 @@ class LinkedRegister:
         counted = ~np.isnan(values) & (self._top_rows if rule == "top" else True)
         single = np.full(self.n_units, np.nan)
         single[self.unit[counted]] = values[counted]
-        differing = counted & (single[self.unit] != values)
-        if self.settings.aggregate and differing.any():
+        if self.settings.aggregate and (differing := counted & (single[self.unit] != values)).any():
             tie = f" with the same `{self.settings.rank_by}`" if rule == "top" else ""
             fault = f"differ from another row of their unit{tie}: {examples(self.table.ids[differing])}"
             remedy = "Rank by a column without ties." if tie else "Give this column a rule under `aggregate`."

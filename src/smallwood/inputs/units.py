@@ -13,6 +13,7 @@ from smallwood.inputs.codes import code_findings, derive
 from smallwood.inputs.plan import root_of
 from smallwood.inputs.registers import LinkedRegister
 from smallwood.inputs.tables import Table, Validated
+from smallwood.threads import for_each_column
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,8 @@ class UnitColumns:
             self.findings.extend(code_findings(name, self.codes[name], self.sources[name], frame))
         for name in needs.covariates:
             column = self.covariate(name)
-            if (present := column.dropna()).empty or (
-                len(present) == len(column) and (present == present.iloc[0]).all()
-            ):
-                message = (
-                    f"This covariate is {'empty' if present.empty else 'constant'}, and predicts nothing."
-                )
+            if (empty := column.isna().all()) or (not column.hasnans and (column == column.iloc[0]).all()):
+                message = f"This covariate is {'empty' if empty else 'constant'}, and predicts nothing."
                 self.findings.append(
                     Finding("warning", "useless_covariate", message, self.sources[name], name)
                 )
@@ -89,10 +86,12 @@ class UnitColumns:
             (name, "number" if name in self.numbers else "category", self.covariate(name))
             for name in needs.covariates
         ]
-        rows = [
-            (name, self.sources[name], use, column.isna().sum(), _distinct(column))
-            for name, use, column in uses
-        ]
+
+        def described(use: tuple[str, str, pd.Series]) -> tuple[object, ...]:
+            name, kind, column = use
+            return name, self.sources[name], kind, column.isna().sum(), _distinct(column)
+
+        rows = for_each_column(described, uses, len(uses[0][2]) if uses else 0)
         return pd.DataFrame(rows, columns=["column", "source", "used_as", "missing", "distinct"])
 
 

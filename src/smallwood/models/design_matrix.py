@@ -40,11 +40,27 @@ class Filled:
 
 
 @dataclass(frozen=True)
+class Logged:
+    """A covariate whose logs are taken as they are read, for the same reason."""
+
+    values: Floats | Filled
+    stand_in: float
+    """For the values up to zero."""
+
+    def __getitem__(self, rows: Ints | slice) -> Floats:
+        values = self.values[rows]
+        return np.log(np.where(values > 0, values, self.stand_in))
+
+
+Numbers = np.ndarray | Filled | Logged
+
+
+@dataclass(frozen=True)
 class Columns:
     """One term: the product of its numeric factors, in the column of the unit's category."""
 
     names: list[str]
-    values: list[np.ndarray | Filled] = field(default_factory=list)
+    values: list[Numbers] = field(default_factory=list)
     level: Ints | None = None
     counts: Ints | None = None
     """The frame's units at each level."""
@@ -183,13 +199,11 @@ def covariate(population: Population, name: str) -> pd.Series:
     raise InputError(f"An estimator's options name {name}, which is not a covariate of the target. {remedy}")
 
 
-def _apply(factor: Factor, column: Floats | Filled, scales: dict[str, Transformation]) -> Floats | Filled:
+def _apply(factor: Factor, column: Floats | Filled, scales: dict[str, Transformation]) -> Numbers:
     if factor.function == "log":
         values = column[:]
         positive = values > 0
-        if not positive.all():
-            values = np.where(positive, values, typical_magnitude(values[positive], 0.01))
-        return np.log(values)
+        return Logged(column, 1.0 if positive.all() else typical_magnitude(values[positive], 0.01))
     if factor.function == "sqrt":
         values = column[:]
         return np.copysign(np.sqrt(np.abs(values)), values)
@@ -198,7 +212,7 @@ def _apply(factor: Factor, column: Floats | Filled, scales: dict[str, Transforma
     return column
 
 
-def _term(term: Term, values: dict[Factor, Floats | Filled], raw: dict[str, pd.Series]) -> Columns:
+def _term(term: Term, values: dict[Factor, Numbers], raw: dict[str, pd.Series]) -> Columns:
     numbers = [values[factor] for factor in term if factor in values]
     categories = {factor: raw[factor.column].array for factor in term if factor not in values}
     if not categories:

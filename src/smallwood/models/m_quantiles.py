@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
+from smallwood.arrays import Bools, Floats, Ints
 from smallwood.forest.kernels import kernel
 from smallwood.models.least_squares import Basis
 
@@ -16,6 +16,7 @@ ORDERS = np.array([0.01, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96
 CENTRE = len(ORDERS) // 2
 MAD_OF_NORMAL = 0.6744897501960817
 MAX_ITERATIONS = 200
+UNITS_AT_ONCE = 1_024
 TRACE = 1e-6
 """Curvature beyond the cut-off. It settles a line that only outliers bear on, as in a small category."""
 
@@ -72,6 +73,11 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
     return MQuantiles(start + steps @ basis.rotation.T, estimable, scale, orders, bool(converged))
 
 
+def warm() -> None:
+    """Compile and cache the kernels."""
+    fit_m_quantiles(np.ones((8, 1)), np.arange(8.0), np.ones(8), 1.0)
+
+
 def robust_scale(residual: Floats, rounding: float) -> float:
     """From the median absolute residual. Exact fits are left out: many true zeros would make it vanish."""
     sizes = np.abs(residual)
@@ -91,7 +97,9 @@ def _descend(
     """Newton's method. It updates the residuals, and the Hessian for the units whose curvature changes."""
     n, p = x.shape
     total, influence = np.zeros(p), np.empty(n)
+    moved, changes = np.empty(n, np.intp), np.empty(n)
     for _ in range(MAX_ITERATIONS):
+        count = 0
         for unit in range(n):
             r = residual[unit]
             tilt = weight[unit] * (order if r > 0 else 1 - order)
@@ -99,9 +107,9 @@ def _descend(
             change = tilt * (1.0 if abs(r) <= cut else TRACE) - curvature[unit]
             if abs(change) > 1e-9 * tilt:
                 curvature[unit] += change
-                for row in range(p):
-                    for column in range(p):
-                        hessian[row, column] += change * x[unit, row] * x[unit, column]
+                moved[count], changes[count] = unit, change
+                count += 1
+        _add_squares(x, moved[:count], changes, hessian)
         gradient = influence @ x
         step = np.linalg.solve(hessian, gradient)
         gain = gradient @ step
@@ -112,6 +120,19 @@ def _descend(
         residual -= length * move
         total += length * step
     return total, False
+
+
+@kernel
+def _add_squares(x: Floats, units: Ints, weight: Floats, total: Floats) -> None:
+    """Add X'WX of these units, a few at a time so that a wide X is never copied."""
+    for start in range(0, len(units), UNITS_AT_ONCE):
+        size = min(UNITS_AT_ONCE, len(units) - start)
+        rows, weighted = np.empty((size, x.shape[1])), np.empty((size, x.shape[1]))
+        for row in range(size):
+            for column in range(x.shape[1]):
+                rows[row, column] = x[units[start + row], column]
+                weighted[row, column] = weight[start + row] * rows[row, column]
+        total += rows.T @ weighted
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from smallwood.arrays import Floats
 from smallwood.models.transformations import typical_magnitude
+from smallwood.sorting import dense_ranks
 from smallwood.survey.data import Population, TargetData
 
 NEGLIGIBLE = 1e-12
@@ -18,9 +19,7 @@ def log_size(population: Population) -> Floats:
 
 def peer_log_size(population: Population) -> Floats:
     """The mean of `log_size` over the units of the same stratum and model domain that have a size."""
-    _, peers = np.unique(
-        population.stratum.astype(np.int64) * population.n_domains + population.domain, return_inverse=True
-    )
+    peers = dense_ranks(population.stratum.astype(np.int64) * population.n_domains + population.domain)
     counts = np.maximum(np.bincount(peers, population.size > 0), 1)
     return (np.bincount(peers, population.derived(log_size)) / counts)[peers]
 

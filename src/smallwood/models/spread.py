@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
+from smallwood.arrays import Floats
+from smallwood.sorting import stable_order
 
 MAD_TO_SD = 1.4826
 GROUPS, SMALLEST_GROUP = 10, 8
@@ -23,7 +24,7 @@ class Spread:
     @classmethod
     def of(cls, magnitude: Floats, residual: Floats, power: float | None = None) -> "Spread":
         """Unless `power` is given, regress the typical residual of each size group on its size, in logs."""
-        order = _stable_order(magnitude)
+        order = stable_order(magnitude)
         ordered = magnitude[order]
         positive = ordered[ordered > 0]
         floor = float(positive[int(FLOOR_QUANTILE * len(positive))]) if len(positive) else 1.0
@@ -33,14 +34,6 @@ class Spread:
 
     def at(self, magnitude: Floats) -> Floats:
         return self.floor * np.maximum(magnitude / self.floor, 1) ** self.power
-
-
-def _stable_order(values: Floats) -> Ints:
-    """The order of a stable sort. NumPy's other sort is so much faster that two of them take less time."""
-    order = np.argsort(values)
-    ordered = values[order]
-    order[1:] |= np.cumsum(ordered[1:] != ordered[:-1]) << 32
-    return np.sort(order) & 0xFFFFFFFF
 
 
 def _slope(sorted_magnitude: Floats, absolute_residual: Floats) -> float:

@@ -74,7 +74,9 @@ def _write(table: pa.Table, path: Path) -> None:
     metadata = {**(table.schema.metadata or {}), FORMAT_KEY: str(FORMAT)}
     repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with path.open("wb") as file:
-        pq.write_table(table.replace_schema_metadata(metadata), file, use_dictionary=repetitive)
+        # One row group, as joining several would copy each column once more.
+        whole = max(len(table), 1)
+        pq.write_table(table.replace_schema_metadata(metadata), file, whole, use_dictionary=repetitive)
 
 
 def _read(path: Path) -> pa.Table:

@@ -21,6 +21,7 @@ from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.disclosure.rules import NOBODY, assess
 from smallwood.publish.disclosure.system import System, build_system
 from smallwood.publish.release import PRIMARY, SECONDARY, Microdata, Record
+from smallwood.threads import for_each_column
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,11 @@ def _keys(ids: pd.DataFrame) -> pd.Index:
 def assess_cells(measure: Measure, microdata: Microdata, rules: Disclosure) -> pd.DataFrame:
     """The rules' verdict on each cell of all breakdowns."""
     breakdowns = [column.to_numpy() for _, column in microdata.cells.items()]
-    tables = [assess(measure, microdata, cell - cell.min(), rules) for cell in breakdowns]
+
+    def assessed(cell: Ints) -> pd.DataFrame:
+        return assess(measure, microdata, np.subtract(cell, cell.min(), dtype=np.intp), rules)
+
+    tables = for_each_column(assessed, breakdowns, len(microdata.cells))
     return pd.concat(tables, ignore_index=True)
 
 
