@@ -11,6 +11,7 @@ rule bootstrap:
         f"{SHARD}.log",
     benchmark:
         f"{SHARD}.timing.tsv"
+    priority: urgency_of(SHARD)
     threads: threads_of(SHARD)
     resources:
         mem_mb=memory_of(SHARD),

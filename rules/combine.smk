@@ -11,6 +11,7 @@ rule combine:
         f"{COMBINE}.log",
     benchmark:
         f"{COMBINE}.timing.tsv"
+    priority: urgency_of(COMBINE)
     threads: threads_of(COMBINE)
     resources:
         mem_mb=memory_of(COMBINE),
@@ -34,6 +35,7 @@ rule gather:
         f"{layout.GATHERED}.timing.tsv"
     group:
         later_group("closing")
+    priority: urgency_of(layout.GATHERED)
     threads: threads_of(layout.GATHERED)
     resources:
         mem_mb=memory_of(layout.GATHERED),

@@ -5,7 +5,7 @@ from smallwood.storage import layout
 from smallwood.workflow.launch import ROOT
 from smallwood.workflow.opening import open_session
 from smallwood.workflow.plan import COMPILE
-from smallwood.workflow.resources import machine_megabytes
+from smallwood.workflow.resources import CLUSTER_CORES, machine_megabytes, priority_of
 from smallwood.workflow.session import DUE
 
 session = open_session(
@@ -38,11 +38,14 @@ onerror:
     session.fail()
 
 
+def on_this_machine():
+    return workflow.is_main_process and workflow.executor_plugin and workflow.local_exec
+
+
 def goals(wildcards):
     # Snakemake would otherwise start as many jobs as there are cores, whatever memory they need.
-    if workflow.is_main_process and workflow.executor_plugin and workflow.local_exec:
-        if "mem_mb" not in workflow.global_resources:
-            workflow.register_resource("mem_mb", machine_megabytes())
+    if on_this_machine() and "mem_mb" not in workflow.global_resources:
+        workflow.register_resource("mem_mb", machine_megabytes())
     return session.goals()
 
 
@@ -61,17 +64,25 @@ def later_group(name):
     return None if session.undecided else name
 
 
+def needs_of(job, wildcards):
+    return session.resources(job.format(**wildcards), workflow.cores if on_this_machine() else CLUSTER_CORES)
+
+
+def urgency_of(job):
+    return lambda wildcards: priority_of(session.job(job.format(**wildcards)))
+
+
 def threads_of(job):
-    return lambda wildcards: session.resources(job.format(**wildcards)).threads
+    return lambda wildcards: needs_of(job, wildcards).threads
 
 
 def memory_of(job):
     def memory(wildcards, attempt):
-        needed = attempt * session.resources(job.format(**wildcards)).mem_mb
+        needed = attempt * needs_of(job, wildcards).mem_mb
         return min(needed, machine_megabytes()) if "mem_mb" in workflow.global_resources else needed
 
     return memory
 
 
 def minutes_of(job):
-    return lambda wildcards, attempt: attempt * session.resources(job.format(**wildcards)).minutes
+    return lambda wildcards, attempt: attempt * needs_of(job, wildcards).minutes

@@ -11,6 +11,7 @@ rule compile:
         f"{COMPILE.name}.log",
     benchmark:
         f"{COMPILE.name}.timing.tsv"
+    priority: urgency_of(COMPILE.name)
     threads: threads_of(COMPILE.name)
     resources:
         mem_mb=memory_of(COMPILE.name),
@@ -33,6 +34,7 @@ rule fit:
         f"{FIT}.timing.tsv"
     group:
         later_group("fits")
+    priority: urgency_of(FIT)
     threads: threads_of(FIT)
     resources:
         mem_mb=memory_of(FIT),

@@ -10,6 +10,7 @@ rule link:
         f"{layout.LINKED}.timing.tsv"
     group:
         "inputs"
+    priority: urgency_of(layout.LINKED)
     threads: threads_of(layout.LINKED)
     resources:
         mem_mb=memory_of(layout.LINKED),

@@ -10,6 +10,7 @@ rule protect:
         f"{layout.PROTECTED}.timing.tsv"
     group:
         later_group("closing")
+    priority: urgency_of(layout.PROTECTED)
     threads: threads_of(layout.PROTECTED)
     resources:
         mem_mb=memory_of(layout.PROTECTED),
@@ -30,6 +31,7 @@ rule publish:
         f"{layout.PUBLISHED}.log",
     benchmark:
         f"{layout.PUBLISHED}.timing.tsv"
+    priority: urgency_of(layout.PUBLISHED)
     threads: threads_of(layout.PUBLISHED)
     resources:
         mem_mb=memory_of(layout.PUBLISHED),

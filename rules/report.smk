@@ -11,6 +11,7 @@ rule report:
         f"{layout.REPORTED}.timing.tsv"
     group:
         later_group("closing")
+    priority: urgency_of(layout.REPORTED)
     threads: threads_of(layout.REPORTED)
     resources:
         mem_mb=memory_of(layout.REPORTED),

@@ -11,6 +11,7 @@ rule transform:
         f"{TRANSFORM}.log",
     benchmark:
         f"{TRANSFORM}.timing.tsv"
+    priority: urgency_of(TRANSFORM)
     threads: threads_of(TRANSFORM)
     resources:
         mem_mb=memory_of(TRANSFORM),
@@ -33,6 +34,7 @@ checkpoint decide:
     benchmark:
         f"{layout.WORK}/decided/{{block}}.timing.tsv"
     localrule: True
+    priority: urgency_of(TRANSFORM)
     threads: 1
     resources:
         mem_mb=10,

@@ -11,6 +11,7 @@ rule validate:
         f"{layout.VALIDATED}.timing.tsv"
     group:
         "inputs"
+    priority: urgency_of(layout.VALIDATED)
     threads: threads_of(layout.VALIDATED)
     resources:
         mem_mb=memory_of(layout.VALIDATED),

@@ -1,29 +1,32 @@
 """The national round: each job's growth from a tenth of the size, and 200 replicates on 32 cores."""
 
+import random
+from dataclasses import replace
 from statistics import mean
 
-from benchmarks.speed.national_round import jobs_of
+from benchmarks.speed.national_round import FEW, MORE, whole_round, with_more_replicates
 from benchmarks.speed.page import machine, shown, table
 from benchmarks.speed.schedule import Step, critical_path, makespan
 from smallwood.storage import layout
-from smallwood.workflow.plan import plan_of
+from smallwood.workflow.plan import COMPILE, plan_of
 from smallwood.workflow.resolve import Configured
-from smallwood.workflow.resources import input_megabytes, resources_of
+from smallwood.workflow.resources import priority_of, resources_of
+from smallwood.workflow.sizes import input_megabytes, shard_ends
 
-CORES, REPLICATES = 32, 200
-SHARD_SIZES = [50, 25, 10]
+CORES, REPLICATES, ORDERS = [8, 32, 64], 200, 50
 
 
 def measure(bench):
     folders = {scale: bench.folder / f"national-{scale}" for scale in (0.1, 1)}
-    tenth, full = (jobs_of(folder, scale) for scale, folder in folders.items())
-    plans = {size: _steps(folders[1] / "round.yaml", full, size) for size in SHARD_SIZES}
-    header = ["shard size", "CPU hours", "critical path, min", f"on {CORES} cores, min", "cores in use"]
-    schedules = table(header, [[size, *_schedule(steps)] for size, steps in plans.items()])
-    steps = plans[SHARD_SIZES[0]]
-    chain = [f"{_kind(name)} {shown(steps[name].seconds)} s" for name in critical_path(steps)[1]]
-    path = f"With shards of {SHARD_SIZES[0]}, the critical path is: {', '.join(chain)}."
-    return "\n\n".join([_growth(tenth, full), f"{machine()}.", schedules, path])
+    tenth, full = (whole_round(folder, scale) for scale, folder in folders.items())
+    more = with_more_replicates(folders[1])
+    plans = {cores: _steps(folders[1] / "round.yaml", full, cores) for cores in CORES}
+    header = ["cores", "CPU hours", "minutes", "in the worst order", "cores in use", "in the worst order"]
+    schedules = table(header, [[str(cores), *_schedule(steps, cores)] for cores, steps in plans.items()])
+    length, names = critical_path(plans[32])
+    chain = ", ".join(f"{_kind(name)} {shown(plans[32][name].wall)} s" for name in names)
+    path = f"The critical path takes {shown(length / 60)} minutes: {chain}."
+    return "\n\n".join([_growth(tenth, full), f"{machine()}.", _memory(full, more), schedules, path])
 
 
 def _kind(name):
@@ -33,34 +36,51 @@ def _kind(name):
 
 
 def _growth(tenth, full):
+    def row(label, chosen, key, summary):
+        both = [[job for name, job in jobs.items() if chosen(_kind(name))] for jobs in (tenth, full)]
+        small, large = (summary(job[key] for job in jobs) for jobs in both)
+        memory = [max(job["megabytes"] for job in jobs) / 1024 if key == "seconds" else "" for jobs in both]
+        return [label, small, large, large / small, *memory]
+
+    stages = ["validate", "link", "transform", "fit", "bootstrap", "combine", "gather", "protect", "publish"]
     rows = []
-    for kind in dict.fromkeys(map(_kind, full)):
-        both = [[job for name, job in jobs.items() if _kind(name) == kind] for jobs in (tenth, full)]
-        memory = [max(job["megabytes"] for job in jobs) / 1024 for jobs in both]
-        parts = {"seconds": ": start of a shard", "replicate": ": one replicate"}
-        for key, part in parts.items() if "replicate" in both[0][0] else [("seconds", "")]:
-            small, large = (mean(job[key] for job in jobs) for jobs in both)
-            rows.append(
-                [kind + part, small, large, large / small, *(memory if key == "seconds" else ["", ""])]
-            )
-    return table(["job", "a tenth, s", "full, s", "growth", "a tenth, GB", "full, GB"], rows)
+    for stage in [*stages, "report"]:
+        kinds = sorted({_kind(name) for name in full if _kind(name).split()[0] == stage})
+        parts = {"seconds": ", start of a shard", "replicate": ", one replicate"}
+        for key, part in parts.items() if stage == "bootstrap" else [("seconds", "")]:
+            rows.append(row(f"**{stage}{part}**", kinds.__contains__, key, sum))
+            rows += [row(f"`{kind.split()[1]}`", kind.__eq__, key, mean) for kind in kinds if " " in kind]
+    return table(["stage or job", "a tenth, s", "full, s", "growth", "a tenth, GB", "full, GB"], rows)
 
 
-def _steps(round_file, measured, shard_size):
-    settings = [f"bootstrap.replicates={REPLICATES}", f"bootstrap.shard_size={shard_size}"]
-    round_ = Configured.load(round_file, settings).working()
-    first, megabytes = round_.config.blocks()[0][0], input_megabytes(round_)
-    by_target = {(_kind(name), name.split("/")[1]): job for name, job in measured.items()}
-    steps = {}
-    for name, job in plan_of(round_).items():
-        # Only the first target has met all estimators, in its fits and in its `combine`.
-        target = first if job.stage == "combine" else name.split("/")[1]
-        used = by_target.get((_kind(name), target)) or by_target[_kind(name), first]
-        seconds = used["seconds"] + len(job.replicates) * used.get("replicate", 0)
-        steps[name] = Step(seconds, resources_of(job, megabytes).threads, job.needs)
+def _memory(few, more):
+    added = [name for name in more if name not in few]
+    pairs = {_kind(name): (few[f"{name.rpartition('/')[0]}/1-{FEW}"], more[name]) for name in sorted(added)}
+    combine = f"combine/{added[0].split('/')[1]}"
+    pairs["combine"] = few[combine], more[combine]
+    rows = [[kind, *(f"{job['megabytes'] / 1024:.2f}" for job in jobs)] for kind, jobs in pairs.items()]
+    return table(["first target, full size", f"GB with {FEW} replicates", f"with {MORE - FEW} more"], rows)
+
+
+def _steps(round_file, measured, cores):
+    round_ = Configured.load(round_file, [f"bootstrap.replicates={REPLICATES}"]).working()
+    # A fresh round has none of the measured one's shard ends.
+    round_ = replace(round_, shard_ends=shard_ends(round_.config, None))
+    plan, megabytes, steps = plan_of(round_), input_megabytes(round_.inputs.values()), {}
+    for name, job in {COMPILE.name: COMPILE, **plan}.items():
+        used = measured[f"{name.rpartition('/')[0]}/1-{FEW}" if job.replicates else name]
+        wall, cpu = (
+            used[key] + len(job.replicates) * used.get("replicate", 0) for key in ("wall", "seconds")
+        )
+        needs = [*job.needs, COMPILE.name] if job.estimator else job.needs
+        steps[name] = Step(
+            wall, cpu, resources_of(job, plan, megabytes, cores).threads, priority_of(job), needs
+        )
     return steps
 
 
-def _schedule(steps):
-    work, wall = sum(step.seconds for step in steps.values()), makespan(steps, CORES)
-    return [work / 3600, critical_path(steps)[0] / 60, wall / 60, f"{work / wall / CORES:.0%}"]
+def _schedule(steps, cores):
+    work = sum(step.cpu for step in steps.values())
+    walls = [makespan(steps, cores, random.Random(seed)) for seed in range(ORDERS)]
+    walls = [mean(walls), max(walls)]
+    return [work / 3600, *(wall / 60 for wall in walls), *(f"{work / wall / cores:.0%}" for wall in walls)]

@@ -4,13 +4,15 @@ import json
 import re
 import sys
 
+import pandas as pd
+
 from benchmarks.speed.clock import smallwood, usage_of
 from smallwood.audit.trail import Trail
 from smallwood.storage import layout
 from smallwood.workflow.resolve import Configured
 
-REPLICATES = 2
-FOR_ALL_TARGETS = ["direct", "final"]
+FEW, MORE = 2, 20
+"""Replicates of all targets, and then of the first."""
 # In a process of its own, as a child's peak memory starts at its parent's.
 WRITE = """
 import pathlib, sys
@@ -19,28 +21,36 @@ write_national(pathlib.Path(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))
 """
 
 
-def jobs_of(folder, scale):
-    """The whole round with `direct` and `final`, then the other default estimators for the first target."""
-    round_file, kept = folder / "round.yaml", folder / "jobs.json"
-    if not round_file.exists():
-        usage_of(sys.executable, "-c", WRITE, folder, scale, REPLICATES)
+def whole_round(folder, scale):
+    if not (folder / "round.yaml").exists():
+        usage_of(sys.executable, "-c", WRITE, folder, scale, FEW)
+    return _jobs(folder, "whole.json")
+
+
+def with_more_replicates(folder):
+    """After `whole_round`, this adds one shard to each bootstrap of the first target."""
+    first = Configured.load(folder / "round.yaml", []).config.blocks()[0]
+    goal = f"{layout.combined(first)}/{layout.MANIFEST}"
+    return _jobs(folder, "more.json", goal, "--set", f"bootstrap.replicates={MORE}")
+
+
+def _jobs(folder, name, *arguments):
+    round_file, kept = folder / "round.yaml", folder / name
     if not kept.exists():
-        smallwood("run", round_file, "--cores", 1, "--set", f"estimators=[{', '.join(FOR_ALL_TARGETS)}]")
-        configured = Configured.load(round_file, [])
-        first = f"{layout.combined(configured.config.blocks()[0])}/{layout.MANIFEST}"
-        smallwood("run", round_file, first, "--cores", 1)
-        kept.write_text(json.dumps(_used(configured.folder)))
+        smallwood("run", round_file, *arguments, "--cores", 2)
+        kept.write_text(json.dumps(_used(Configured.load(round_file, []).folder)))
     return json.loads(kept.read_text())
 
 
 def _used(folder):
-    """Each job's CPU seconds and peak memory. A shard's time is split into its start and one replicate."""
+    """Each job's CPU time, wall time and peak memory. A shard's times leave out its replicates."""
     used = {}
     for name, record in Trail(folder).done.items():
-        used[name] = {"seconds": record["cpu_seconds"], "megabytes": record["peak_mb"]}
+        wall = pd.read_csv(folder / f"{name}.timing.tsv", sep="\t")["s"].item()
+        job = used[name] = {"seconds": record["cpu_seconds"], "wall": wall, "megabytes": record["peak_mb"]}
         if record["stage"] == "bootstrap":
-            log = folder / f"{name}.log"
-            clocks = [float(clock) for clock in re.findall(r"done after ([\d.]+) CPU", log.read_text())]
-            each = (clocks[-1] - clocks[0]) / (len(clocks) - 1)
-            used[name] |= {"replicate": each, "seconds": record["cpu_seconds"] - each * len(clocks)}
+            log = (folder / f"{name}.log").read_text()
+            clocks = [float(clock) for clock in re.findall(r"done after ([\d.]+) CPU", log)]
+            job["replicate"] = (clocks[-1] - clocks[0]) / (len(clocks) - 1)
+            job |= {key: job[key] - job["replicate"] * len(clocks) for key in ("seconds", "wall")}
     return used

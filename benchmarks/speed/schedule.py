@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    seconds: float
+    wall: float
+    cpu: float
     threads: int
+    priority: int
     needs: list[str]
 
 
@@ -15,21 +17,19 @@ def critical_path(steps):
     chains = {}
     for name, step in steps.items():
         length, chain = max((chains[needed] for needed in step.needs), default=(0, []))
-        chains[name] = length + step.seconds, [*chain, name]
+        chains[name] = length + step.wall, [*chain, name]
     return max(chains.values())
 
 
-def makespan(steps, cores):
-    """Free cores take any job that is ready, in the order of `steps`.
-
-    A job holds all its threads for its whole CPU time, as if they gained it nothing.
-    """
-    waiting, running, done, now, free = dict(steps), [], set(), 0.0, cores
+def makespan(steps, cores, rng):
+    """Like Snakemake, free cores take the ready job of highest priority that fits. Ties go by chance."""
+    names = sorted(steps, key=lambda name: (-steps[name].priority, rng.random()))
+    waiting, running, done, now, free = {name: steps[name] for name in names}, [], set(), 0.0, cores
     while waiting or running:
         for name, step in list(waiting.items()):
             if min(step.threads, cores) <= free and done.issuperset(step.needs):
                 free -= min(step.threads, cores)
-                heapq.heappush(running, (now + waiting.pop(name).seconds, name))
+                heapq.heappush(running, (now + waiting.pop(name).wall, name))
         now, name = heapq.heappop(running)
         done.add(name)
         free += min(steps[name].threads, cores)

@@ -43,5 +43,5 @@ DEFAULT_ESTIMATORS = [
 class Bootstrap(Settings):
     replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
     """Bootstrap replicates. With 0, model-based estimators give point estimates only."""
-    shard_size: int = Field(50, ge=1)
-    """Replicates in one job. It changes no result."""
+    shard_size: int | None = Field(None, ge=1)
+    """Replicates in one job. It changes no result. Default: 50, or 20 for large inputs."""

@@ -79,13 +79,6 @@ def jobs_named(plan: Plan, selector: str) -> list[str]:
     return by_stage or by_name
 
 
-def shard_ends(config: Config, earlier: Round | None) -> list[int]:
-    """The last replicate of each shard. Earlier ends stay, so that only added replicates are computed."""
-    replicates, size = config.bootstrap.replicates, config.bootstrap.shard_size
-    kept = earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == size else []
-    return sorted(end for end in {*kept, *range(size, replicates, size), replicates} if 0 < end <= replicates)
-
-
 def _block_jobs(round_: Round, targets: list[str]) -> Iterator[Job]:
     block = layout.transformed(targets)
     yield Job("transform", block, [layout.LINKED], targets=targets)

@@ -14,9 +14,10 @@ from smallwood.storage.digests import Digests
 from smallwood.workflow import locks
 from smallwood.workflow.freshness import stale_jobs
 from smallwood.workflow.history import find_history
-from smallwood.workflow.plan import plan_of, shard_ends
+from smallwood.workflow.plan import plan_of
 from smallwood.workflow.revisions import Revisions
 from smallwood.workflow.rounds import Round, inputs_of, is_released, portable
+from smallwood.workflow.sizes import shard_ends
 
 
 @dataclass(frozen=True)

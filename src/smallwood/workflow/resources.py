@@ -1,17 +1,19 @@
-"""Threads, memory and time for each job, scaled to the size of the inputs."""
+"""Threads, memory, time and priority for each job, scaled to the size of the inputs."""
 
 import os
 from dataclasses import dataclass
 from math import ceil
 
 from smallwood.estimators import METHODS
-from smallwood.storage.digests import files_in
-from smallwood.workflow.plan import Job
-from smallwood.workflow.rounds import Round
+from smallwood.threads import MOST_COLUMNS_AT_ONCE
+from smallwood.workflow.plan import Job, Plan
+from smallwood.workflow.sizes import LARGE_MB
 
-TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
-PACKING = 3  # other formats are taken to be this much smaller than text
-LARGE_MB = 100
+ALONE = ("validate", "link", "protect")
+"""Stages that work on long columns while the other cores have nothing to do."""
+MOST_FOR_A_FOREST = 8
+CLUSTER_CORES = 32
+"""What a round takes itself to have where its jobs are sent elsewhere."""
 BASE_MB, BASE_MINUTES = 1000, 10
 MB_PER_INPUT_MB = 4
 MINUTES_PER_INPUT_GB = {"fit": 60, "protect": 60}
@@ -30,16 +32,32 @@ def machine_megabytes() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
 
 
-def input_megabytes(round_: Round) -> float:
-    files = [file for path in round_.inputs.values() for file in files_in(path)]
-    return sum(f.stat().st_size * (1 if f.suffix.lower() in TEXT_ENDINGS else PACKING) for f in files) / 1e6
-
-
-def resources_of(job: Job, megabytes: float) -> Resources:
-    # Shards and quick fits use the cores best side by side. The jobs that all others wait for get threads.
-    model_fit = job.stage == "fit" and job.estimator and METHODS[job.estimator.method].bootstrapped
-    threads = 4 if megabytes >= LARGE_MB and (model_fit or job.stage in ("validate", "link")) else 1
+def resources_of(job: Job, plan: Plan, megabytes: float, cores: int) -> Resources:
+    threads = _threads(job, plan, cores) if megabytes >= LARGE_MB else 1
     pace = MINUTES_PER_INPUT_GB.get(job.stage, MINUTES_PER_INPUT_GB_ELSEWHERE)
     pace += MINUTES_PER_INPUT_GB_AND_REPLICATE * len(job.replicates)
-    minutes = (BASE_MINUTES + pace * megabytes / 1000) * max(1, len(job.targets))
-    return Resources(threads, ceil(BASE_MB + MB_PER_INPUT_MB * megabytes), ceil(minutes))
+    targets = max(1, len(job.targets))
+    minutes = (BASE_MINUTES + pace * megabytes / 1000) * targets
+    return Resources(threads, ceil(BASE_MB + MB_PER_INPUT_MB * megabytes * targets), ceil(minutes))
+
+
+def priority_of(job: Job) -> int:
+    """Jobs that much work waits for go first. Short shards go last, and even out the cores."""
+    if job.estimator is None:
+        return 7
+    method = METHODS[job.estimator.method]
+    return 3 * (job.stage == "fit") + 2 * method.bootstrapped + method.grows_forest
+
+
+def _threads(job: Job, plan: Plan, cores: int) -> int:
+    if job.stage in ALONE:
+        return MOST_COLUMNS_AT_ONCE
+    if not _fits_forest(job):
+        return 1
+    # Only cores that no other fit needs. A job that waited for several would lose each to a shard.
+    fits = [other for other in plan.values() if other.stage == "fit"]
+    return min(1 + max(cores - len(fits), 0) // sum(map(_fits_forest, fits)), MOST_FOR_A_FOREST)
+
+
+def _fits_forest(job: Job) -> bool:
+    return job.stage == "fit" and job.estimator is not None and METHODS[job.estimator.method].grows_forest

@@ -15,10 +15,11 @@ from smallwood.storage.digests import Digests
 from smallwood.storage.documents import read_document
 from smallwood.workflow.freshness import stale_jobs
 from smallwood.workflow.plan import COMPILE, Job, Plan, plan_of
-from smallwood.workflow.resources import Resources, input_megabytes, resources_of
+from smallwood.workflow.resources import Resources, resources_of
 from smallwood.workflow.revisions import Revisions
 from smallwood.workflow.rounds import Round
 from smallwood.workflow.runs import begin_run, withdraw_publication
+from smallwood.workflow.sizes import input_megabytes
 from smallwood.workflow.status import Status
 
 DUE = f"{layout.WORK}/due"
@@ -51,7 +52,7 @@ class Session:
 
     @cached_property
     def megabytes(self) -> float:
-        return input_megabytes(self.round)
+        return input_megabytes(self.round.inputs.values())
 
     @property
     def directory(self) -> Path:
@@ -60,8 +61,8 @@ class Session:
     def job(self, name: str) -> Job:
         return COMPILE if name == COMPILE.name else self.plan[name]
 
-    def resources(self, name: str) -> Resources:
-        return resources_of(self.job(name), self.megabytes)
+    def resources(self, name: str, cores: int) -> Resources:
+        return resources_of(self.job(name), self.plan, self.megabytes, cores)
 
     def inputs(self, name: str) -> list[str]:
         """The files that a job waits for."""

@@ -1,0 +1,28 @@
+"""How large a round's inputs are, and the shards that suit them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from smallwood.config import Config
+from smallwood.storage.digests import files_in
+from smallwood.workflow.rounds import Round, inputs_of
+
+TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
+PACKING = 3  # other formats are taken to be this much smaller than text
+LARGE_MB = 100
+SHARD_SIZE, SHARD_SIZE_IF_LARGE = 50, 20
+"""Quick replicates must outweigh the start of their job. Slow ones must spread evenly over the cores."""
+
+
+def input_megabytes(paths: Iterable[Path]) -> float:
+    files = [file for path in paths for file in files_in(path)]
+    return sum(f.stat().st_size * (1 if f.suffix.lower() in TEXT_ENDINGS else PACKING) for f in files) / 1e6
+
+
+def shard_ends(config: Config, earlier: Round | None) -> list[int]:
+    """The last replicate of each shard. Earlier ends stay, so that only added replicates are computed."""
+    replicates, given = config.bootstrap.replicates, config.bootstrap.shard_size
+    large = input_megabytes(inputs_of(config).values()) >= LARGE_MB
+    size = given or (SHARD_SIZE_IF_LARGE if large else SHARD_SIZE)
+    kept = earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else []
+    return sorted(end for end in {*kept, *range(size, replicates, size), replicates} if 0 < end <= replicates)

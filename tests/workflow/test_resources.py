@@ -1,0 +1,69 @@
+import os
+
+import pytest
+
+from smallwood.audit.trail import Trail
+from smallwood.estimators import METHODS
+from smallwood.workflow.plan import plan_of
+from smallwood.workflow.resolve import Configured
+from smallwood.workflow.resources import priority_of, resources_of
+from smallwood.workflow.sizes import LARGE_MB
+from tests.workflow.project import Project
+
+DEFAULTS = ["direct", "greg", "rfre", "eblup", "ebp", "merf", "final"]
+
+
+def planned(folder, large=False, **changes):
+    project = Project.create(folder, **{"estimators": DEFAULTS, "bootstrap": {}, **changes})
+    if large:
+        os.truncate(folder / "frame.csv", LARGE_MB * 10**6)
+    return plan_of(Configured.load(project.config, []).working())
+
+
+@pytest.mark.parametrize(("large", "given", "size"), [(False, None, 50), (True, None, 20), (True, 100, 100)])
+def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, large, given, size):
+    plan = planned(tmp_path, large, bootstrap={"shard_size": given})
+    shards = [job.replicates for name, job in plan.items() if name.startswith("bootstrap/turnover/final")]
+    assert shards == [range(start, start + size) for start in range(0, 200, size)]
+
+
+@pytest.mark.parametrize("cores", [1, 7, 14, 20, 32, 200])
+def test_threads_never_keep_a_fit_waiting(tmp_path, cores):
+    plan = planned(tmp_path, targets={"turnover": {}, "wages": {}})
+    threads = {name: resources_of(job, plan, LARGE_MB, cores).threads for name, job in plan.items()}
+    fits = [count for name, count in threads.items() if name.startswith("fit/")]
+    assert sum(fits) <= max(cores, len(fits))
+    assert (threads["fit/wages/final"] > 1) == (cores >= 20)
+    assert threads["fit/wages/eblup"] == threads["bootstrap/wages/final/1-50"] == 1
+
+
+def test_fits_start_first_and_short_shards_last(tmp_path):
+    plan = planned(tmp_path)
+    names = ["transform/turnover", *(f"fit/turnover/{name}" for name in ["final", "eblup", "rfre"])]
+    names += ["bootstrap/turnover/final/1-50", "bootstrap/turnover/eblup/1-50"]
+    priorities = [priority_of(plan[name]) for name in names]
+    assert priorities == sorted(set(priorities), reverse=True)
+
+
+def test_snakemake_follows_the_priorities(tmp_path):
+    project = Project.create(
+        tmp_path, estimators=["direct", {"name": "final", "method": "robust_ratio"}, "eblup"]
+    )
+    project.smallwood("run", "--resources", "mem_mb=1500")  # room for one job at a time
+    jobs = [record["job"] for record in Trail(project.folder).events("job")]
+    stages = [name.split("/")[0] for name in jobs if name.startswith(("fit", "bootstrap"))]
+    assert stages == ["fit"] * 3 + ["bootstrap"] * 4
+    assert jobs.index("fit/turnover/direct") > jobs.index("fit/turnover/eblup")
+
+
+@pytest.mark.slow
+def test_no_job_but_the_first_compiles_a_kernel(tmp_path):
+    indicators = ["total", "gini", {"kind": "quantile", "p": 0.5}]
+    targets = {"turnover": {"covariates": ["previous"], "indicators": indicators}}
+    project = Project.create(tmp_path / "round", estimators=list(METHODS), targets=targets)
+    cache = tmp_path / "cache"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    project.smallwood("run", "compile/estimators/manifest.json", env=environment)
+    compiled = set(cache.rglob("*.nbc"))
+    project.smallwood(env=environment)
+    assert compiled and set(cache.rglob("*.nbc")) == compiled
