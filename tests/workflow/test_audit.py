@@ -88,6 +88,9 @@ def test_a_release_is_kept_revised_compared_and_recomputed(project, capsys, tmp_
     assert not revision.exists()
 
     project.change_survey()
+    assert "validate/inputs is due" in project.smallwood("run", "--dry-run")
+    assert "would make a new revision" in project.snakemake("--dry-run")
+    assert not revision.exists()
     project.smallwood()
     assert {path: (file_digest(path), path.stat().st_mtime_ns) for path in files_in(project.folder)} == sealed
     assert (project.status()["folder"], project.status()["state"]) == ("q1.r2", "done")
@@ -125,3 +128,11 @@ def test_diff_refuses_a_round_whose_run_failed(finished, project, capsys):
     (project.folder / "fit" / "turnover" / "final" / "manifest.json").unlink()
     assert main(["diff", str(finished.folder), str(project.folder)]) == 2
     assert "no finished round" in capsys.readouterr().err
+
+
+def test_a_round_of_a_newer_format_is_left_as_it_is(project):
+    snapshot = project.folder / "round.json"
+    snapshot.write_text(json.dumps(json.loads(snapshot.read_text()) | {"format": 999}))
+    before = results_of(project.folder)
+    assert "has format 999" in project.smallwood(expect=2)
+    assert results_of(project.folder) == before

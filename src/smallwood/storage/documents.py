@@ -9,6 +9,10 @@ from smallwood.storage import FORMAT
 from smallwood.storage.atomic import write_json
 
 
+class NewerFormatError(InputError):
+    """A later Smallwood wrote the file."""
+
+
 def write_document(path: Path, content: dict[str, Any]) -> None:
     write_json(path, {"format": FORMAT, **content})
 
@@ -22,5 +26,7 @@ def read_document(path: Path) -> dict[str, Any]:
     except (ValueError, KeyError):
         raise InputError(f"{path} is damaged.") from None
     if version > FORMAT:
-        raise InputError(f"{path} has format {version}; this Smallwood reads up to {FORMAT}. Upgrade it.")
+        raise NewerFormatError(
+            f"{path} has format {version}; this Smallwood reads up to {FORMAT}. Upgrade it."
+        )
     return content

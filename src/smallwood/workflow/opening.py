@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from smallwood.errors import InputError
-from smallwood.exits import BAD_INPUT, exit_code_of
+from smallwood.exits import BAD_INPUT, DONE, exit_code_of
 from smallwood.storage.digests import Digests
 from smallwood.workflow.environment import keep_private
 from smallwood.workflow.launch import REQUEST_KEY, ROOT, request_in
@@ -36,6 +36,10 @@ def open_session(
     if code := exit_code_of(start):
         sys.exit(code)
     session = sessions[0]
+    if dry_run and is_released(session.directory):
+        # Even a dry run of Snakemake would leave files there.
+        print(f"{session.round.folder.name} is released: a run would make a new revision.", file=sys.stderr)
+        sys.exit(DONE)
     # Snakemake's `workdir:` would give way to `--directory`.
     session.directory.mkdir(parents=True, exist_ok=True)
     os.chdir(session.directory)

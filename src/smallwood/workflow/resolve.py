@@ -11,6 +11,7 @@ from smallwood.errors import InputError
 from smallwood.exits import BusyError
 from smallwood.storage import layout
 from smallwood.storage.digests import Digests
+from smallwood.storage.documents import NewerFormatError
 from smallwood.workflow import locks
 from smallwood.workflow.freshness import stale_jobs
 from smallwood.workflow.history import find_history
@@ -54,11 +55,11 @@ class Configured:
         return (locks.shared if shared else locks.exclusive)(self.revisions.lock, message)
 
     def stored(self) -> Round | None:
-        """The latest revision as it last ran. One that can't be read is simply resolved again."""
+        """The latest revision as it last ran. One that is damaged is simply resolved again."""
         try:
             return Round.open(self.folder)
-        except (InputError, ValueError):
-            if is_released(self.folder):
+        except (InputError, ValueError) as error:
+            if is_released(self.folder) or isinstance(error, NewerFormatError):
                 raise
             return None
 

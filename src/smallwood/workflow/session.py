@@ -17,7 +17,7 @@ from smallwood.workflow.freshness import stale_jobs
 from smallwood.workflow.plan import COMPILE, Job, Plan, plan_of
 from smallwood.workflow.resources import Resources, resources_of
 from smallwood.workflow.revisions import Revisions
-from smallwood.workflow.rounds import Round
+from smallwood.workflow.rounds import Round, is_released
 from smallwood.workflow.runs import begin_run, withdraw_publication
 from smallwood.workflow.sizes import input_megabytes
 from smallwood.workflow.status import Status
@@ -81,7 +81,7 @@ class Session:
             self.due = stale_jobs(self.round, self.plan.values(), self.digests, self.forced)
         if any(self.plan[name].estimator for name in self.due):
             self.due[COMPILE.name] = "estimators are about to run"
-        if self.due:
+        if self.due and not is_released(self.directory):
             (self.directory / layout.WORK).mkdir(parents=True, exist_ok=True)
             (self.directory / DUE).touch()
         for job in self.plan.values():
