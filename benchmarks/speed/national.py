@@ -69,13 +69,11 @@ def _steps(round_file, measured, cores):
     plan, megabytes, steps = plan_of(round_), input_megabytes(round_.inputs.values()), {}
     for name, job in {COMPILE.name: COMPILE, **plan}.items():
         used = measured[f"{name.rpartition('/')[0]}/1-{FEW}" if job.replicates else name]
-        wall, cpu = (
-            used[key] + len(job.replicates) * used.get("replicate", 0) for key in ("wall", "seconds")
-        )
+        replicates = len(job.replicates) * used.get("replicate", 0)
+        wall, cpu = used["wall"] + replicates, used["seconds"] + replicates
+        threads = resources_of(job, plan, megabytes, cores).threads
         needs = [*job.needs, COMPILE.name] if job.estimator else job.needs
-        steps[name] = Step(
-            wall, cpu, resources_of(job, plan, megabytes, cores).threads, priority_of(job), needs
-        )
+        steps[name] = Step(wall, cpu, threads, priority_of(job), needs)
     return steps
 
 

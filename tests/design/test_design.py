@@ -7,7 +7,6 @@ from smallwood import InputError
 from smallwood.config import parse_config
 from smallwood.survey.flags import data_flags
 from smallwood.survey.redraw import redraw
-from smallwood.survey.variance import design_variance
 from tests.design.rounds import block_for, codes_of, fitted_round, in_stratum, results, settings, table_of
 
 CUT_OFF = {"take_none": [{"band": "small"}]}
@@ -127,12 +126,6 @@ def test_gaps_in_the_size_measure_are_filled_from_a_close_covariate(population, 
 def test_a_size_measure_must_hold_numbers(population, sample):
     with pytest.raises(InputError, match="region holds no numbers"):
         block_for(population, sample, settings(target={"size": "region"}))
-
-
-def test_design_variance_is_that_of_direct(population, sample):
-    block, fitted = fitted_round(population, sample, settings())
-    variance = design_variance(block.data["y"], block.domains, block.data["y"].sample.y)
-    np.testing.assert_allclose(variance, fitted.estimates["y", "total"].rmse ** 2)
 
 
 def test_a_redrawn_sample_follows_the_design(population, sample):

@@ -71,15 +71,13 @@ def test_matches_statsmodels(method):
 
 
 @pytest.mark.parametrize("method", ["reml", "adjusted_reml"])
-def test_priors_and_the_adjusted_likelihood_match_dense_matrices(method):
-    data = replace(simulated(n=60), ridge=np.array([0, 0, 30.0]), precision=np.linspace(0.5, 2, 60))
-    same_domain, flat = data.domain[:, None] == data.domain, data.x[:, :2]
+def test_unequal_variances_and_the_adjusted_likelihood_match_dense_matrices(method):
+    data = replace(simulated(n=60), precision=np.linspace(0.5, 2, 60))
+    same_domain, flat = data.domain[:, None] == data.domain, data.x
 
     def deviance(logs):
         effect, residual = np.exp(logs)
-        v = effect * same_domain + residual * (
-            np.diag(1 / data.precision) + np.outer(*[data.x[:, 2]] * 2) / 30
-        )
+        v = effect * same_domain + residual * np.diag(1 / data.precision)
         information = flat.T @ np.linalg.solve(v, flat)
         error = data.y - flat @ np.linalg.solve(information, flat.T @ np.linalg.solve(v, data.y))
         restricted = (

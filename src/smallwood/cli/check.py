@@ -48,7 +48,7 @@ def _examine(config: "Config") -> tuple["Linked | None", list[Finding]]:
 
     inputs = read_inputs(config, progress=show_progress)
     show_progress("Validating")
-    findings, validated = list(option_faults(config)), examine(inputs, config)
+    findings, validated = list(option_faults(config)), examine(inputs, config, screen=True)
     del inputs
     if not validated.complete:
         return None, findings + validated.findings

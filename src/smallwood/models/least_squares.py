@@ -29,9 +29,9 @@ class Basis:
     """p x rank. Rows of aliased columns are zero, and rotation @ rotation.T inverts X'WX."""
 
     @classmethod
-    def of(cls, x: Floats, weight: Floats, ridge: Floats | None = None) -> "Basis":
+    def of(cls, x: Floats, weight: Floats) -> "Basis":
         """Gram-Schmidt in the columns' order, so that of two aliased columns the later one goes."""
-        gram = gram_matrix(x, weight) + (0 if ridge is None else np.diag(ridge))
+        gram = gram_matrix(x, weight)
         rotation = np.zeros_like(gram)
         kept: list[int] = []
         for column, squares in enumerate(np.diag(gram)):

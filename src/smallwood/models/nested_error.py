@@ -34,8 +34,6 @@ class Observations:
     """The fixed part, n x p, with its intercept if it has one. None is no fixed part."""
     precision: Floats | None = None
     """Each unit's inverse error variance up to a constant, above zero. None is equal variances."""
-    ridge: Floats | None = None
-    """For each coefficient, residual_variance over the variance of its prior N(0, .). Zero is no prior."""
     loading: Floats | None = None
     """z, which makes the effect a random slope. None is 1, a random intercept."""
 
@@ -123,13 +121,12 @@ def fit_nested_error(data: Observations, method: Method = "reml", ratio: float |
     n = len(data.y)
     x = np.empty((n, 0)) if data.x is None else data.x
     precision = np.ones(n) if data.precision is None else data.precision
-    ridge = np.zeros(x.shape[1]) if data.ridge is None else data.ridge
-    basis = Basis.of(x, precision, ridge)
+    basis = Basis.of(x, precision)
     # Work on least-squares residuals: sums of squares of y itself would cancel in a close fit.
     start = basis.solve(x.T @ (precision * data.y))
-    profile = _profile(replace(data, x=x, precision=precision, ridge=ridge), start, basis, method)
+    profile = _profile(replace(data, x=x, precision=precision), start, basis, method)
     estimable = np.isin(np.arange(x.shape[1]), basis.kept)
-    if n + np.count_nonzero(ridge) <= len(basis.kept) or profile.squares <= PERFECT * (precision @ data.y**2):
+    if n <= len(basis.kept) or profile.squares <= PERFECT * (precision @ data.y**2):
         none = np.zeros(data.n_domains)
         return NestedError(start, estimable, np.zeros((len(start), len(start))), 0.0, 0.0, none, none, np.inf)
 
@@ -164,23 +161,22 @@ def domain_sums(x: Floats, weight: Floats, domain: Ints, n_domains: int) -> Floa
 
 
 def _profile(data: Observations, start: Floats, basis: Basis, method: Method) -> _Profile:
-    """A prior counts as one more observation, of the coefficient itself, that lies in no domain."""
-    x, precision, ridge = data.x, data.precision, data.ridge
-    assert x is not None and precision is not None and ridge is not None
+    x, precision = data.x, data.precision
+    assert x is not None and precision is not None
     residual, domain = data.y - x @ start, data.domain.astype(np.intp)
     loading = 1.0 if data.loading is None else data.loading
     pull = precision * loading
     mass = np.bincount(domain, pull * loading, data.n_domains).astype(float)
     divisor = np.where(mass > 0, mass, 1)
-    freedom = len(residual) + int(np.count_nonzero(ridge)) - len(basis.kept) * (method != "ml")
+    freedom = len(residual) - len(basis.kept) * (method != "ml")
     # With fewer than three domains the adjusted likelihood has no maximum.
     adjusted = bool(method == "adjusted_reml" and np.count_nonzero(mass) >= 3 and freedom > 1)
     return _Profile(
         mass=mass,
         x_mean=domain_sums(x, pull, domain, data.n_domains) @ basis.rotation / divisor[:, None],
         y_mean=np.bincount(domain, pull * residual, data.n_domains) / divisor,
-        moments=basis.rotation.T @ (x.T @ (precision * residual) - ridge * start),
-        squares=float(precision @ residual**2 + ridge @ start**2),
+        moments=basis.rotation.T @ (x.T @ (precision * residual)),
+        squares=float(precision @ residual**2),
         freedom=freedom - adjusted,
         restricted=method != "ml",
         adjusted=adjusted,

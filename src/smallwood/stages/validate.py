@@ -26,7 +26,7 @@ __all__ = ["Inputs", "Validated", "check_estimators", "examine", "validate"]
 
 def validate(inputs: Inputs, config: Config) -> Validated:
     """Raises one error that lists all the faults found."""
-    validated = examine(inputs, config)
+    validated = examine(inputs, config, screen=isinstance(inputs.frame, pd.DataFrame))
     stop_on_errors([*option_faults(config), *validated.findings])
     return validated
 
@@ -57,8 +57,8 @@ def _unknown_names(entry: EstimatorEntry, config: Config) -> Iterator[str]:
                 yield f"`{name}` is not a covariate of {target}.{suggestion(name, known)}"
 
 
-def examine(inputs: Inputs, config: Config) -> Validated:
-    """Validation that goes on past an error, which stays in the findings."""
+def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
+    """Validation that goes on past an error, which stays in the findings. `Checker` describes `screen`."""
     config = with_registers(config, inputs.by_key())
     raws = _raw_tables(inputs, config)
     findings: list[Finding] = []
@@ -70,12 +70,11 @@ def examine(inputs: Inputs, config: Config) -> Validated:
     ]
     complete = not findings
     numeric = _request_unit_columns(requests, places, raws, config)
-    from_memory = isinstance(inputs.frame, pd.DataFrame)
     tables, checkers = {}, []
     for key, request in requests.items():
         source = config.sources().get(key, Source())
         raw = without_empty_rows(raws[key], request)
-        checkers.append(checker := Checker(raw.name, raw.rows, screen=from_memory))
+        checkers.append(checker := Checker(raw.name, raw.rows, screen))
         tables[key] = typed(raw, request, source, checker)
         if all(len(columns_named(name, raw.header)) == 1 for name in own[key].names):
             tables[key] = _checked(key, tables[key], config, checker)

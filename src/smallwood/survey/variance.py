@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from smallwood.arrays import Floats, Ints
-from smallwood.survey.data import TargetData, Weighted
-from smallwood.survey.domains import Breakdown, Domains
+from smallwood.survey.data import Weighted
+from smallwood.survey.domains import Breakdown
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,3 @@ def imputation_variance(units: Weighted, breakdown: Breakdown) -> Floats:
     of_ratio = imputed_size**2 * crossing.by_stratum(model.share**2 * squares)
     covariance = imputed_size * crossing.by_pair((units.weight - 1) * model.share * squares)
     return crossing.by_domain(own + of_ratio + 2 * covariance)
-
-
-def design_variance(data: TargetData, domains: Domains, values: Floats) -> Floats:
-    """For each cell, the variance of the sum of the sample's weights times `values`, one a respondent."""
-    sample, units = data.sample, data.weighted_units
-    relative_weight = units.relative_weight[units.observed]
-    crossings = [Crossing.of(sample.stratum, breakdown, sample.rows) for breakdown in domains.breakdowns]
-    return np.concatenate(
-        [stratified_variance(each, values, sample.weight, relative_weight) for each in crossings]
-    )
