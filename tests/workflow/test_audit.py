@@ -1,5 +1,6 @@
 """The trail, verify, release and diff."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -10,6 +11,7 @@ from smallwood.cli import main
 from smallwood.storage.digests import file_digest, files_in
 from smallwood.workflow.resolve import Configured
 from smallwood.workflow.rounds import portable
+from tests.workflow.project import results_of
 
 
 def verdict(target, capsys):
