@@ -1,26 +1,42 @@
-"""What the shortcuts in MERF's bootstrap do to the RMSE. Each refit sees the same populations."""
+"""What the bootstrap's shortcuts do to the RMSE. Each refit sees the same populations."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.speed.merf import merf
 from benchmarks.speed.page import table
+from smallwood.config.estimators import EstimatorEntry
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.fit import fit
 
-REPLICATES = 60
-SHORTCUTS = {"default": {}, "`refit_trees: 200`, as many as the fit has": {"refit_trees": 200}}
+REPLICATES = 100
+WHERE_FORESTS_MATTER = "nonlinear.yaml"
 
 
 def measure(bench):
-    fitted = fit(bench.block, merf(), 1)
+    other = replace(bench, folder=bench.folder / "refit", study=bench.study.with_name(WHERE_FORESTS_MATTER))
+    rows = [
+        [f"`{trial.study.stem}`", f"`{method}`", *_ratios(trial.block, method)]
+        for trial in (bench, other)
+        for method in ("merf", "final")
+    ]
+    header = ["trial", "estimator", "domains", "median", "least", "greatest", "sd", "sd by chance"]
+    return f"{table(header, rows)}\n\nFrom {REPLICATES} replicates."
 
-    def rmse(**options):
-        drawn = bootstrap(bench.block, merf(**options), fitted, 1, range(REPLICATES))
-        squares = ((drawn["estimate"] - drawn["truth"]) ** 2)[drawn["indicator"] == "total"]
-        return np.sqrt(squares.groupby(drawn["cell"]).mean())
 
-    full = rmse(refit_trees=None)
-    ratios = {name: (rmse(**options) / full).dropna() for name, options in SHORTCUTS.items()}
-    rows = [[name, *(f"{q:.3f}" for q in own.quantile([0, 0.5, 1]))] for name, own in ratios.items()]
-    note = f"Over the {np.count_nonzero(full)} domains with an error, from {REPLICATES} replicates."
-    return f"{table(['refit', 'least', 'median', 'greatest'], rows)}\n\n{note}"
+def _ratios(block, method):
+    fitted = fit(block, EstimatorEntry(name=method, method=method), 1)
+
+    def squared_errors(**options):
+        entry = EstimatorEntry(name=method, method=method, **options)
+        drawn = bootstrap(block, entry, fitted, 1, range(REPLICATES)).query("indicator == 'total'")
+        return ((drawn["estimate"] - drawn["truth"]) ** 2).to_numpy().reshape(REPLICATES, -1)
+
+    short, full = squared_errors(), squared_errors(refit_trees=None)
+    short, full = short[:, full.any(axis=0)], full[:, full.any(axis=0)]
+    ratios = np.sqrt(short.mean(axis=0) / full.mean(axis=0))
+    # The delta method, for each ratio's Monte Carlo variance.
+    differences = short / short.mean(axis=0) - full / full.mean(axis=0)
+    variances = differences.var(axis=0) / REPLICATES * (ratios / 2) ** 2
+    figures = [*np.quantile(ratios, [0.5, 0, 1]), ratios.std(), np.sqrt(variances.mean())]
+    return [len(ratios), *(f"{figure:.3f}" for figure in figures)]

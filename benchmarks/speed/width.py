@@ -17,6 +17,8 @@ from smallwood.estimators import METHODS
 from smallwood.workflow.launch import ROOT
 
 STUDY, TARGET = ROOT / "config" / "studies" / "nonlinear.yaml", "turnover"
+OTHER = "wages"
+"""A second target, for the ratio."""
 SIZES = {"small": (0.1, 1_000), "large": (5, 15_000)}
 """The population's scale, and the sample's size."""
 REPLICATES = 10
@@ -27,6 +29,7 @@ INDICATORS = [
     {"kind": "quantile", "p": 0.5},
     {"kind": "share_above", "threshold": 100_000},
     {"kind": "gini"},
+    {"kind": "ratio", "denominator": OTHER},
 ]
 WRITERS = {
     "parquet": partial(pd.DataFrame.to_parquet, index=False),
@@ -53,6 +56,8 @@ def _timings(folder, scale, n):
     shutil.rmtree(folder, ignore_errors=True)
     study = _set({"population.scale": scale, "sampling.n": n, "bootstrap": {"replicates": REPLICATES}})
     smallwood("trial", STUDY, folder, *study, *_set({"estimators": list(METHODS)}))
+    survey = pd.read_parquet(folder / "survey.parquet")
+    survey.assign(**{OTHER: survey[TARGET] ** 0.9}).to_parquet(folder / "survey.parquet")
     run = smallwood("run", folder / "round.yaml", "--cores", 1)
     jobs = Trail(folder / "results" / "nonlinear").done
     for name in METHODS:
@@ -74,13 +79,15 @@ def _in_memory(folder):
 
     def seconds(estimators, indicators):
         targets = {TARGET: settings["targets"][TARGET] | {"indicators": indicators}}
+        if any("denominator" in indicator for indicator in indicators):
+            targets[OTHER] = settings["targets"][TARGET]
         config = settings | {"estimators": estimators, "targets": targets}
         return seconds_of(estimate, frame, survey, config, {"register": register})
 
     if len(survey) == SIZES["small"][1]:
         seconds(list(METHODS), INDICATORS)  # imports and compiled code
     for name in METHODS:
-        yield f"`{name}`", seconds([name], ["total"])
+        yield f"`{name}`", seconds([name], INDICATORS[:1])
     for indicator in INDICATORS:
         yield (
             f"`{Indicator(**indicator).name}` by `direct` and `final`",
@@ -92,6 +99,7 @@ def _commands(folder, study):
     config, results = folder / "round.yaml", folder / "results"
     files = [folder / f"{name}.parquet" for name in ("frame", "survey", "register")]
     other = {"round": "other", "estimators": ["direct", "final"], f"targets.{TARGET}.indicators": INDICATORS}
+    other[f"targets.{OTHER}"] = read_settings(config)["targets"][TARGET]
     brief = {"samples": 2, "estimators": ["direct", "final"], "output": str(folder / "studies")}
     return {
         "`run` again": ["run", config, "--cores", 1],

@@ -90,3 +90,14 @@ def test_a_small_effect_of_a_categorical_covariate_is_kept_whole():
     errors = table(results, "by_region")["estimate"] / population.groupby("region")["y"].sum() - 1
     assert errors.abs().max() < 0.015
     assert "unmodelled_effects" not in codes(results)
+
+
+def test_the_shortcuts_of_a_refit_leave_the_rmse_close_to_that_of_a_whole_fit():
+    def rmse(**options):
+        estimators = [{"name": "final", "learner": {"trees": 50}, **options}]
+        results = run(POPULATION, ROWS, estimators=estimators, bootstrap={"replicates": 20})
+        return table(results, "by_industry")["rmse"].to_numpy()
+
+    ratios = rmse() / rmse(refit_trees=None)
+    assert (ratios != 1).any()
+    assert np.median(ratios) == pytest.approx(1, abs=0.05)

@@ -19,11 +19,11 @@ from smallwood.models.composite.groupings import groupings
 from smallwood.models.composite.model import Composite, Specification, Tuning, fit_composite
 from smallwood.models.learners import Learner
 from smallwood.models.learners.explain import importance, partial_dependence
+from smallwood.models.learners.settings import MAX_TREES
 from smallwood.models.reconciliation import reconciled
 from smallwood.survey.data import TargetData
 from smallwood.survey.identities import Identities, tied_groups
 
-REFIT_TREES = 40
 RAKING_PASSES = 100
 
 
@@ -41,6 +41,8 @@ class Final(ModelEstimator):
     """By target, the choices to keep in place of making them from the sample."""
     learner: Learner = Learner()
     """The forest that may correct the baseline."""
+    refit_trees: int | None = Field(40, ge=2, le=MAX_TREES)
+    """Trees in a bootstrap refit, which keeps the real fit's choices. Null repeats the whole fit instead."""
 
     def named_targets(self) -> list[str]:
         return [*self.totals, *self.specification]
@@ -91,10 +93,10 @@ class Final(ModelEstimator):
         return world
 
     def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
-        if tuned is None:
+        if tuned is None or self.refit_trees is None:
             return Tuning(self.learner, self.specification.get(target))
         kept = tuned.parameters
-        smaller = {"trees": min(self.learner.trees, REFIT_TREES), "leaf_size": kept["leaf_size"]}
+        smaller = {"trees": min(self.learner.trees, self.refit_trees), "leaf_size": kept["leaf_size"]}
         specification = Specification.model_validate(kept["specification"])
         return Tuning(self.learner.model_copy(update=smaller), specification, kept["variance_ratio"])
 
