@@ -40,7 +40,7 @@ def _growth(tenth, full):
         both = [[job for name, job in jobs.items() if chosen(_kind(name))] for jobs in (tenth, full)]
         small, large = (summary(job[key] for job in jobs) for jobs in both)
         memory = [max(job["megabytes"] for job in jobs) / 1024 if key == "seconds" else "" for jobs in both]
-        return [label, small, large, large / small, *memory]
+        return [label, small, large, f"{large / small:.1f}", *memory]
 
     stages = ["validate", "link", "transform", "fit", "bootstrap", "combine", "gather", "protect", "publish"]
     rows = []
@@ -63,9 +63,9 @@ def _memory(few, more):
 
 
 def _steps(round_file, measured, cores):
-    round_ = Configured.load(round_file, [f"bootstrap.replicates={REPLICATES}"]).working()
+    configured = Configured.load(round_file, [f"bootstrap.replicates={REPLICATES}"])
     # A fresh round has none of the measured one's shard ends.
-    round_ = replace(round_, shard_ends=shard_ends(round_.config, None))
+    round_ = replace(configured.working(), shard_ends=shard_ends(configured.config, None))
     plan, megabytes, steps = plan_of(round_), input_megabytes(round_.inputs.values()), {}
     for name, job in {COMPILE.name: COMPILE, **plan}.items():
         used = measured[f"{name.rpartition('/')[0]}/1-{FEW}" if job.replicates else name]
