@@ -20,11 +20,15 @@ def planned(folder, large=False, **changes):
     return plan_of(Configured.load(project.config, []).working())
 
 
-@pytest.mark.parametrize(("large", "given", "size"), [(False, None, 50), (True, None, 20), (True, 100, 100)])
-def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, large, given, size):
+@pytest.mark.parametrize(
+    ("large", "given", "sizes"),
+    [(False, None, [50] * 4), (True, None, [20] * 8 + [10] * 4), (True, 90, [90, 90, 20])],
+)
+def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, large, given, sizes):
     plan = planned(tmp_path, large, bootstrap={"shard_size": given})
     shards = [job.replicates for name, job in plan.items() if name.startswith("bootstrap/turnover/final")]
-    assert shards == [range(start, start + size) for start in range(0, 200, size)]
+    assert list(map(len, shards)) == sizes
+    assert [replicate for shard in shards for replicate in shard] == list(range(200))
 
 
 @pytest.mark.parametrize("cores", [1, 7, 14, 20, 32, 200])

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from math import ceil
 
+from smallwood.config.estimators import MAX_REPLICATES
 from smallwood.estimators import METHODS
 from smallwood.threads import MOST_COLUMNS_AT_ONCE
 from smallwood.workflow.plan import Job, Plan
@@ -12,6 +13,8 @@ from smallwood.workflow.sizes import LARGE_MB
 ALONE = ("validate", "link", "protect")
 """Stages that work on long columns while the other cores have nothing to do."""
 MOST_FOR_A_FOREST = 8
+FOREST_REPLICATE = 10
+"""About as many replicates of a linear model take as long as one of a forest."""
 CLUSTER_CORES = 32
 """What a round takes itself to have where its jobs are sent elsewhere."""
 BASE_MB, BASE_MINUTES = 1000, 10
@@ -43,10 +46,13 @@ def resources_of(job: Job, plan: Plan, megabytes: float, cores: int) -> Resource
 
 def priority_of(job: Job) -> int:
     """Jobs that much work waits for go first. Short shards go last, and even out the cores."""
+    before_shards = FOREST_REPLICATE * MAX_REPLICATES + 1
     if job.estimator is None:
-        return 7
+        return before_shards + 4
     method = METHODS[job.estimator.method]
-    return 3 * (job.stage == "fit") + 2 * method.bootstrapped + method.grows_forest
+    if job.stage == "fit":
+        return before_shards + 2 * method.bootstrapped + method.grows_forest
+    return len(job.replicates) * (FOREST_REPLICATE if method.grows_forest else 1)
 
 
 def _threads(job: Job, plan: Plan, cores: int) -> int:

@@ -10,8 +10,10 @@ from smallwood.workflow.rounds import Round, inputs_of
 TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
 PACKING = 3  # other formats are taken to be this much smaller than text
 LARGE_MB = 100
-SHARD_SIZE, SHARD_SIZE_IF_LARGE = 50, 20
-"""Quick replicates must outweigh the start of their job. Slow ones must spread evenly over the cores."""
+SHARD_SIZE = 50
+"""Quick replicates must outweigh the start of their job."""
+LARGE_SHARD, LAST_SHARDS, LAST_SHARE = 20, 10, 0.2
+"""Slow ones must spread evenly over the cores, so the last of them come in smaller shards still."""
 
 
 def input_megabytes(paths: Iterable[Path]) -> float:
@@ -22,7 +24,10 @@ def input_megabytes(paths: Iterable[Path]) -> float:
 def shard_ends(config: Config, earlier: Round | None) -> list[int]:
     """The last replicate of each shard. Earlier ends stay, so that only added replicates are computed."""
     replicates, given = config.bootstrap.replicates, config.bootstrap.shard_size
-    large = input_megabytes(inputs_of(config).values()) >= LARGE_MB
-    size = given or (SHARD_SIZE_IF_LARGE if large else SHARD_SIZE)
-    kept = earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else []
-    return sorted(end for end in {*kept, *range(size, replicates, size), replicates} if 0 < end <= replicates)
+    ends = set(earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else [])
+    if given or input_megabytes(inputs_of(config).values()) < LARGE_MB:
+        ends.update(range(0, replicates, given or SHARD_SIZE))
+    else:
+        ends.update(range(0, replicates, LARGE_SHARD))
+        ends.update(end for end in range(0, replicates, LAST_SHARDS) if end > (1 - LAST_SHARE) * replicates)
+    return sorted(end for end in {*ends, replicates} if 0 < end <= replicates)
