@@ -96,9 +96,9 @@ class Final(ModelEstimator):
         if tuned is None or self.refit_trees is None:
             return Tuning(self.learner, self.specification.get(target))
         kept = tuned.parameters
-        smaller = {"trees": min(self.learner.trees, self.refit_trees), "leaf_size": kept["leaf_size"]}
+        learner = self.learner.for_refit(self.refit_trees, kept["leaf_size"])
         specification = Specification.model_validate(kept["specification"])
-        return Tuning(self.learner.model_copy(update=smaller), specification, kept["variance_ratio"])
+        return Tuning(learner, specification, kept["variance_ratio"])
 
     def _gap(self, data: TargetData, prediction: Floats) -> Gap:
         gap = design_gap(data, prediction)

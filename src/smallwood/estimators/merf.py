@@ -65,9 +65,8 @@ class Merf(MerfOptions, ModelEstimator):
 
     def _lighter(self, kept: dict[str, Any]) -> Self:
         assert self.refit_trees is not None
-        forest = {"trees": min(self.refit_trees, self.learner.trees), "leaf_size": kept["leaf_size"]}
         growing = min(self.growing_iterations, REFIT_GROWING_ITERATIONS)
-        learner = self.learner.model_copy(update=forest)
+        learner = self.learner.for_refit(self.refit_trees, kept["leaf_size"])
         return self.model_copy(update={"learner": learner, "growing_iterations": growing})
 
 

@@ -9,7 +9,7 @@ from smallwood.forest.coding import Columns, Presorted
 from smallwood.forest.growing import fill_bag, grow_tree
 from smallwood.forest.kernels import kernel
 from smallwood.forest.routing import Table, find_leaves
-from smallwood.forest.splits import MAX_UNITS
+from smallwood.forest.splits import MAX_UNITS, UNIT
 from smallwood.sorting import stable_order
 from smallwood.threads import in_parts
 
@@ -59,7 +59,8 @@ class Trees:
         ranks = np.empty((count, offsets[-1]), np.int32)
         leaf_of = np.full(plan.bags.shape, -1, np.int32)
         gains = np.zeros((count, len(sample.keys)))
-        table, by_lead = _sorted_table(sample.columns)
+        table = _table(sample.columns)
+        by_lead = (sample.keys[table[2]] & UNIT).astype(np.uint32)
 
         def grow_part(part: slice) -> list[Ints]:
             keys, bag_mass, grown = np.empty_like(sample.keys), np.empty_like(mass), []
@@ -77,7 +78,8 @@ class Trees:
 
     def leaves(self, columns: Columns, wanted: Bools, threads: int | None) -> Ints:
         """Trees by units: the leaves of other rows where `wanted` is true, and 0 elsewhere."""
-        table, units = _sorted_table(columns)
+        table = _table(columns)
+        units = stable_order(columns.codes[table[2]]).astype(np.uint32)
         leaf_of, trees = -wanted.astype(np.int32), np.split(self.nodes, self.roots[1:-1])
 
         def find(part: slice) -> None:
@@ -88,9 +90,8 @@ class Trees:
         return leaf_of
 
 
-def _sorted_table(columns: Columns) -> tuple[Table, Ints]:
-    lead = columns.lead
-    return (columns.codes, columns.offsets, lead), stable_order(columns.codes[lead]).astype(np.uint32)
+def _table(columns: Columns) -> Table:
+    return columns.codes, columns.offsets, columns.lead
 
 
 @kernel

@@ -41,6 +41,10 @@ class Learner(Settings):
             raise ValueError("`parameters` belong to a `regressor`, and none is named")
         return self
 
+    def for_refit(self, most_trees: int, leaf_size: int | None) -> Self:
+        """A smaller forest, with the leaf size that the real fit chose."""
+        return self.model_copy(update={"trees": min(self.trees, most_trees), "leaf_size": leaf_size})
+
     # Numba and scikit-learn are slow to import, so each is imported only by the jobs that use it.
 
     def fit(self, training: Training, rng: np.random.Generator) -> Ensemble:
