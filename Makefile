@@ -38,7 +38,7 @@ lock:
 
 # Generate config/schema.json and docs/config.md from the config's model.
 reference: install
-	$(BIN)/python -m smallwood.config.reference
+	$(BIN)/python -m smallwood.cli.reference
 
 # Add the round of the present stored format to the tests.
 stored-round: install

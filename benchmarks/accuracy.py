@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from smallwood.exits import exit_code_of
+from smallwood.rounds.environment import keep_private
 from smallwood.study.folder import folder_of
 from smallwood.study.loading import load_study
 from smallwood.study.simulation import simulate
-from smallwood.workflow.environment import keep_private
 
 STUDIES = Path(__file__).resolve().parents[1] / "config" / "studies"
 TRIALS = [

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config import Config
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block
+from smallwood.numerics.arrays import Floats
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.combine import combine
 from smallwood.stages.fit import fit

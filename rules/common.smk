@@ -2,11 +2,11 @@
 import sys
 
 from smallwood.storage import layout
-from smallwood.workflow.launch import ROOT
-from smallwood.workflow.opening import open_session
-from smallwood.workflow.plan import COMPILE
-from smallwood.workflow.resources import CLUSTER_CORES, machine_megabytes, priority_of
-from smallwood.workflow.session import DUE
+from smallwood.rounds.launch import ROOT
+from smallwood.rounds.opening import open_session
+from smallwood.rounds.plan import COMPILE
+from smallwood.rounds.resources import CLUSTER_CORES, machine_megabytes, priority_of
+from smallwood.rounds.session import DUE
 
 session = open_session(
     workflow.configfiles,

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from smallwood.study.folder import POPULATION, REPORT, SUMMARISED, StudyFolder
-from smallwood.workflow.launch import ROOT, request_in
-from smallwood.workflow.resources import machine_megabytes
+from smallwood.rounds.launch import ROOT, request_in
+from smallwood.rounds.resources import machine_megabytes
 
 REQUEST = request_in(config)
 FOLDER = StudyFolder.open(Path.cwd())

@@ -4,10 +4,10 @@ import logging
 
 import pandas as pd
 
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.storage import layout
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.combine import Combined, combine
 from smallwood.storage import layout
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> Combined:

@@ -4,9 +4,9 @@ import sys
 from importlib import import_module
 
 from smallwood.estimators import estimator_class
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.validate import check_estimators
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> None:
@@ -15,7 +15,7 @@ def work(task: Task) -> None:
         estimator_class(entry.method)  # imports what it is built on
     if "smallwood.models.learners" in sys.modules:
         import_module("smallwood.forest.warm").warm()
-    if m_quantiles := sys.modules.get("smallwood.models.m_quantiles"):
+    if m_quantiles := sys.modules.get("smallwood.models.linear.m_quantiles"):
         m_quantiles.warm()
     if any(one.of_distribution for target in task.config.targets.values() for one in target.indicators):
         import_module("smallwood.indicators.kernels").warm()

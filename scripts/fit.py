@@ -1,9 +1,9 @@
 """Fit an estimator to a block of targets."""
 
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.fit import Fitted, fit
 from smallwood.storage import layout
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> Fitted:

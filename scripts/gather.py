@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from smallwood.rounds.script import main
+from smallwood.rounds.specifications import PREVIOUS_SPECIFICATIONS, Specifications, read_specifications
+from smallwood.rounds.switches import switches
+from smallwood.rounds.task import Task
 from smallwood.stages.combine import Combined, gather
 from smallwood.storage import layout
 from smallwood.storage.atomic import remove, replacing
 from smallwood.storage.documents import write_document
 from smallwood.storage.parquet import write_table
-from smallwood.workflow.script import main
-from smallwood.workflow.specifications import PREVIOUS_SPECIFICATIONS, Specifications, read_specifications
-from smallwood.workflow.switches import switches
-from smallwood.workflow.task import Task
 
 
 def specifications(task: Task) -> Specifications:

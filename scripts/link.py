@@ -1,10 +1,10 @@
 """Link the survey and the registers to the frame."""
 
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.link import link
 from smallwood.storage import layout
 from smallwood.survey.linked import Linked
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> Linked:

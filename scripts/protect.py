@@ -4,12 +4,12 @@ from typing import Any
 
 from smallwood.errors import InputError
 from smallwood.publish.prepare import prepare
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
 from smallwood.storage.atomic import remove
 from smallwood.storage.reader import open_round
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> dict[str, Any]:

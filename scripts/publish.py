@@ -2,10 +2,10 @@
 
 from smallwood.errors import InputError
 from smallwood.publish.files import write_publication
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.storage import layout
 from smallwood.storage.atomic import replacing
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> None:

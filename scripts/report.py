@@ -4,16 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from smallwood.audit.provenance import provenance_of
 from smallwood.findings import Finding
 from smallwood.report import Disclosure, render
+from smallwood.rounds.history import PREVIOUS_ESTIMATES
+from smallwood.rounds.provenance import provenance_of
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.storage import layout
 from smallwood.storage.atomic import write_text
 from smallwood.storage.parquet import read_table
 from smallwood.storage.reader import open_round
-from smallwood.workflow.history import PREVIOUS_ESTIMATES
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def disclosure_of(task: Task) -> Disclosure | None:

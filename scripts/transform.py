@@ -1,12 +1,12 @@
 """Turn the linked data into what the estimators see of a block of targets."""
 
 from smallwood.estimators.base import Block
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.fit import block_of
 from smallwood.stages.transform import transform
 from smallwood.storage import layout
 from smallwood.survey.domains import Domains
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> Block:

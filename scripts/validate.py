@@ -1,10 +1,10 @@
 """Read the input files, check them, and store them with their columns typed."""
 
 from smallwood.inputs import read_inputs
+from smallwood.rounds.round import with_paths
+from smallwood.rounds.script import main
+from smallwood.rounds.task import Task
 from smallwood.stages.validate import Validated, validate
-from smallwood.workflow.rounds import with_paths
-from smallwood.workflow.script import main
-from smallwood.workflow.task import Task
 
 
 def work(task: Task) -> Validated:

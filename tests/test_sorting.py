@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from smallwood.sorting import dense_ranks, stable_order
+from smallwood.numerics.sorting import dense_ranks, stable_order
 
 RNG = np.random.default_rng(0)
 COLUMNS = {

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import smallwood
-from smallwood import threads
+from smallwood.numerics import threads
 from smallwood.synthetic import population
 
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from benchmarks.speed.clock import smallwood
 from benchmarks.speed.page import machine, table
-from smallwood.audit.trail import Trail
-from smallwood.workflow.resolve import Configured
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.trail import Trail
 
 
 def measure(bench):

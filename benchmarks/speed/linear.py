@@ -10,7 +10,7 @@ from benchmarks.speed.clock import seconds_of
 from benchmarks.speed.comparison import Comparison
 from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.indicators import Indicator
-from smallwood.models.design_matrix import filled_column
+from smallwood.models.linear.design_matrix import filled_column
 from smallwood.models.size_ratio import log_size
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.fit import fit

@@ -7,11 +7,11 @@ from statistics import mean
 from benchmarks.speed.national_round import FEW, MORE, whole_round, with_more_replicates
 from benchmarks.speed.page import machine, shown, table
 from benchmarks.speed.schedule import Step, critical_path, makespan
+from smallwood.rounds.plan import COMPILE, plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.resources import priority_of, resources_of
+from smallwood.rounds.sizes import input_megabytes, shard_ends
 from smallwood.storage import layout
-from smallwood.workflow.plan import COMPILE, plan_of
-from smallwood.workflow.resolve import Configured
-from smallwood.workflow.resources import priority_of, resources_of
-from smallwood.workflow.sizes import input_megabytes, shard_ends
 
 CORES, REPLICATES, ORDERS = [8, 32, 64], 200, 50
 

@@ -7,9 +7,9 @@ import sys
 import pandas as pd
 
 from benchmarks.speed.clock import smallwood, usage_of
-from smallwood.audit.trail import Trail
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
-from smallwood.workflow.resolve import Configured
 
 FEW, MORE = 2, 20
 """Replicates of all targets, and then of the first."""

@@ -10,11 +10,11 @@ import pyreadstat
 from benchmarks.speed.clock import seconds_of, smallwood
 from benchmarks.speed.page import machine, table
 from smallwood import estimate
-from smallwood.audit.trail import Trail
 from smallwood.config import read_settings
+from smallwood.config.estimators import METHODS
 from smallwood.config.indicators import Indicator
-from smallwood.estimators import METHODS
-from smallwood.workflow.launch import ROOT
+from smallwood.rounds.launch import ROOT
+from smallwood.rounds.trail import Trail
 
 STUDY, TARGET = ROOT / "config" / "studies" / "nonlinear.yaml", "turnover"
 OTHER = "wages"

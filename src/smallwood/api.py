@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from smallwood.config import Config, parse_config
-from smallwood.estimators import METHODS
+from smallwood.config.estimators import METHODS
 from smallwood.inputs import read_inputs
-from smallwood.results import Results
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.combine import combine, gather
 from smallwood.stages.fit import block_of, fit
 from smallwood.stages.link import link
+from smallwood.stages.results import Results
 from smallwood.stages.transform import transform
 from smallwood.stages.validate import validate
 from smallwood.survey.domains import Domains

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from smallwood.bootstrap.errors import ReplicateErrors
-from smallwood.bootstrap.size_aware import SizeAwareWorld
+from smallwood.uncertainty.errors import ReplicateErrors
+from smallwood.uncertainty.size_aware import SizeAwareWorld
 from tests.final.rounds import draw, firms, relative_errors, rms, run, table
 
 POPULATION = firms()

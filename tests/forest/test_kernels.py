@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from smallwood.threads import default_threads
+from smallwood.numerics.threads import default_threads
 
-IMPORT = "from smallwood.forest.kernels import kernel\n"
+IMPORT = "from smallwood.numerics.kernels import kernel\n"
 CALLER = IMPORT + "from inner import inner\n@kernel\ndef outer(): return inner()"
 INNER = IMPORT + "@kernel\ndef inner(): return {}"
 CALL = "from outer import outer; print(outer(), len(outer.stats.cache_hits))"

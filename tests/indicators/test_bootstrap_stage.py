@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from smallwood.bootstrap.populations import Populations
 from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.targets import Identity
 from smallwood.estimators.eblup import Eblup
 from smallwood.stages.bootstrap import COLUMNS, bootstrap
 from smallwood.stages.fit import fit
+from smallwood.uncertainty.populations import Populations
 from tests.linear.samples import block_of, firms, observed
 
 EBP = EstimatorEntry.model_validate("ebp")

@@ -4,9 +4,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from smallwood.cli.reference import generated_files, sections_in
 from smallwood.config import Config, read_settings
-from smallwood.config.reference import generated_files, sections_in
-from smallwood.estimators import METHODS, estimator_class
+from smallwood.config.estimators import METHODS
+from smallwood.estimators import estimator_class
 
 
 @pytest.fixture(scope="module")

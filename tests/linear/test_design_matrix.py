@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from smallwood.errors import InputError
-from smallwood.models.design_matrix import design_matrix
-from smallwood.models.formula import formula_text, parse_formula
-from smallwood.models.least_squares import weighted_least_squares
+from smallwood.models.linear.design_matrix import design_matrix
+from smallwood.models.linear.formula import formula_text, parse_formula
+from smallwood.numerics.least_squares import weighted_least_squares
 from tests.linear.samples import firms, population_of
 
 

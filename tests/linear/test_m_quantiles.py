@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from smallwood.estimators.mquantile import MQuantile
-from smallwood.models.m_quantiles import CENTRE, ORDERS, fit_m_quantiles
+from smallwood.models.linear.m_quantiles import CENTRE, ORDERS, fit_m_quantiles
 from tests.linear.samples import firms, observed
 
 

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 
 from smallwood.estimators.eblup import Eblup
 from smallwood.estimators.ebp import Ebp
-from smallwood.models.least_squares import Basis, weighted_least_squares
-from smallwood.models.nested_error import Observations, fit_nested_error
+from smallwood.models.linear.nested_error import Observations, fit_nested_error
+from smallwood.numerics.least_squares import Basis, weighted_least_squares
 from tests.linear.samples import observed, population_of
 
 REFERENCE = Path(__file__).parent / "reference"

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
 from smallwood.estimators.ebp import Ebp
-from smallwood.models.back_transformations import normal_expectation, smeared
-from smallwood.models.transformations import Transformation, estimate_transformation, regression_score
+from smallwood.models.linear.back_transformations import normal_expectation, smeared
+from smallwood.models.linear.transformations import Transformation, estimate_transformation, regression_score
 from tests.linear.samples import observed, population_of
 
 TRANSFORMATIONS = [

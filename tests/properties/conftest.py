@@ -1,6 +1,6 @@
 import pytest
 
-from smallwood.estimators import METHODS
+from smallwood.config.estimators import METHODS
 
 
 @pytest.fixture(params=list(METHODS))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import smallwood
-from smallwood.estimators import METHODS
+from smallwood.config.estimators import METHODS
 from smallwood.flags import FLAGS
 from tests.design.rounds import firms, sample_of
 

@@ -7,8 +7,8 @@ from smallwood.config import parse_config
 from smallwood.estimators.base import Fit
 from smallwood.indicators.definitions import Distribution, quotient
 from smallwood.publish.prepare import prepare
-from smallwood.results import Results
 from smallwood.stages.combine import Combined
+from smallwood.stages.results import Results
 from smallwood.survey.data import Sample, TargetData
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import MISSING, RESPONDENT, Linked

@@ -5,8 +5,8 @@ import pandas as pd
 
 from smallwood.config import parse_config
 from smallwood.estimators.base import Fit
-from smallwood.results import Results
 from smallwood.stages.combine import Combined
+from smallwood.stages.results import Results
 from smallwood.survey.data import Population, Sample, TargetData
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import RESPONDENT, Linked

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from smallwood.report.page import (
+from smallwood.page import (
     Bars,
     Boxes,
     Column,

@@ -4,6 +4,7 @@ import pytest
 
 from smallwood.errors import InputError
 from smallwood.estimators import build
+from smallwood.rounds.launch import ROOT
 from smallwood.storage.artefact import load, save
 from smallwood.study.folder import StudyFolder
 from smallwood.study.loading import load_study
@@ -12,7 +13,6 @@ from smallwood.study.repeat import estimate_samples
 from smallwood.study.report import render
 from smallwood.study.scenarios import scenarios
 from smallwood.study.summary import summarise
-from smallwood.workflow.launch import ROOT
 from tests.study.helpers import firms, study_in
 
 MODELS = ["direct", "robust_ratio", {"name": "other", "method": "robust_ratio"}]

@@ -6,9 +6,9 @@ import pytest
 
 from smallwood import synthetic
 from smallwood.config import load_config
+from smallwood.rounds.launch import ROOT
 from smallwood.synthetic import national
 from smallwood.synthetic.rounds import write_demo, write_national
-from smallwood.workflow.launch import ROOT
 
 
 @pytest.mark.parametrize("name", synthetic.UNITS)

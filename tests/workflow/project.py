@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from smallwood.audit.trail import Trail
+from smallwood.rounds.launch import ROOT
+from smallwood.rounds.trail import Trail
 from smallwood.storage.digests import file_digest
-from smallwood.workflow.launch import ROOT
 
 SETTINGS = {
     "round": "q1",

@@ -6,11 +6,11 @@ import shutil
 import pandas as pd
 import pytest
 
-from smallwood.audit import trail
 from smallwood.cli import main
+from smallwood.rounds import trail
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.round import portable
 from smallwood.storage.digests import file_digest, files_in
-from smallwood.workflow.resolve import Configured
-from smallwood.workflow.rounds import portable
 from tests.workflow.project import results_of
 
 

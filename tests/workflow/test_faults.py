@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from smallwood.audit.trail import Trail
 from smallwood.cli import main
-from smallwood.workflow.launch import ROOT
+from smallwood.rounds.launch import ROOT
+from smallwood.rounds.trail import Trail
 from tests.workflow.project import Project, call, results_of, with_hooks
 
 pytestmark = pytest.mark.slow

@@ -7,13 +7,12 @@ import pandas as pd
 import pytest
 
 import smallwood
-from smallwood.audit import code
-from smallwood.audit.trail import Trail
+from smallwood.rounds import code, freshness
+from smallwood.rounds.plan import plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.trail import Trail
 from smallwood.storage.digests import Digests
 from smallwood.storage.parquet import read_table
-from smallwood.workflow import freshness
-from smallwood.workflow.plan import plan_of
-from smallwood.workflow.resolve import Configured
 from tests.workflow.project import SETTINGS, results_of, tables
 
 CLOSING = {"gather", "protect", "publish", "report"}

@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from smallwood.audit.trail import Trail
-from smallwood.estimators import METHODS
-from smallwood.workflow.plan import plan_of
-from smallwood.workflow.resolve import Configured
-from smallwood.workflow.resources import priority_of, resources_of
-from smallwood.workflow.sizes import LARGE_MB
+from smallwood.config.estimators import METHODS
+from smallwood.rounds.plan import plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.resources import priority_of, resources_of
+from smallwood.rounds.sizes import LARGE_MB
+from smallwood.rounds.trail import Trail
 from tests.workflow.project import Project
 
 DEFAULTS = ["direct", "greg", "rfre", "eblup", "ebp", "merf", "final"]

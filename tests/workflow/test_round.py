@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import smallwood
-from smallwood.audit.trail import Trail
 from smallwood.cli import main
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.trail import Trail
 from smallwood.storage.digests import file_digest
 from smallwood.storage.parquet import read_table
 from smallwood.storage.reader import open_round
-from smallwood.workflow.resolve import Configured
 from tests.workflow.project import SETTINGS, Project, results_of, tables
 
 

@@ -6,16 +6,16 @@ import tomllib
 
 import pytest
 
-from smallwood.audit.code import LIBRARIES
-from smallwood.audit.trail import Trail
 from smallwood.cli import main
 from smallwood.errors import InputError
+from smallwood.rounds import opening
+from smallwood.rounds.code import LIBRARIES
+from smallwood.rounds.launch import ROOT
+from smallwood.rounds.plan import plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.runs import begin_run
+from smallwood.rounds.trail import Trail
 from smallwood.synthetic.rounds import DEMO_FILES
-from smallwood.workflow import opening
-from smallwood.workflow.launch import ROOT
-from smallwood.workflow.plan import plan_of
-from smallwood.workflow.resolve import Configured
-from smallwood.workflow.runs import begin_run
 from tests.workflow.project import SETTINGS, Project
 
 
@@ -97,5 +97,5 @@ def test_each_dependency_that_can_change_an_output_is_followed():
 
 def test_bookkeeping_that_writes_into_an_output_is_followed(finished):
     done = Trail(finished.folder).done
-    assert "smallwood/audit/provenance.py" in done["report/provenance"]["code"]["files"]
-    assert "smallwood/workflow/switches.py" in done["gather/combined"]["code"]["files"]
+    assert "smallwood/rounds/provenance.py" in done["report/provenance"]["code"]["files"]
+    assert "smallwood/rounds/switches.py" in done["gather/combined"]["code"]["files"]

@@ -8,12 +8,12 @@ import pytest
 
 from smallwood.cli import main
 from smallwood.errors import InputError
+from smallwood.rounds.plan import plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.specifications import read_specifications
+from smallwood.rounds.switches import switches
 from smallwood.storage.documents import write_document
 from smallwood.storage.reader import open_round
-from smallwood.workflow.plan import plan_of
-from smallwood.workflow.resolve import Configured
-from smallwood.workflow.specifications import read_specifications
-from smallwood.workflow.switches import switches
 from tests.workflow.project import Project
 
 OLD = {"final": {"turnover": {"specification": {"forest": True}, "explanation": ["A forest."]}}}

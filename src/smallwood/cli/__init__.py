@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from smallwood.exits import exit_code_of
-from smallwood.workflow.environment import keep_private
+from smallwood.rounds.environment import keep_private
 
 COMMANDS = ["run", "init", "check", "rerun", "verify", "release", "diff", "simulate", "sample", "trial"]
 EPILOG = """exit codes: 0 done, 1 crash, 2 bad config or input, 3 the round is busy or claimed,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from smallwood.errors import InputError
 from smallwood.findings import Finding
-from smallwood.workflow.launch import add_config_arguments
+from smallwood.rounds.launch import add_config_arguments
 
 if TYPE_CHECKING:
     from smallwood.config import Config

@@ -15,11 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from smallwood.audit.diff import changes, describe_moves, moves
     from smallwood.errors import InputError
+    from smallwood.rounds.diff import changes, describe_moves, moves
+    from smallwood.rounds.resolve import round_folders
     from smallwood.storage.atomic import replacing
     from smallwood.storage.parquet import write_table
-    from smallwood.workflow.resolve import round_folders
 
     before, after = (round_folders(argument)[-1] for argument in (arguments.a, arguments.b))
     output = arguments.output

@@ -2,7 +2,7 @@
 
 import argparse
 
-from smallwood.workflow.launch import add_config_arguments
+from smallwood.rounds.launch import add_config_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from smallwood.workflow.release import release
-    from smallwood.workflow.resolve import Configured
+    from smallwood.rounds.release import release
+    from smallwood.rounds.resolve import Configured
 
     configured = Configured.load(arguments.config, arguments.set)
     sealed_now = release(configured, arguments.reason)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from smallwood.errors import InputError
 from smallwood.exits import CRASH
-from smallwood.workflow.launch import add_config_arguments
-from smallwood.workflow.starting import Request, add_run_arguments, round_command
+from smallwood.rounds.launch import add_config_arguments
+from smallwood.rounds.starting import Request, add_run_arguments, round_command
 
 VERDICTS = {True: "identical", False: "DIFFERENT", None: "new"}
 
@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from smallwood.audit.trail import Trail
-    from smallwood.workflow.plan import jobs_named, plan_of
-    from smallwood.workflow.resolve import Configured
+    from smallwood.rounds.plan import jobs_named, plan_of
+    from smallwood.rounds.resolve import Configured
+    from smallwood.rounds.trail import Trail
 
     if not arguments.reason.strip():
         raise InputError("--reason is empty. Say why the stage is rerun.")

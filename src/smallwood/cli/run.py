@@ -4,8 +4,8 @@ import argparse
 import runpy
 import sys
 
-from smallwood.workflow.launch import add_config_arguments
-from smallwood.workflow.starting import Request, add_run_arguments, round_command
+from smallwood.rounds.launch import add_config_arguments
+from smallwood.rounds.starting import Request, add_run_arguments, round_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from smallwood.workflow.resolve import Configured
+    from smallwood.rounds.resolve import Configured
 
     configured = Configured.load(arguments.config, arguments.set)
     request = Request(str(configured.file), arguments.set, arguments.take_over, reason=arguments.reason)

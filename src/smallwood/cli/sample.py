@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from smallwood.errors import InputError
-from smallwood.workflow.launch import add_config_arguments
+from smallwood.rounds.launch import add_config_arguments
 
 if TYPE_CHECKING:
     from smallwood.study.config import Study

@@ -2,7 +2,7 @@
 
 import argparse
 
-from smallwood.workflow.launch import add_config_arguments, add_snakemake_arguments
+from smallwood.rounds.launch import add_config_arguments, add_snakemake_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

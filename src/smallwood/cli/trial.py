@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from smallwood.workflow.launch import add_config_arguments
+from smallwood.rounds.launch import add_config_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from smallwood.exits import DIFFERS, DONE
-from smallwood.workflow.launch import add_config_arguments
-from smallwood.workflow.starting import add_run_arguments
+from smallwood.rounds.launch import add_config_arguments
+from smallwood.rounds.starting import add_run_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from smallwood.audit.verify import verify
     from smallwood.errors import InputError
-    from smallwood.workflow.recompute import recompute
-    from smallwood.workflow.resolve import Configured, round_folders
+    from smallwood.rounds.recompute import recompute
+    from smallwood.rounds.resolve import Configured, round_folders
+    from smallwood.rounds.verify import verify
 
     if arguments.snakemake_flags and not arguments.recompute:
         raise InputError(f"unrecognized arguments: {' '.join(arguments.snakemake_flags)}")

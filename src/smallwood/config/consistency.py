@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from smallwood.config.estimators import METHODS
 from smallwood.config.messages import suggestion
 from smallwood.config.round import Config
 
@@ -113,8 +114,6 @@ def _identities(config: Config) -> Iterator[str]:
 
 
 def _estimators(config: Config) -> Iterator[str]:
-    from smallwood.estimators import METHODS  # The registry imports this package.
-
     yield from _twice("estimators", (entry.name for entry in config.estimators))
     for entry in config.estimators:
         if entry.method not in METHODS:

@@ -1,12 +1,36 @@
 """Which estimators run, and how their errors are measured."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field, model_validator
 
 from smallwood.config.base import Settings
 
 MAX_REPLICATES = 10_000
+
+
+class Method(NamedTuple):
+    class_name: str
+    """Its class, in the module of `smallwood.estimators` that has the method's name."""
+    bootstrapped: bool
+    """Whether it gets bootstrap jobs. Stated here so that the Snakefile imports no estimator."""
+    grows_forest: bool = False
+    """Whether its jobs are the long ones, which start first and can use threads."""
+
+
+METHODS = {
+    "direct": Method("Direct", bootstrapped=False),
+    "ratio": Method("Ratio", bootstrapped=False),
+    "greg": Method("Greg", bootstrapped=False),
+    "rfre": Method("Rfre", bootstrapped=False, grows_forest=True),
+    "rfre_unbiased": Method("RfreUnbiased", bootstrapped=False, grows_forest=True),
+    "eblup": Method("Eblup", bootstrapped=True),
+    "ebp": Method("Ebp", bootstrapped=True),
+    "merf": Method("Merf", bootstrapped=True, grows_forest=True),
+    "robust_ratio": Method("RobustRatio", bootstrapped=True),
+    "mquantile": Method("MQuantile", bootstrapped=True),
+    "final": Method("Final", bootstrapped=True, grows_forest=True),
+}
 
 
 class EstimatorEntry(Settings):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config.base import Settings
 from smallwood.config.indicators import Indicator
 from smallwood.config.targets import Identity
 from smallwood.findings import Finding
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 

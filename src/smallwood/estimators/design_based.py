@@ -9,7 +9,7 @@ from smallwood.estimators.base import Block, BlockEstimates, Estimator, Fit, Fit
 from smallwood.estimators.design_indicators import estimate_indicator
 from smallwood.estimators.design_total import WINSORISED, DesignTotal
 from smallwood.findings import Finding
-from smallwood.seeds import stream
+from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 from smallwood.survey.identities import Identities, tied_groups

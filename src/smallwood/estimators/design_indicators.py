@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import NORMAL_MULTIPLE, Estimates
 from smallwood.estimators.design_total import DesignTotal, Support
 from smallwood.indicators.definitions import Distribution, is_beyond, quotient
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Breakdown, Domains
 from smallwood.survey.variance import Crossing, sampling_variance, stratified_variance

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.estimators.base import Estimates, Fit
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Domains
 from smallwood.survey.variance import imputation_variance, sampling_variance

@@ -6,14 +6,14 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from smallwood.arrays import Floats
 from smallwood.estimators.base import Block, BlockEstimates, Fits
 from smallwood.estimators.linear import NestedErrorEstimator
-from smallwood.models.linear_model import LinearModel
-from smallwood.models.model_choice import with_best_effect
-from smallwood.models.prasad_rao import total_mse
-from smallwood.models.specification import Specification
-from smallwood.models.transformations import Transformation
+from smallwood.models.linear.model import LinearModel
+from smallwood.models.linear.model_choice import with_best_effect
+from smallwood.models.linear.prasad_rao import total_mse
+from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.transformations import Transformation
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 
 

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from smallwood.arrays import Floats
 from smallwood.estimators.linear import NestedErrorEstimator
-from smallwood.models.back_transformations import normal_expectation, smeared
-from smallwood.models.linear_model import LinearModel
-from smallwood.models.specification import Specification
+from smallwood.models.linear.back_transformations import normal_expectation, smeared
+from smallwood.models.linear.model import LinearModel
+from smallwood.models.linear.specification import Specification
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 
 

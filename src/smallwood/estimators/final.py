@@ -5,14 +5,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from smallwood.arrays import Floats
-from smallwood.bootstrap.new_effects import GroupEffects
-from smallwood.bootstrap.size_aware import SizeAwareWorld
-from smallwood.bootstrap.world import World
 from smallwood.errors import InputError
 from smallwood.estimators.base import Block, Fit, Fits
 from smallwood.estimators.model_based import ModelEstimator
-from smallwood.models import tables
 from smallwood.models.benchmarking import Gap, closed, design_gap
 from smallwood.models.composite.explanation import candidates, explanation
 from smallwood.models.composite.groupings import groupings
@@ -20,9 +15,14 @@ from smallwood.models.composite.model import Composite, Specification, Tuning, f
 from smallwood.models.learners import Learner
 from smallwood.models.learners.explain import importance, partial_dependence
 from smallwood.models.learners.settings import MAX_TREES
+from smallwood.models.linear import tables
 from smallwood.models.reconciliation import reconciled
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 from smallwood.survey.identities import Identities, tied_groups
+from smallwood.uncertainty.new_effects import GroupEffects
+from smallwood.uncertainty.size_aware import SizeAwareWorld
+from smallwood.uncertainty.world import World
 
 RAKING_PASSES = 100
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from smallwood.arrays import Floats, Ints
 from smallwood.errors import InputError
 from smallwood.estimators.base import Fit
 from smallwood.estimators.design_based import Winsorisable
 from smallwood.estimators.design_total import CALIBRATION_FACTOR
-from smallwood.models.design_matrix import DesignMatrix, design_matrix
-from smallwood.models.formula import columns_of, parse_formula
-from smallwood.models.least_squares import weighted_least_squares
-from smallwood.models.linear_calibration import bounded_shift, linear_factors
+from smallwood.models.linear.design_matrix import DesignMatrix, design_matrix
+from smallwood.models.linear.formula import columns_of, parse_formula
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.least_squares import weighted_least_squares
+from smallwood.survey.calibration import bounded_shift, linear_factors
 from smallwood.survey.data import TargetData
 from smallwood.survey.diagnostics import unusual_factors
 

@@ -7,21 +7,21 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from smallwood.arrays import Floats
-from smallwood.bootstrap.parametric import ParametricWorld
-from smallwood.bootstrap.world import World
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Fit
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.indicators.activity import ActiveUnits
-from smallwood.models import tables
 from smallwood.models.calibration import calibrated
-from smallwood.models.formula import columns_of, parse_formula
-from smallwood.models.linear_model import LinearModel
-from smallwood.models.model_choice import Wishes, choose
-from smallwood.models.specification import Specification
-from smallwood.models.transformations import Kind
+from smallwood.models.linear import tables
+from smallwood.models.linear.formula import columns_of, parse_formula
+from smallwood.models.linear.model import LinearModel
+from smallwood.models.linear.model_choice import Wishes, choose
+from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.transformations import Kind
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
+from smallwood.uncertainty.parametric import ParametricWorld
+from smallwood.uncertainty.world import World
 
 
 def relative_change(prediction: Floats, raw: Floats) -> float:

@@ -5,18 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from smallwood.bootstrap.two_level import TwoLevelWorld
-from smallwood.bootstrap.world import World
 from smallwood.estimators.base import Fit
 from smallwood.estimators.model_based import ModelEstimator
+from smallwood.models.linear.transformations import Transformation
 from smallwood.models.merf.back_transformation import back_transform
 from smallwood.models.merf.diagnostics import diagnostic_findings, diagnostic_tables
 from smallwood.models.merf.fitting import MixedForest, fit_merf, variance_factor
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, describe, fit_scale
 from smallwood.models.merf.specification import Specification, pose, specify
-from smallwood.models.transformations import Transformation
 from smallwood.survey.data import TargetData
+from smallwood.uncertainty.two_level import TwoLevelWorld
+from smallwood.uncertainty.world import World
 
 REFIT_GROWING_ITERATIONS = 2
 

@@ -5,16 +5,16 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from smallwood.arrays import Floats
-from smallwood.bootstrap.size_aware import SizeAwareWorld
-from smallwood.bootstrap.world import World
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, BlockEstimates, Estimates, Estimator, Fit, Fits
 from smallwood.indicators.activity import ActiveUnits, active_probability, active_respondents
 from smallwood.indicators.definitions import Totals
 from smallwood.indicators.simulation import completions, mean_over
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
+from smallwood.uncertainty.size_aware import SizeAwareWorld
+from smallwood.uncertainty.world import World
 
 REPLICATE_DRAWS = 8
 LEAST_PROBABILITY = 0.02

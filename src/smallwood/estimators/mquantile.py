@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from smallwood.arrays import Floats
 from smallwood.estimators.base import Fit
 from smallwood.estimators.linear import LinearEstimator, relative_change
 from smallwood.models.calibration import calibrated
-from smallwood.models.m_quantiles import MQuantiles, fit_m_quantiles, robust_scale
-from smallwood.models.nested_error import Observations, fit_nested_error
-from smallwood.models.specification import Specification
-from smallwood.models.tables import domain_table
+from smallwood.models.linear.m_quantiles import MQuantiles, fit_m_quantiles, robust_scale
+from smallwood.models.linear.nested_error import Observations, fit_nested_error
+from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.tables import domain_table
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 
 OUTLYING = 3.0

@@ -9,7 +9,7 @@ from smallwood.estimators.design_based import Winsorisable
 from smallwood.estimators.tied import Tied
 from smallwood.models.assisting import Baseline, fitting_weight, learn_correction, residual_scale
 from smallwood.models.learners import Learner, Training
-from smallwood.seeds import stream
+from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
 
 

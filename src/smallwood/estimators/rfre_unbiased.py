@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.estimators.base import Block, Fit
 from smallwood.estimators.design_based import DesignBased
 from smallwood.estimators.design_total import DesignTotal, assisted_total
 from smallwood.estimators.tied import Tied
 from smallwood.models.learners import Learner
 from smallwood.models.split_model import SplitModel
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 from smallwood.survey.splits import Splits

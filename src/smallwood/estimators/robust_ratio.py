@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from smallwood.arrays import Floats
 from smallwood.estimators.base import Fit
 from smallwood.estimators.model_based import ModelEstimator
-from smallwood.models import tables
 from smallwood.models.calibration import calibrated
-from smallwood.models.nested_error import NestedError, Observations, fit_nested_error
+from smallwood.models.linear import tables
+from smallwood.models.linear.nested_error import NestedError, Observations, fit_nested_error
 from smallwood.models.size_ratio import ratio_magnitude
 from smallwood.models.spread import Spread, winsorised
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.quantiles import weighted_quantile
 from smallwood.survey.data import TargetData
-from smallwood.survey.quantiles import weighted_quantile
 
 CLIPS = (2.0, 3.0, 5.0, 8.0)
 

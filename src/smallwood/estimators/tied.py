@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
 from smallwood.estimators.base import Block
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.survey.data import Population, TargetData, Weighted
 from smallwood.survey.identities import Identities
 from smallwood.survey.population import joint_population

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from smallwood.arrays import Ints
-from smallwood.forest.kernels import kernel
+from smallwood.numerics.arrays import Ints
+from smallwood.numerics.kernels import kernel
 
 
 def draw_bags(strata: Ints, trees: int, rng: np.random.Generator) -> Ints:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
-from smallwood.forest.kernels import kernel
-from smallwood.sorting import dense_ranks
-from smallwood.threads import for_each_column
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.kernels import kernel
+from smallwood.numerics.sorting import dense_ranks
+from smallwood.numerics.threads import for_each_column
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.coding import Columns, DistinctRows
 from smallwood.forest.leaves import leaf_means, out_of_bag_means
 from smallwood.forest.routing import sum_leaves
 from smallwood.forest.trees import Plan, Trees
-from smallwood.threads import in_parts
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.threads import in_parts
 
 
 @dataclass(frozen=True)

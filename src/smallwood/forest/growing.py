@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.bags import draw_below
-from smallwood.forest.kernels import kernel
 from smallwood.forest.splits import UNIT, best_cut, has_split, rank_categories
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.kernels import kernel
 
 COLUMN, LOW, HIGH, LEFT = range(4)
 """A node's fields. Codes from LOW to HIGH go to node LEFT, others to LEFT + 1. A leaf's LEFT is 0.

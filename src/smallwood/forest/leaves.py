@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.growing import LEFT
-from smallwood.forest.kernels import kernel
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.kernels import kernel
 
 
 @kernel

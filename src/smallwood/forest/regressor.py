@@ -12,12 +12,12 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from smallwood.arrays import Bools, Floats
 from smallwood.forest.bags import checked_bags, draw_bags, draw_seeds
 from smallwood.forest.coding import Codebook, Columns, DistinctRows, Presorted
 from smallwood.forest.core import Forest
 from smallwood.forest.trees import Plan
 from smallwood.forest.tuning import choose_leaf_size
+from smallwood.numerics.arrays import Bools, Floats
 
 
 class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):

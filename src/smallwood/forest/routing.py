@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.growing import COLUMN, HIGH, LEFT, LOW
-from smallwood.forest.kernels import kernel
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.kernels import kernel
 
 BLOCK = 16_384
 """Rows that go down together: few enough to stay in the processor's cache."""

@@ -7,8 +7,8 @@ unsigned so that Numba leaves out its test for negative ones.
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
-from smallwood.forest.kernels import kernel
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.kernels import kernel
 
 UNIT = 0xFFFFFFFF
 POSITION = 0xFFFFFF

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.forest.coding import Columns, Presorted
 from smallwood.forest.growing import fill_bag, grow_tree
-from smallwood.forest.kernels import kernel
 from smallwood.forest.routing import Table, find_leaves
 from smallwood.forest.splits import MAX_UNITS, UNIT
-from smallwood.sorting import stable_order
-from smallwood.threads import in_parts
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.kernels import kernel
+from smallwood.numerics.sorting import stable_order
+from smallwood.numerics.threads import in_parts
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.bags import draw_bags, draw_seeds
 from smallwood.forest.core import Forest
 from smallwood.forest.trees import Plan
+from smallwood.numerics.arrays import Floats, Ints
 
 SMALLEST_LEAF = 3
 PATIENCE = 2

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
-from smallwood.bootstrap.world import World
-from smallwood.models.nested_error import Observations, fit_nested_error
+from smallwood.models.linear.nested_error import Observations, fit_nested_error
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import TargetData
+from smallwood.uncertainty.world import World
 
 MOST_CLASSES = 10
 INACTIVE_PER_CLASS = 15

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.quantiles import weighted_quantile
 from smallwood.survey.data import Sample
-from smallwood.survey.quantiles import weighted_quantile
 
 LEVELS = np.linspace(0.005, 0.995, 199)
 FEWEST_RESPONDENTS = 30

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.indicators import Indicator
-from smallwood.sorting import stable_order
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.sorting import stable_order
 from smallwood.survey.domains import Domains
 
 

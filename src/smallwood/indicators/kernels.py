@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
-from smallwood.forest.kernels import kernel
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.kernels import kernel
 
 
 def warm() -> None:

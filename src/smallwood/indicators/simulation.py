@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from smallwood.arrays import Floats
 from smallwood.config.indicators import Indicator
 from smallwood.indicators.activity import ActiveUnits
 from smallwood.indicators.alignment import aligned
 from smallwood.indicators.definitions import Distribution
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 

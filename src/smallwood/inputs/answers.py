@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config import Config
 from smallwood.config.inputs import Status
 from smallwood.findings import Finding
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Ints
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from smallwood.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats
 
 EXACT_SINGLE, EXACT_DIGITS = 2**24, 1e15
 """Beyond these, float32 and spreadsheets lose digits. Such floats get an exponent, and pass for no id."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config import Config
 from smallwood.config.checks import Check
 from smallwood.config.inputs import File, Register, Source
@@ -17,6 +16,7 @@ from smallwood.inputs.expectations import Checker, Rule, unless
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.keys import exact_keys, numbered, shown
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.linked import RESPONDENT
 
 HAS_ID = Rule(

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config import Config
 from smallwood.config.inputs import DerivedCode
 from smallwood.config.messages import listing
@@ -16,6 +15,7 @@ from smallwood.inputs.keys import match, normalised_keys, numbered
 from smallwood.inputs.linkage import examples, one_row_for_each_key
 from smallwood.inputs.plan import comparable_codes, root_of
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Ints
 from smallwood.survey.linked import MISSING
 
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Ints
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.tables import FIRST_ROWS
+from smallwood.numerics.arrays import Bools, Ints
 
 LARGE_TABLE = 200_000
 COLUMNS = ["source", "column", "check", "level", "rows_checked", "rows_failed", "passed"]

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from smallwood.arrays import Bools, Ints
-from smallwood.sorting import dense_ranks
+from smallwood.numerics.arrays import Bools, Ints
+from smallwood.numerics.sorting import dense_ranks
 
 SEPARATOR = pa.scalar("\x1f", pa.large_string())
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Ints
 from smallwood.config import Config
 from smallwood.findings import Finding
 from smallwood.inputs.keys import shown
 from smallwood.inputs.linkage import examples
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Bools, Ints
 from smallwood.survey.domains import group_codes, group_labels
 
 SIZE_QUANTILES = [0.2, 0.4, 0.6, 0.8, 0.95, 0.99]

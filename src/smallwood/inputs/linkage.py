@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.keys import exact_keys, match, numbered, shown
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Ints
 
 
 def units_of(key: str, tables: Mapping[str, Table], findings: list[Finding]) -> Ints:

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from smallwood.arrays import Floats
 from smallwood.inputs.cells import as_numbers_and_text, matches
+from smallwood.numerics.arrays import Floats
 
 ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", ".", "\\N"]
 """How R, SAS, Stata, Excel, pandas and databases export a missing number. In a code they are just text."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
 from smallwood.config import Config
 from smallwood.findings import Finding
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.threads import for_each_column
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import Linked
-from smallwood.threads import for_each_column
 
 MIN_PAIRS, MAX_PAIRS, MIN_CORRELATION = 10, 10_000, 0.5
 THOUSANDFOLD = (300, 3000)

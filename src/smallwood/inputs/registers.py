@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.inputs import Register
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.linkage import examples, repeated
 from smallwood.inputs.tables import Table
+from smallwood.numerics.arrays import Bools, Floats, Ints
 
 
 @dataclass

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Ints
 from smallwood.findings import Finding
 from smallwood.inputs.headers import column_named
+from smallwood.numerics.arrays import Bools, Ints
 
 FIRST_ROWS = 5
 """A finding names this many rows."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config.inputs import Source
 from smallwood.findings import Finding
 from smallwood.inputs.cells import as_codes, as_numbers_and_text, as_text, is_categorical
@@ -14,6 +13,7 @@ from smallwood.inputs.headers import columns_named
 from smallwood.inputs.numbers import NumberColumn
 from smallwood.inputs.plan import Request
 from smallwood.inputs.tables import FIRST_ROWS, Raw, Table
+from smallwood.numerics.arrays import Floats
 
 A_NUMBER = Rule(
     "not_a_number",

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config import Config
 from smallwood.config.needs import Needs
 from smallwood.findings import Finding
@@ -13,7 +12,8 @@ from smallwood.inputs.codes import code_findings, derive
 from smallwood.inputs.plan import root_of
 from smallwood.inputs.registers import LinkedRegister
 from smallwood.inputs.tables import Table, Validated
-from smallwood.threads import for_each_column
+from smallwood.numerics.arrays import Ints
+from smallwood.numerics.threads import for_each_column
 
 
 @dataclass(frozen=True)

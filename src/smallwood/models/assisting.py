@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.models.learners import Ensemble, Learner, Training
-from smallwood.models.least_squares import Basis
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.least_squares import Basis
 from smallwood.survey.data import Population
 from smallwood.survey.size import filled_covariate, numeric_columns, positive
 

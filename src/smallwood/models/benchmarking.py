@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.survey.data import TargetData
 
 NOISE_ERRORS = 2.0

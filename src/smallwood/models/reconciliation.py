@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 from smallwood.survey.identities import Identities
 

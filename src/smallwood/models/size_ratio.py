@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats
-from smallwood.models.transformations import typical_magnitude
-from smallwood.sorting import dense_ranks
+from smallwood.models.linear.transformations import typical_magnitude
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.sorting import dense_ranks
 from smallwood.survey.data import Population, TargetData
 
 NEGLIGIBLE = 1e-12

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.models.assisting import Baseline, fitting_weight, lesson, residual_scale
 from smallwood.models.learners import Learner
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 from smallwood.survey.size import filled_covariate, numeric_columns, ranked, size_errors
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Floats
-from smallwood.sorting import stable_order
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.sorting import stable_order
 
 MAD_TO_SD = 1.4826
 GROUPS, SMALLEST_GROUP = 10, 8

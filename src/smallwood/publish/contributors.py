@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Ints
 from smallwood.config import Config
 from smallwood.errors import InputError
+from smallwood.numerics.arrays import Bools, Ints
 from smallwood.publish.release import Microdata
-from smallwood.results import Results
+from smallwood.stages.results import Results
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import INACTIVE, MISSING, Linked
 

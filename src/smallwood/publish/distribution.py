@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config.indicators import Indicator
 from smallwood.config.publish import Disclosure
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.release import Microdata
 
 DISTRIBUTIONAL = ("quantile", "gini")

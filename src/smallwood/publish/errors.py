@@ -7,8 +7,8 @@ estimate less the predicted part is the respondents' sum.
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools
 from smallwood.config.publish import Disclosure
+from smallwood.numerics.arrays import Bools
 from smallwood.publish.disclosure.measures import Measure
 from smallwood.publish.disclosure.rules import SAFE, assess
 from smallwood.publish.release import Microdata

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools
 from smallwood.config import Config
 from smallwood.config.indicators import Indicator
 from smallwood.config.publish import Reliability
 from smallwood.errors import InputError
+from smallwood.numerics.arrays import Bools
 from smallwood.publish.contributors import FINAL
 from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.release import CONFIDENTIAL, MISSING, NUMBERS, PUBLISHED, WITHHELD

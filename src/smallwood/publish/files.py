@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from smallwood.page import Page
 from smallwood.publish.release import Publication
 from smallwood.publish.text_files import sdmx_csv, spreadsheet_csv
 from smallwood.publish.workbook import workbook
-from smallwood.report.page import Page
 
 
 def quality_report(publication: Publication) -> bytes:

@@ -18,7 +18,7 @@ from smallwood.publish.disclosure.rules import SAFE
 from smallwood.publish.figures import Figures
 from smallwood.publish.quality import quality_sections
 from smallwood.publish.release import NUMBERS, Microdata, Publication, Record
-from smallwood.results import Results
+from smallwood.stages.results import Results
 from smallwood.survey.domains import Domains
 
 _UNPROTECTED = Finding(

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from smallwood.page import Block, Bullets, Column, Facts, Heading, PlainTable, Section, Text, formats
 from smallwood.publish import wording
 from smallwood.publish.contributors import take_none_rows
 from smallwood.publish.release import CONFIDENTIAL, PUBLISHED, Publication
-from smallwood.report.page import Block, Bullets, Column, Facts, Heading, PlainTable, Section, Text, formats
-from smallwood.results import Results
+from smallwood.stages.results import Results
 from smallwood.survey.domains import OVERALL
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 

@@ -11,7 +11,7 @@ from smallwood.errors import InputError
 from smallwood.findings import Finding
 
 if TYPE_CHECKING:
-    from smallwood.report.page import Section
+    from smallwood.page import Section
 
 PUBLISHED, CONFIDENTIAL, WITHHELD, MISSING = "published", "confidential", "withheld", "missing"
 PRIMARY, SECONDARY = "primary", "secondary"

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from smallwood.report.page import Page, Section, Switch
+from smallwood.page import Page, Section, Switch
 from smallwood.report.sections import (
     attention,
     comparison,
@@ -24,7 +24,7 @@ from smallwood.report.sections.disclosure import Disclosure, disclosure_findings
 from smallwood.report.sections.provenance import provenance_section
 from smallwood.report.targets import target_parts
 from smallwood.report.views import KEYS, cut
-from smallwood.results import Results
+from smallwood.stages.results import Results
 
 SCRIPTS = sorted((Path(__file__).parent / "scripts").glob("*.js"))
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from smallwood.report.page import Block, Column, Table
-from smallwood.report.page.formats import count, words
+from smallwood.page import Block, Column, Table
+from smallwood.page.formats import count, words
 
 MAX_ROWS = 20_000
 FRACTION = re.compile(r"(^|_)(rate|share|cv|relative)(_|$)")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 
 Z_95 = 1.96
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from smallwood.findings import Finding
-from smallwood.report.page import Block, Switch
+from smallwood.page import Block, Switch
 from smallwood.report.sections import influence, models, response, unobserved
 from smallwood.report.views import estimator_order
-from smallwood.results import Results
+from smallwood.stages.results import Results
 
 
 @dataclass(frozen=True)

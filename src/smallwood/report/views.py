@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config import Config
-from smallwood.report.page import Block, Switch, Widget
+from smallwood.numerics.arrays import Floats
+from smallwood.page import Block, Switch, Widget
 from smallwood.survey.domains import OVERALL
 
 KEYS = ("target", "indicator", "breakdown")

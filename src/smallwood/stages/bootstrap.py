@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from smallwood.arrays import Floats
-from smallwood.bootstrap.dependence import effect_correlation, fitted_effects
-from smallwood.bootstrap.populations import Drawn, Populations
 from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.indicators import Indicator
 from smallwood.estimators import build
@@ -20,8 +17,11 @@ from smallwood.estimators.base import Block, Fits
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.indicators.activity import ActiveUnits
 from smallwood.indicators.definitions import Distribution, Totals
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.seeds import stream
 from smallwood.stages.fit import Fitted
+from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
+from smallwood.uncertainty.populations import Drawn, Populations
 
 COLUMNS = ["target", "indicator", "replicate", "cell", "estimate", "truth"]
 LOG = logging.getLogger(__name__)

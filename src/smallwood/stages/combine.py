@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from smallwood.bootstrap.errors import Key, read_errors
 from smallwood.config import Config
 from smallwood.estimators import build
 from smallwood.estimators.base import NORMAL_MULTIPLE, Block
@@ -17,6 +16,7 @@ from smallwood.stages.combining.model_rows import ModelRows
 from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.domains import Domains
+from smallwood.uncertainty.errors import Key, read_errors
 
 Shards = Callable[[str], Iterable[pd.DataFrame]]
 """An estimator's name to its bootstrap shards, in order of replicate."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config import Config
 from smallwood.config.messages import listing
 from smallwood.config.needs import Needs
@@ -19,6 +18,7 @@ from smallwood.inputs.linkage import examples, repeated, units_of
 from smallwood.inputs.plausibility import sample_imbalance, unit_errors
 from smallwood.inputs.tables import Table, Validated
 from smallwood.inputs.units import UnitColumns
+from smallwood.numerics.arrays import Ints
 from smallwood.stages.validate import with_registers
 from smallwood.survey.linked import Linked
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from smallwood.config import Config
 from smallwood.findings import Finding, stop_on_errors
-from smallwood.seeds import stream
+from smallwood.numerics.seeds import stream
 from smallwood.survey import diagnostics
 from smallwood.survey.data import Population, TargetData, Weighted
 from smallwood.survey.identities import Identities, tied_groups, with_deductions

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from smallwood.errors import InputError
 from smallwood.storage import parquet
 from smallwood.storage.lazy import on_demand
 from smallwood.storage.names import file_name
+from smallwood.storage.stored_types import class_named, name_of
 
 
 def encode(value: Any, stem: Path) -> Any:
@@ -48,9 +47,9 @@ def encode(value: Any, stem: Path) -> Any:
         case Mapping():
             return {"kind": "dict", "items": [[encode(k, stem), part(k, v)] for k, v in value.items()]}
         case BaseModel():
-            return {"kind": "settings", "class": _name_of(value), "fields": value.model_dump(mode="json")}
+            return {"kind": "settings", "class": name_of(value), "fields": value.model_dump(mode="json")}
     parts = {name: part(name, getattr(value, name)) for name in _field_names(value)}
-    return {"kind": "record", "class": _name_of(value), "fields": parts}
+    return {"kind": "record", "class": name_of(value), "fields": parts}
 
 
 def decode(node: Any, locate: Callable[[str], Path]) -> Any:
@@ -75,9 +74,9 @@ def decode(node: Any, locate: Callable[[str], Path]) -> Any:
         case "dict":
             return dict(decode(node["items"], locate))
         case "settings":
-            return _class_named(node["class"]).model_validate(node["fields"])
+            return class_named(node["class"]).model_validate(node["fields"])
     readers = {name: partial(decode, child, locate) for name, child in node["fields"].items()}
-    kind = _class_named(node["class"])
+    kind = class_named(node["class"])
     if _holds_files(node) and is_dataclass(kind) and not hasattr(kind, "__post_init__"):
         return on_demand(kind, readers)
     return kind(**{name: read() for name, read in readers.items()})
@@ -109,16 +108,3 @@ def _field_names(value: Any) -> list[str]:
     if isinstance(value, tuple):
         return list(value._fields)  # type: ignore[attr-defined]
     raise TypeError(f"a {type(value).__name__} can't be stored")
-
-
-def _name_of(value: object) -> str:
-    return f"{type(value).__module__}.{type(value).__name__}"
-
-
-def _class_named(name: str) -> Any:
-    # Opening a round builds this package's plain data classes and nothing else.
-    module, _, attribute = name.rpartition(".")
-    found = getattr(import_module(module), attribute, None) if module.startswith("smallwood.") else None
-    if isinstance(found, type) and (is_dataclass(found) or issubclass(found, BaseModel | tuple)):
-        return found
-    raise InputError(f"The stored round holds a {name}, which this Smallwood doesn't know.")

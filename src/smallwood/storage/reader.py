@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from smallwood.config import Config
-from smallwood.results import Results
+from smallwood.stages.results import Results
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
 from smallwood.storage.documents import read_document

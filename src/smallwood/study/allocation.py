@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 
 
 def positions_within(counts: Ints) -> Ints:

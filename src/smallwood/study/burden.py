@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.errors import InputError
+from smallwood.numerics.arrays import Floats
 from smallwood.study.config import MAIN, Study
 
 REACHED, AT_MOST, BEYOND = "interpolated", "at_most", "beyond_curve"

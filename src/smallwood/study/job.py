@@ -7,9 +7,9 @@ from pathlib import Path
 
 from smallwood.errors import InputError
 from smallwood.exits import exit_code_of
+from smallwood.rounds.environment import keep_private, prepare
 from smallwood.storage.atomic import write_text
 from smallwood.study.folder import REFUSAL, StudyFolder
-from smallwood.workflow.environment import keep_private, prepare
 
 
 def run_job(work: Callable[..., None], description: str | None, **arguments: str) -> None:

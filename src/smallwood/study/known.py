@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.indicators import Indicator
 from smallwood.errors import InputError
 from smallwood.indicators.definitions import Distribution, quotient
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.study.config import Study
 from smallwood.study.frame import SamplingFrame
 from smallwood.study.scenarios import scenarios

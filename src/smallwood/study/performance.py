@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.seeds import stream
 
 RESAMPLES = 200
 ROUNDING = 1e-12

@@ -5,8 +5,8 @@ import pandas as pd
 
 from smallwood.api import estimate_linked
 from smallwood.config import Config, parse_config
+from smallwood.config.estimators import METHODS
 from smallwood.errors import InputError
-from smallwood.estimators import METHODS
 from smallwood.study.config import Study
 from smallwood.study.known import Known, surveyed
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, sample_seed

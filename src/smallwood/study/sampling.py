@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.errors import InputError
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.seeds import stream
 from smallwood.study.allocation import allocate, positions_within
 from smallwood.study.sampling_config import Sampling
 

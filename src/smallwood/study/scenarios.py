@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from smallwood.estimators import METHODS
+from smallwood.config.estimators import METHODS
 from smallwood.storage.digests import json_digest
 from smallwood.study.config import MAIN, Study
 from smallwood.study.sampling_config import Sampling

@@ -4,19 +4,19 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from smallwood.audit.code import code_digest, library_versions, source_digests
 from smallwood.errors import InputError
 from smallwood.exits import CRASH, DONE
+from smallwood.rounds.code import code_digest, library_versions, source_digests
+from smallwood.rounds.launch import snakemake_command
+from smallwood.rounds.locks import exclusive
 from smallwood.storage.digests import Digests, json_digest
 from smallwood.study.config import Study
 from smallwood.study.folder import LOCK, REFUSAL, StudyFolder, folder_of
 from smallwood.study.loading import input_files
 from smallwood.synthetic import UNITS
-from smallwood.workflow.launch import snakemake_command
-from smallwood.workflow.locks import exclusive
 
-PRESENTATION = ("smallwood/report/", "smallwood/study/report/", "scripts/study_report.py")
-NOT_IN_A_STUDY = ("smallwood/publish/", "smallwood/cli/", "smallwood/workflow/", "smallwood/audit/")
+PRESENTATION = ("smallwood/report/", "smallwood/page/", "smallwood/study/report/", "scripts/study_report.py")
+NOT_IN_A_STUDY = ("smallwood/publish/", "smallwood/cli/", "smallwood/rounds/")
 BASE_MB, MB_PER_INPUT_MB, MB_PER_MILLION_UNITS = 1000, 8, 1000
 # The study has its own lock, its files appear whole, and their names say what they were made from.
 OWN_FLAGS = [

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from smallwood.config.estimators import EstimatorEntry
-from smallwood.estimators import METHODS
+from smallwood.config.estimators import METHODS, EstimatorEntry
 from smallwood.study.burden import burden
 from smallwood.study.config import Study
 from smallwood.study.performance import Draws, Performance

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config.messages import suggestion
 from smallwood.errors import InputError
-from smallwood.seeds import stream
+from smallwood.numerics.arrays import Floats
+from smallwood.numerics.seeds import stream
 from smallwood.storage.documents import read_document
 from smallwood.storage.parquet import read_table
 from smallwood.study.burden import BEYOND

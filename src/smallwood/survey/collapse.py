@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.strata import Strata
 
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Bools, Floats, Ints
 
 T = TypeVar("T")
 

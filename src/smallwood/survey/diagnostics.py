@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Population, Weighted
 from smallwood.survey.response import Response
 

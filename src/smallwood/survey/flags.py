@@ -1,6 +1,6 @@
 """The flags that follow from the data, whatever the estimator."""
 
-from smallwood.arrays import Bools
+from smallwood.numerics.arrays import Bools
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 

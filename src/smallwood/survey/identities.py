@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config.targets import Identity
+from smallwood.numerics.arrays import Bools, Floats
 
 ROUNDING = 1e-12
 CHUNK = 100_000

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.collapse import collapse
 from smallwood.survey.data import Imputation, Population, Weighted
 from smallwood.survey.identities import Identities

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 
 PRIOR_PRECISION = 4.0
 """Of each stratum's effect and each standardised slope, so that small samples give mild odds."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Population, Sample, TargetData
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.collapse import collapse
 from smallwood.survey.propensity import nonresponse_odds, response_features
 from smallwood.survey.strata import Strata

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.quantiles import weighted_quantile
 from smallwood.survey.data import Population
-from smallwood.survey.quantiles import weighted_quantile
 
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""

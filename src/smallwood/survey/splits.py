@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Domains
 from smallwood.survey.variance import Crossing, stratified_variance

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.design import Design
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.domains import OVERALL, group_codes, group_labels
 from smallwood.survey.linked import Linked
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Sample, Weighted
 from smallwood.survey.response import Response
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Domains
 from smallwood.survey.strata import joined

@@ -19,7 +19,7 @@ UNITS = {
 def population(name: str, seed: int = 1, scale: float = 1.0) -> "pd.DataFrame":
     """One row for each unit, with a running `id`. `scale` multiplies the number of units."""
     # Imported here, so that a config can be checked against `UNITS` without NumPy.
-    from smallwood.seeds import stream
+    from smallwood.numerics.seeds import stream
 
     units = max(round(UNITS[name] * scale), 1)
     table = import_module(f"{__name__}.{name}").generate(units, stream(seed, "synthetic", name))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 
 
 def uneven_groups(units: int, groups: int, spread: float, rng: np.random.Generator) -> Ints:

@@ -7,7 +7,7 @@ variance, which is what its linear regression estimator achieves.
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 
 COEFFICIENTS = 0.5 ** np.arange(5)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.synthetic.draws import (
     effects,
     head_counts,

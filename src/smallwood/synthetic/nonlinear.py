@@ -7,7 +7,7 @@ mainly through their mix of firms, and only a little (SD 0.03 on logs) through e
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.synthetic.draws import (
     effects,
     head_counts,

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.config.consistency import RESULT_COLUMNS
 from smallwood.config.inputs import Source, Status
 from smallwood.errors import InputError
@@ -23,6 +22,7 @@ from smallwood.inputs.plausibility import rank_correlation
 from smallwood.inputs.roles import survey_roles
 from smallwood.inputs.tables import Raw
 from smallwood.inputs.typed import is_amount, without_empty_rows
+from smallwood.numerics.arrays import Ints
 
 MAX_LEVELS, MAX_CODE_COLUMNS, MAX_COVARIATES, MIN_CORRELATION = 1000, 10, 6, 0.15
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.errors import InputError
 from smallwood.inputs.cells import as_text, matches
 from smallwood.inputs.headers import plain
 from smallwood.inputs.keys import match
 from smallwood.inputs.tables import Raw
+from smallwood.numerics.arrays import Ints
 
 ID_NAME = re.compile(r"(^|[\W_])(id|key|code|nr|no|number|ref|reference)$|^id[\W_]")
 HEAD = 2000

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.domains import group_codes
 
 MAX_COLUMNS = 4

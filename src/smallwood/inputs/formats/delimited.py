@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from smallwood.arrays import Ints
 from smallwood.config.inputs import File
 from smallwood.config.messages import listing
 from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.inputs.headers import HEAD_ROWS, header_position, positions_of
 from smallwood.inputs.tables import FIRST_ROWS, Raw
+from smallwood.numerics.arrays import Ints
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WINDOWS = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257"]

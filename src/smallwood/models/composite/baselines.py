@@ -5,12 +5,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.models.composite.features import Features
 from smallwood.models.composite.relative import CLIP, Respondents, fit_relative
-from smallwood.models.design_matrix import DesignMatrix
-from smallwood.models.least_squares import weighted_least_squares
+from smallwood.models.linear.design_matrix import DesignMatrix
 from smallwood.models.spread import MAD_TO_SD, Spread, winsorised
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.least_squares import weighted_least_squares
 
 Name = Literal["ratio", "linear", "log_linear"]
 NAMES: tuple[Name, ...] = get_args(Name)

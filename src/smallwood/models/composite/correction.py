@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
 from smallwood.models.composite.relative import Respondents, fit_relative, working_residuals
 from smallwood.models.learners import Ensemble, Learner, Training
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
 LARGEST_SHARE = 1.5

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.models.composite.groupings import design_variables, has_many_levels
-from smallwood.models.design_matrix import DesignMatrix, design_matrix
-from smallwood.models.formula import Factor, Term
+from smallwood.models.linear.design_matrix import DesignMatrix, design_matrix
+from smallwood.models.linear.formula import Factor, Term
 from smallwood.models.size_ratio import log_size, peer_log_size, positive_size
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Population
 
 SIZE, NO_SIZE = "(size)", "(no size)"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
+from smallwood.numerics.arrays import Ints
 from smallwood.survey.data import Population
 
 MAX_LEVELS = 30

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.base import Settings
 from smallwood.models.composite.baselines import (
     NAMES,
@@ -21,6 +20,7 @@ from smallwood.models.composite.relative import RelativeFit, Respondents, fit_re
 from smallwood.models.learners import Learner
 from smallwood.models.size_ratio import positive_size, ratio_magnitude
 from smallwood.models.spread import Spread
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import nests_in
 

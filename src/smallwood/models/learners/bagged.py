@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
 from smallwood.forest.bags import draw_bags, draw_seeds
 from smallwood.forest.coding import Columns, DistinctRows, Presorted
 from smallwood.forest.core import Forest
 from smallwood.forest.trees import Plan
 from smallwood.forest.tuning import choose_leaf_size
 from smallwood.models.learners.interface import Training, features_of
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from smallwood.arrays import Floats, Ints
 from smallwood.models.learners.interface import Training, features_of
 from smallwood.models.learners.regressors import FittedRegressor, Matrix, build_regressor
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Ints
 from smallwood.models.learners.interface import Ensemble
+from smallwood.numerics.arrays import Ints
 
 UNITS_AVERAGED = 250
 GRID = np.linspace(0.025, 0.975, 20)

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
 DOMAIN = "(domain)"

@@ -11,10 +11,10 @@ from scipy.linalg import qr
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from smallwood.arrays import Floats, Ints
 from smallwood.errors import InputError
-from smallwood.models.design_matrix import MAX_CELLS
 from smallwood.models.learners.interface import features_of
+from smallwood.models.linear.design_matrix import MAX_CELLS
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
 CELLS_AT_ONCE = 10_000_000

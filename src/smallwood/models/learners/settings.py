@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from smallwood.arrays import Ints
 from smallwood.config.base import Settings
 from smallwood.models.learners.interface import Ensemble, Singles, Training
+from smallwood.numerics.arrays import Ints
 from smallwood.survey.data import Population
 
 MAX_TREES = 5_000

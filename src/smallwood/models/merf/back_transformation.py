@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from smallwood.arrays import Floats
-from smallwood.models.back_transformations import normal_expectation, smeared
 from smallwood.models.calibration import calibrated
+from smallwood.models.linear.back_transformations import normal_expectation, smeared
 from smallwood.models.merf.fitting import MixedForest
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Sample, TargetData
 
 RESPONDENTS_FOR_EACH_TRIMMED = 100

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
-from smallwood.models import tables
 from smallwood.models.learners.explain import importance, partial_dependence
 from smallwood.models.learners.interface import DOMAIN
+from smallwood.models.linear import tables
 from smallwood.models.merf.fitting import MixedForest, variance_factor
 from smallwood.models.merf.options import MerfOptions
 from smallwood.survey.data import TargetData

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.models.learners import Ensemble, Training
+from smallwood.models.linear.nested_error import NestedError, Observations, fit_nested_error
 from smallwood.models.merf.huber import influence
 from smallwood.models.merf.options import MerfOptions
-from smallwood.models.nested_error import NestedError, Observations, fit_nested_error
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Population
 
 NEGLIGIBLE = 1e-9

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
 from smallwood.models.spread import MAD_TO_SD
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.survey.data import TargetData
 
 

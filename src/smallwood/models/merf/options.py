@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from smallwood.config.base import Settings
 from smallwood.models.learners import Learner
 from smallwood.models.learners.settings import MAX_TREES
-from smallwood.models.transformations import Kind
+from smallwood.models.linear.transformations import Kind
 
 WITHOUT_BASELINE = {"size_power": 0.0, "bound": None, "relative_size": False, "trim": 0}
 """The defaults of the literature's model."""

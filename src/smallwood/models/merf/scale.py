@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smallwood.arrays import Floats, Ints
-from smallwood.models.design_matrix import design_matrix
-from smallwood.models.formula import main_effects
-from smallwood.models.least_squares import weighted_least_squares
+from smallwood.models.linear.design_matrix import design_matrix
+from smallwood.models.linear.formula import main_effects
+from smallwood.models.linear.transformations import Transformation, typical_magnitude
 from smallwood.models.merf.huber import influence, varying_units
 from smallwood.models.merf.options import MerfOptions
-from smallwood.models.transformations import Transformation, typical_magnitude
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.least_squares import weighted_least_squares
 from smallwood.survey.data import Population, TargetData
 
 SMALLEST = 0.05

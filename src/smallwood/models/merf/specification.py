@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.models.linear.transformations import Transformation, estimate_transformation, regression_score
 from smallwood.models.merf.fitting import Problem, fit_merf
 from smallwood.models.merf.huber import robust_sd, varying_units
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, fit_scale
-from smallwood.models.transformations import Transformation, estimate_transformation, regression_score
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Population, TargetData
 
 REQUIRED_GAIN = 0.05

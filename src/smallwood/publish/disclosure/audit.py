@@ -11,7 +11,7 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse
 
-from smallwood.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.disclosure.circuits import eliminate
 from smallwood.publish.disclosure.nearby import Nearby
 from smallwood.publish.disclosure.programme import Programme

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import System
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config import Config
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.contributors import supplied_totals
 from smallwood.publish.disclosure.audit import audit
 from smallwood.publish.disclosure.measures import Measure, shares_of, tied_totals

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config import Config
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.release import Microdata
 
 SHARES = ("share_above", "share_below")

@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 from scipy import sparse
 
-from smallwood.arrays import Floats, Ints
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.publish.disclosure.circuits import Deviation
 from smallwood.publish.disclosure.programme import Programme
 from smallwood.publish.disclosure.proofs import Finder

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from smallwood.arrays import Bools, Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.publish.disclosure.circuits import Basis, Deviation
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, UP, Need, System

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smallwood.arrays import Floats
+from smallwood.numerics.arrays import Floats
 from smallwood.publish.disclosure.circuits import Basis, Deviation, eliminate
 from smallwood.publish.disclosure.rules import NOBODY
 from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Need, System

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
 from smallwood.config.publish import Disclosure
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.publish.disclosure.measures import Measure
 from smallwood.publish.release import Microdata
 

@@ -13,15 +13,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config import Config
 from smallwood.config.publish import Disclosure
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.threads import for_each_column
 from smallwood.publish.disclosure.layout import ABSENT, Layout
 from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.disclosure.rules import NOBODY, assess
 from smallwood.publish.disclosure.system import System, build_system
 from smallwood.publish.release import PRIMARY, SECONDARY, Microdata, Record
-from smallwood.threads import for_each_column
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from smallwood.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.disclosure.circuits import Deviation
 from smallwood.publish.disclosure.layout import ABSENT
 from smallwood.publish.disclosure.nearby import Nearby

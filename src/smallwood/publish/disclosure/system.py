@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config.targets import Identity
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.publish.disclosure.layout import ABSENT, Layout
 from smallwood.publish.disclosure.measures import Measure
 from smallwood.publish.disclosure.rules import NOBODY

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats, Ints
 from smallwood.config import Config
 from smallwood.findings import Finding
-from smallwood.report.page import Block, Details, Notice, Notices, Table
-from smallwood.report.page.formats import count, counted
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.page import Block, Details, Notice, Notices, Table
+from smallwood.page.formats import count, counted
 from smallwood.report.views import View, first_indicator, joined
 from smallwood.survey.domains import OVERALL
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from smallwood.page import Block, Boxes, Column, Dots, Row, Section, Table
 from smallwood.report.diagnostics import all_tables, any_table
-from smallwood.report.page import Block, Boxes, Column, Dots, Row, Section, Table
 from smallwood.report.statistics import mean, median, relative_change
 from smallwood.report.views import KEYS, MEASURES, View, overall, switched
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from smallwood.findings import Finding
+from smallwood.page import Block, Figure, Figures, Notices, Section, Text
+from smallwood.page.formats import count, percent
 from smallwood.report.diagnostics import any_table
-from smallwood.report.page import Block, Figure, Figures, Notices, Section, Text
-from smallwood.report.page.formats import count, percent
 from smallwood.report.sections.attention import grouped
 
 TITLE = "Disclosure control"

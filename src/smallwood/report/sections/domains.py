@@ -1,7 +1,7 @@
 """Estimates and intervals by domain."""
 
 from smallwood.flags import FLAGS
-from smallwood.report.page import Block, Details, Facts, Section
+from smallwood.page import Block, Details, Facts, Section
 from smallwood.report.views import View, switched
 
 INTRO = (

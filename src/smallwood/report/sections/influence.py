@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.findings import Finding
-from smallwood.report.page import Block, Column, Switch, Table
-from smallwood.report.page.formats import number, percent
+from smallwood.numerics.arrays import Floats
+from smallwood.page import Block, Column, Switch, Table
+from smallwood.page.formats import number, percent
 from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from smallwood.page import Bars, Block, Column, Details, Notice, Notices, Row, Section
+from smallwood.page.formats import count
 from smallwood.report.diagnostics import Known, all_tables, known_charts
-from smallwood.report.page import Bars, Block, Column, Details, Notice, Notices, Row, Section
-from smallwood.report.page.formats import count
 from smallwood.report.sections.attention import grouped
 from smallwood.survey.linked import Linked
 

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from smallwood.estimators.base import Fit
-from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
-from smallwood.report.page import (
+from smallwood.page import (
     Bars,
     Block,
     Callout,
@@ -18,7 +17,8 @@ from smallwood.report.page import (
     Scatter,
     Text,
 )
-from smallwood.report.page.formats import words
+from smallwood.page.formats import words
+from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
 from smallwood.report.sections import residuals
 from smallwood.report.statistics import Z_95
 from smallwood.survey.data import TargetData

@@ -6,8 +6,8 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.findings import Finding
-from smallwood.report.page import Column, Section, Switch, Table, Text
-from smallwood.report.page.formats import count, percent
+from smallwood.page import Column, Section, Switch, Table, Text
+from smallwood.page.formats import count, percent
 
 TITLE = "Monte Carlo error"
 WARNING_ERROR = 0.1

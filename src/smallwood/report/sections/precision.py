@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats
 from smallwood.config import Config
-from smallwood.report.page import Block, Boxes, Column, Row, Section, Table
+from smallwood.numerics.arrays import Floats
+from smallwood.page import Block, Boxes, Column, Row, Section, Table
 from smallwood.report.statistics import median, ratio
 from smallwood.report.views import View, switched
 

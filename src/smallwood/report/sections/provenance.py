@@ -9,9 +9,9 @@ import yaml
 
 from smallwood.config import Config
 from smallwood.config.templates import overridden
+from smallwood.page import Block, Code, Details, Facts, Section
+from smallwood.page.formats import words
 from smallwood.report.diagnostics import any_table
-from smallwood.report.page import Block, Code, Details, Facts, Section
-from smallwood.report.page.formats import words
 
 
 def provenance_section(provenance: Mapping[str, Any], config: Config) -> Section:

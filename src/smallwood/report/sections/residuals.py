@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from smallwood.arrays import Floats, Ints
-from smallwood.report.page import Block, Boxes, Column, Dots, Lines, Scatter
-from smallwood.report.page.formats import count, rounded
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.page import Block, Boxes, Column, Dots, Lines, Scatter
+from smallwood.page.formats import count, rounded
 from smallwood.report.statistics import Z_95, median, ratio
 from smallwood.survey.data import TargetData
 

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from smallwood.findings import Finding
+from smallwood.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section, Text
+from smallwood.page.formats import count, percent
 from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
-from smallwood.report.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section, Text
-from smallwood.report.page.formats import count, percent
 from smallwood.survey.data import TargetData
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
-from smallwood.report.page import Block, Column, Figure, Figures, Section, Table, Text
-from smallwood.report.page.formats import count, percent
+from smallwood.page import Block, Column, Figure, Figures, Section, Table, Text
+from smallwood.page.formats import count, percent
 from smallwood.report.statistics import Z_95, median, ratio, relative_change
 from smallwood.report.views import KEYS, View, first_indicator, overall, switched
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
-from smallwood.report.page import Block, Column, Figure, Figures, Heading, Section, Table, formats
+from smallwood.page import Block, Column, Figure, Figures, Heading, Section, Table, formats
 from smallwood.report.sections.response import response_rate
 from smallwood.report.statistics import median
 from smallwood.report.views import View, first_indicator, overall
-from smallwood.results import Results
+from smallwood.stages.results import Results
 from smallwood.survey.domains import OVERALL
 from smallwood.survey.linked import INACTIVE
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Floats, Ints
 from smallwood.findings import Finding
-from smallwood.report.page import Column, Table
-from smallwood.report.page.formats import counted, number, percent
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.page import Column, Table
+from smallwood.page.formats import counted, number, percent
 from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from smallwood.arrays import Floats
 from smallwood.models.spread import Spread, winsorised
+from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Sample
 from smallwood.survey.domains import Breakdown
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats
-from smallwood.bootstrap.errors import Key, ReplicateErrors
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.stages.combining.agreement import agreement
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
+from smallwood.uncertainty.errors import Key, ReplicateErrors
 
 REMEDY = "Check the model, and whether the breakdown's variables belong in `model_domain` or `covariates`."
 FAR_BEYOND = 3

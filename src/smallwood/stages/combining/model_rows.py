@@ -7,17 +7,17 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from smallwood.arrays import Bools, Floats
-from smallwood.bootstrap.adjustment import Adjustment
-from smallwood.bootstrap.errors import Key, ReplicateErrors
-from smallwood.bootstrap.size_aware import SizeAwareWorld
 from smallwood.estimators.base import NORMAL_MULTIPLE, Block, Estimates, Fit
 from smallwood.estimators.model_based import ModelEstimator
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.stages.combining.checks import Checks
 from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
+from smallwood.uncertainty.adjustment import Adjustment
+from smallwood.uncertainty.errors import Key, ReplicateErrors
+from smallwood.uncertainty.size_aware import SizeAwareWorld
 
 SCALE_WITH_TARGET = ("total", "mean", "mean_active", "quantile", "ratio")
 MOST_FREEDOM = 15

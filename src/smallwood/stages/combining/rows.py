@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smallwood.arrays import Bools, Floats
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Estimates
 from smallwood.flags import FLAGS
+from smallwood.numerics.arrays import Bools, Floats
 from smallwood.survey.flags import data_flags
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from smallwood.report.page import Page
+from smallwood.page import Page
 from smallwood.study.config import Study
 from smallwood.study.report import accuracy, efficiency
 from smallwood.study.report.views import BREAKDOWN, INDICATOR

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.report.page import (
+from smallwood.page import (
     Block,
     Boxes,
     Column,
@@ -16,7 +16,7 @@ from smallwood.report.page import (
     Table,
     Text,
 )
-from smallwood.report.page.formats import count, percent
+from smallwood.page.formats import count, percent
 from smallwood.study.config import Study
 from smallwood.study.performance import THIRDS
 from smallwood.study.report.views import Tables, by_breakdown, domain_names, main_scenario, table_with_errors

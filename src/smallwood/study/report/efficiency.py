@@ -3,8 +3,8 @@
 import pandas as pd
 import yaml
 
-from smallwood.report.page import Block, Code, Column, Details, Lines, PlainTable, Row, Section, Table
-from smallwood.report.page.formats import count, percent
+from smallwood.page import Block, Code, Column, Details, Lines, PlainTable, Row, Section, Table
+from smallwood.page.formats import count, percent
 from smallwood.study.burden import AT_MOST, BEYOND
 from smallwood.study.config import MAIN, Study
 from smallwood.study.report.views import Tables, by_breakdown, by_indicator, domain_names, table_with_errors

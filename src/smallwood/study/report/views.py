@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from smallwood.report.page import Block, Column, PlainTable, Switch
-from smallwood.report.page.formats import MISSING, number
+from smallwood.page import Block, Column, PlainTable, Switch
+from smallwood.page.formats import MISSING, number
 from smallwood.study.config import MAIN, Study
 from smallwood.study.performance import ROUNDING
 

@@ -1,0 +1,1 @@
+"""Linear mixed models and M-quantile regression, with their formulas and transformations."""

@@ -1,0 +1,30 @@
+"""A fitted nested-error model as tables for the report."""
+
+import numpy as np
+import pandas as pd
+
+from smallwood.models.linear.nested_error import NestedError
+from smallwood.survey.data import TargetData
+
+
+def coefficients(model: NestedError, names: list[str]) -> pd.DataFrame:
+    errors = np.sqrt(np.diag(model.covariance))
+    table = pd.DataFrame({"term": names, "estimate": model.coefficients, "standard_error": errors})
+    return table[model.estimable].reset_index(drop=True)
+
+
+def variance_components(model: NestedError) -> pd.DataFrame:
+    variances = [model.effect_variance, model.residual_variance]
+    return pd.DataFrame({"component": ["domain", "residual"], "variance": variances})
+
+
+def domain_effects(model: NestedError, data: TargetData) -> pd.DataFrame:
+    errors = np.sqrt(model.effect_error_variance)
+    return domain_table(data).assign(effect=model.effects, standard_error=errors, shrinkage=model.shrinkage)
+
+
+def domain_table(data: TargetData) -> pd.DataFrame:
+    population = data.population
+    names = [" / ".join(labels) or "overall" for labels in population.domain_labels.to_numpy(str)]
+    counts = np.bincount(population.domain[data.sample.rows], minlength=population.n_domains)
+    return pd.DataFrame({"domain": names, "n_sample": counts})

@@ -1,0 +1,1 @@
+"""Arithmetic on arrays that the methods share. Nothing here knows about surveys."""

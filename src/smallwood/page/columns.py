@@ -1,0 +1,43 @@
+"""How a column of a table, or an axis of a chart, is labelled and formatted."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from smallwood.page import formats
+
+Format = Literal["auto", "text", "number", "count", "percent"]
+FORMATTERS = {"number": formats.number, "count": formats.count, "percent": formats.percent}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str = ""
+    """Default: the name in words."""
+    format: Format = "auto"
+    log: bool = False
+    """On an axis: a logarithmic scale, which turns linear near zero if it must show zeros or negatives."""
+    span: tuple[float, ...] = ()
+    """On an axis: values that it must reach, so that several charts share a scale."""
+
+    def show(self, value: Any) -> str:
+        if self.format in FORMATTERS and pd.notna(value):
+            return FORMATTERS[self.format](value)
+        return formats.shown(value)
+
+
+def is_number(values: pd.Series) -> bool:
+    return pd.api.types.is_any_real_numeric_dtype(values)
+
+
+def resolve(column: Column | str, frame: pd.DataFrame) -> Column:
+    """Fill in the label and the format that were left to their defaults."""
+    column = Column(column) if isinstance(column, str) else column
+    values, chosen = frame[column.name], column.format
+    if not is_number(values):
+        chosen = "text"
+    elif chosen == "auto":
+        chosen = "count" if pd.api.types.is_integer_dtype(values) else "number"
+    return replace(column, label=column.label or formats.words(str(column.name)), format=chosen)

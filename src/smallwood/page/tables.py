@@ -1,0 +1,43 @@
+"""Tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from smallwood.page.blocks import Block
+from smallwood.page.columns import Column, resolve
+from smallwood.page.widget import Drawn, Widget
+
+
+@dataclass(frozen=True)
+class _Tabular:
+    title: str
+    frame: pd.DataFrame
+    columns: Sequence[Column | str] = ()
+    """Default: all of the frame's. The others stay out of the page."""
+    note: str = ""
+
+    def header(self) -> list[Column]:
+        return [resolve(column, self.frame) for column in self.columns or self.frame.columns]
+
+
+class Table(_Tabular, Drawn):
+    """A table that can be sorted, filtered, paged through and downloaded."""
+
+    def widget(self) -> Widget:
+        header = self.header()
+        options = {"title": self.title, "note": self.note, "columns": list(map(asdict, header))}
+        return Widget("table", {"data": self.frame[[column.name for column in header]]}, options)
+
+
+class PlainTable(_Tabular, Block):
+    """A short table in plain HTML, which needs no script."""
+
+    macro = "plain_table"
+
+    def rows(self) -> Iterator[list[tuple[str, str]]]:
+        """Each cell's format and text."""
+        header = self.header()
+        for row in self.frame[[column.name for column in header]].itertuples(index=False):
+            yield [(column.format, column.show(value)) for column, value in zip(header, row, strict=True)]

@@ -1,0 +1,1 @@
+"""Rounds on disk: their jobs, their audit trail, their releases and their series."""

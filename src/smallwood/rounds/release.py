@@ -1,0 +1,99 @@
+"""Seal a round, so that it can be checked and recomputed whatever becomes of its source files."""
+
+import stat
+from pathlib import Path
+
+import yaml
+
+from smallwood.errors import InputError
+from smallwood.rounds import trail
+from smallwood.rounds.code import installed_requirements
+from smallwood.rounds.freshness import stale_jobs
+from smallwood.rounds.plan import Plan, plan_of
+from smallwood.rounds.resolve import Configured
+from smallwood.rounds.round import Round, is_released, with_paths
+from smallwood.rounds.runs import begin_run
+from smallwood.rounds.status import Status
+from smallwood.rounds.verify import verify
+from smallwood.storage import layout
+from smallwood.storage.atomic import copy, discard_partials, remove, replacing
+from smallwood.storage.digests import Digests, files_in
+
+WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def release(configured: Configured, reason: str | None) -> bool:
+    """Seal the latest revision. False if that had been done already."""
+    with configured.lock():
+        configured.check_folder()
+        configured.check_claim()
+        configured.check_inputs_exist()
+        digests, folder = Digests(), configured.folder
+        if is_released(folder):
+            if not configured.as_released(digests):
+                raise InputError(
+                    f"The round has changed since {folder} was released. Run it, then release it."
+                )
+            _make_read_only(folder)
+            return False
+        round_ = configured.working()
+        plan = plan_of(round_)
+        for name, cause in stale_jobs(round_, plan.values(), digests).items():
+            raise InputError(f"{folder} is not up to date: {name} is due, as {cause}. Run the round first.")
+        # This also supersedes the record of a release that was cut short.
+        begin_run(round_, plan, {}, reason)
+        if problems := verify(folder, configured.config):
+            raise InputError("\n  ".join([f"{folder} does not verify, so it is not released:", *problems]))
+        _drop_unplanned(folder, plan)
+        _seal(round_, reason)
+        Status(configured.revisions).write("done", 0)
+        _make_read_only(folder)
+    return True
+
+
+def _drop_unplanned(folder: Path, plan: Plan) -> None:
+    """The results of a removed target, estimator or replicate are kept for reuse, but are never sealed."""
+    for stage in ("transform", "fit", "bootstrap", "combine"):
+        for manifest in list((folder / stage).rglob(layout.MANIFEST)):
+            if manifest.parent.relative_to(folder).as_posix() not in plan:
+                remove(manifest.parent)
+
+
+def _seal(round_: Round, reason: str | None) -> None:
+    folder, digests = round_.folder, Digests()
+    for scratch in (layout.WORK, ".snakemake"):
+        remove(folder / scratch)
+    discard_partials(folder / layout.RELEASE)
+    validated = trail.Trail(folder).done[layout.VALIDATED]["inputs"]
+    copies = {
+        key: Path(layout.input_copy(key, path.name)).relative_to(layout.RELEASE)
+        for key, path in round_.inputs.items()
+    }
+    with replacing(folder / layout.RELEASE) as partial:
+        for key, source in round_.inputs.items():
+            copy(source, partial / copies[key])
+            if digests(partial / copies[key]) != validated[key]:
+                raise InputError(f"{source} changed while it was being copied. Run the round again.")
+        (partial / "round.yaml").write_text(_standalone_config(round_, copies), encoding="utf-8")
+        (partial / "requirements.txt").write_text(installed_requirements(), encoding="utf-8")
+        outputs = {
+            f"{layout.RELEASE}/{file.relative_to(partial).as_posix()}": digests(file)
+            for file in files_in(partial)
+        }
+        trail.append(folder, "release", {"revision": round_.revision, "reason": reason, "outputs": outputs})
+
+
+def _standalone_config(round_: Round, copies: dict[str, Path]) -> str:
+    """The resolved config on the copies of the inputs, with any pinned specification written out."""
+    config = with_paths(round_.config, copies, output="../../recomputed")
+    estimators = [round_.entry_for(entry, list(config.targets)) for entry in config.estimators]
+    settings = config.model_copy(update={"estimators": estimators}).model_dump(
+        mode="json", exclude={"series"}
+    )
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+
+
+def _make_read_only(folder: Path) -> None:
+    for file in files_in(folder):
+        if not file.relative_to(folder).parts[0].startswith("."):
+            file.chmod(stat.S_IMODE(file.stat().st_mode) & ~WRITABLE)

@@ -1,0 +1,82 @@
+"""The audit trail: one JSON record a line, each holding the hash of the one before."""
+
+import getpass
+import json
+import os
+import platform
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from smallwood.rounds.locks import in_turn
+from smallwood.storage import FORMAT
+from smallwood.storage.digests import json_digest
+from smallwood.storage.layout import TRAIL
+
+Record = dict[str, Any]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return str(os.getuid())
+
+
+def append(folder: Path, event: str, content: Record) -> Record:
+    with in_turn(folder / TRAIL) as file:
+        file.seek(0)
+        written = file.read()
+        # A line without its end was cut short by a kill or a full disk, and never counted.
+        end = written.rfind(b"\n") + 1
+        last = _parse(written[written.rfind(b"\n", 0, max(end - 1, 0)) + 1 : end])
+        record = {"format": FORMAT, "event": event, "time": now(), "user": user(), "host": platform.node()}
+        record |= {**content, "previous": last.get("hash")}
+        record["hash"] = json_digest(record)
+        file.truncate(end)
+        file.write(json.dumps(record).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+    return record
+
+
+class Trail:
+    def __init__(self, folder: Path) -> None:
+        path = folder / TRAIL
+        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+        self.records = [_parse(line) for line in lines]
+        self.done = {
+            record["job"]: record for record in self.events("job") if record.get("outcome") == "done"
+        }
+        """The record that vouches for each job's outputs."""
+
+    def events(self, event: str) -> list[Record]:
+        return [record for record in self.records if record.get("event") == event]
+
+    @property
+    def head(self) -> str | None:
+        return self.records[-1].get("hash") if self.records else None
+
+    def breaks(self) -> list[str]:
+        """Where the chain doesn't hold."""
+        found, previous = [], None
+        for line, record in enumerate(self.records, 1):
+            content = {key: value for key, value in record.items() if key != "hash"}
+            if record.get("hash") != json_digest(content):
+                found.append(f"{TRAIL}: line {line} has been altered")
+            elif record["previous"] != previous:
+                found.append(f"{TRAIL}: a record before line {line} has been removed, added or altered")
+            previous = record.get("hash")
+        return found
+
+
+def _parse(line: bytes) -> Record:
+    try:
+        record = json.loads(line)
+    except ValueError:
+        return {}
+    return record if isinstance(record, dict) else {}
