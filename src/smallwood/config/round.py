@@ -6,6 +6,7 @@ from smallwood.config.base import FilePath, Names, Settings
 from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
+from smallwood.config.period import Period, checked_period
 from smallwood.config.publish import Publish
 from smallwood.config.report import Report
 from smallwood.config.series import Series
@@ -15,6 +16,9 @@ from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 class Config(Settings):
     round: str = "round"
     """The round's name, and its folder under `output`."""
+    period: str | None = None
+    """The reference period: a year, half, quarter or month, such as `2018-Q1` or `2018-M03`.
+    Default: the round's name, where that reads as one."""
     variables: dict[str, str | None] = {}
     """Text that replaces `{name}` anywhere in the config, as the round's name replaces `{round}`.
     `null` means that the command line must give it."""
@@ -50,6 +54,11 @@ class Config(Settings):
     """The folder that holds the rounds, relative to the config file."""
 
     _bare_targets = field_validator("targets", mode="before")(with_bare_targets_filled)
+    _period = field_validator("period")(checked_period)
+
+    def reference_period(self) -> Period | None:
+        """The period that the figures are for, if the config tells."""
+        return Period.read(self.period or self.publish.sdmx.time_period or self.round)
 
     def model_domain(self, target: str) -> list[str]:
         chosen = self.targets[target].model_domain
