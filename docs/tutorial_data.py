@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from smallwood.study.sampling import Plan
-from smallwood.study.sampling_config import Nonresponse, Sampling
+from smallwood.config.sampling import Nonresponse, Sampling
+from smallwood.survey.planning.plan import Plan
 from smallwood.synthetic import population
 
 SAMPLING = Sampling(

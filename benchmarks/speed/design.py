@@ -6,11 +6,11 @@ from benchmarks.speed.bench import first_block
 from benchmarks.speed.clock import seconds_of
 from benchmarks.speed.comparison import Comparison
 from smallwood.config import parse_config
+from smallwood.config.sampling import Sampling
 from smallwood.stages.fit import fit
 from smallwood.stages.link import link
 from smallwood.stages.validate import Inputs, validate
-from smallwood.study.sampling import Plan
-from smallwood.study.sampling_config import Sampling
+from smallwood.survey.planning.plan import Plan
 from smallwood.synthetic import population
 
 STRATA, COVARIATES = ["industry", "size_class"], ["revenue_2018", "working_persons"]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
-from smallwood.study.allocation import allocate
-from smallwood.study.sampling import Plan
-from smallwood.study.sampling_config import Sampling
+from smallwood.survey.planning.plan import Plan
+from smallwood.survey.planning.rounding import allocate
 from tests.study.helpers import firms
 
 ESTONIA = Path(__file__).parents[3] / "shared" / "populations" / "estonia-small-firms.parquet"

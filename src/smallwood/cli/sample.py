@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from smallwood.study.loading import load_study
     from smallwood.study.reading import read_frame
-    from smallwood.study.round_files import refuse_to_overwrite
     from smallwood.study.survey_sample import selection_numbers, survey_files, write_survey
+    from smallwood.synthetic.round_files import refuse_to_overwrite
 
     files = survey_files(arguments.folder, arguments.format)
     refuse_to_overwrite(files.values())

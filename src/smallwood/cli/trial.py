@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from smallwood.study.loading import load_study
     from smallwood.study.reading import read_population
-    from smallwood.study.round_files import refuse_to_overwrite
     from smallwood.study.trial import trial_files, write_trial
+    from smallwood.synthetic.round_files import refuse_to_overwrite
 
     study = load_study(arguments.config, arguments.set)
     files = trial_files(arguments.folder, arguments.format)

@@ -9,13 +9,22 @@ from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, MAX_REPLICATES, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, Frame, Register
 from smallwood.config.messages import suggestion
+from smallwood.config.sampling import Sampling
 from smallwood.config.targets import Identity, Target, with_bare_targets_filled
-from smallwood.study.sampling_config import Sampling
 from smallwood.synthetic import UNITS
 
 MAX_SAMPLES = 100_000
 MAIN = "main"
 """The name of `sampling` among the designs."""
+
+
+class SizeClasses(Settings):
+    """Classes 0, 1, ... of a numeric column. A gap is in class 0."""
+
+    column: str
+    """The numeric column."""
+    cuts: list[float] = Field(min_length=1)
+    """The values at which the classes from 1 on begin."""
 
 
 class Population(Frame):
@@ -27,6 +36,14 @@ class Population(Frame):
     """For `synthetic`: the generator's seed."""
     scale: float = Field(1.0, gt=0, le=100)
     """For `synthetic`: multiplies the number of units."""
+    positive: Names = []
+    """Only units that are above zero in each of these columns belong to the population."""
+    smallest_domain: int = Field(1, ge=1)
+    """Domains of the first breakdown with fewer units are left out."""
+    size_classes: dict[str, SizeClasses] = {}
+    """Columns of size classes to add, by name."""
+    zero_floor: bool = False
+    """Whether blank and negative targets count as zero."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from smallwood.config.sampling import TAKE_ALL, Sampling
 from smallwood.errors import InputError
 from smallwood.study.config import Study
-from smallwood.study.sampling import Plan, over_threshold
-from smallwood.study.sampling_config import TAKE_ALL, Sampling
+from smallwood.study.scope import numbers_of
 from smallwood.survey.linked import Linked
+from smallwood.survey.planning.plan import Plan, over_threshold
 from smallwood.survey.strata import Strata
 
 
@@ -22,15 +23,7 @@ class SamplingFrame:
     @classmethod
     def of(cls, linked: Linked, study: Study, numeric_columns: list[str]) -> "SamplingFrame":
         """Set apart the `numeric_columns`, which are targets or were linked as if they were covariates."""
-        numbers = pd.DataFrame(index=linked.covariates.index)
-        for name in numeric_columns:
-            source = linked.covariates if name in linked.covariates else linked.answers
-            try:
-                numbers[name] = source[name].astype(float)
-            except ValueError:
-                raise InputError(f"sampling: the column {name} must hold numbers, but holds text.") from None
-            if numbers[name].isna().all():
-                raise InputError(f"sampling: the column {name} is empty.")
+        numbers = pd.DataFrame({name: numbers_of(linked, name) for name in numeric_columns}, linked.ids.index)
         used = {name for target in study.targets.values() for name in [*target.covariates, target.size]}
         unused = [name for name in linked.covariates if name not in used]
         return cls(replace(linked, covariates=linked.covariates.drop(columns=unused)), numbers)

@@ -9,10 +9,10 @@ from smallwood.config import Config, parse_overrides
 from smallwood.config.consistency import inconsistencies
 from smallwood.config.loading import read_settings
 from smallwood.config.messages import explain, suggestion
+from smallwood.config.sampling import TAKE_ALL
 from smallwood.config.templates import overridden
 from smallwood.errors import InputError
 from smallwood.study.config import MAIN, Study
-from smallwood.study.sampling_config import TAKE_ALL
 from smallwood.study.scenarios import round_settings
 
 OWN_COLUMNS = [

@@ -14,6 +14,7 @@ from smallwood.study.config import Study
 from smallwood.study.frame import SamplingFrame
 from smallwood.study.known import Known
 from smallwood.study.scenarios import round_settings
+from smallwood.study.scope import in_scope
 
 USUAL_RANDOM_NUMBER = "prn"
 
@@ -25,17 +26,31 @@ def read_population(study: Study) -> Known:
         dict.fromkeys(name for design in study.designs.values() for name in design.numeric_columns)
     )
     settings = _settings(study)
-    settings["design"]["strata"] = list(
-        dict.fromkeys(name for design in study.designs.values() for name in design.strata)
+    settings["design"]["strata"] = _in_files(
+        study, [name for design in study.designs.values() for name in design.strata]
     )
+    for target in settings["targets"].values():
+        target["covariates"] = _in_files(study, target.get("covariates", []))
+    for name, columns in study.breakdowns.items():
+        settings["breakdowns"][name] = _in_files(study, columns)
     first = next(iter(settings["targets"].values()))
-    further = [name for name in numbers if name not in study.targets]
-    first["covariates"] = list(dict.fromkeys([*first.get("covariates", []), *further]))
+    further = [name for name in [*numbers, *_scope_columns(study)] if name not in study.targets]
+    first["covariates"] = _in_files(study, [*first["covariates"], *further])
     settings["survey"] = {key: value for key, value in settings["frame"].items() if key != "checks"}
     config = parse_config(settings)
     units = synthetic.population(source.synthetic, source.seed, source.scale) if source.synthetic else None
     linked = link(validate(read_inputs(config, units, units), config), config)
-    return Known.of(SamplingFrame.of(linked, study, numbers), study)
+    return Known.of(SamplingFrame.of(in_scope(linked, study), study, numbers), study)
+
+
+def _in_files(study: Study, columns: list[str]) -> list[str]:
+    """Each of the columns once, without those that the study adds."""
+    return [name for name in dict.fromkeys(columns) if name not in study.population.size_classes]
+
+
+def _scope_columns(study: Study) -> list[str]:
+    source = study.population
+    return [*source.positive, *(classes.column for classes in source.size_classes.values())]
 
 
 def read_frame(study: Study) -> tuple[SamplingFrame, str | None]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from smallwood.config.estimators import METHODS
+from smallwood.config.sampling import Sampling
 from smallwood.storage.digests import json_digest
 from smallwood.study.config import MAIN, Study
-from smallwood.study.sampling_config import Sampling
 
 ROUND_SECTIONS = {"design", "targets", "identities", "breakdowns", "estimators"}
 

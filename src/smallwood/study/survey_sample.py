@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config.messages import suggestion
+from smallwood.config.sampling import TAKE_ALL
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
@@ -17,10 +18,9 @@ from smallwood.study.config import Study
 from smallwood.study.folder import SUMMARISED, folder_of, result_settings
 from smallwood.study.frame import SamplingFrame
 from smallwood.study.reading import source_settings
-from smallwood.study.round_files import write_round
-from smallwood.study.sampling import Plan
-from smallwood.study.sampling_config import TAKE_ALL
 from smallwood.study.scenarios import round_settings
+from smallwood.survey.planning.plan import Plan
+from smallwood.synthetic.round_files import write_round
 
 
 def size_needed(study: Study, estimator: str) -> int:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from smallwood.study.config import Study
 from smallwood.study.known import Known, surveyed
-from smallwood.study.round_files import split_round, write_round
 from smallwood.study.scenarios import round_settings, sample_seed
+from smallwood.synthetic.round_files import split_round, write_round
 
 REGISTER = "register"
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from smallwood.study.round_files import split_round, write_round, write_tables
-from smallwood.study.sampling import Plan
-from smallwood.study.sampling_config import Nonresponse, Sampling
+from smallwood.config.sampling import Nonresponse, Sampling
+from smallwood.survey.planning.plan import Plan
 from smallwood.synthetic import national, population, retail
+from smallwood.synthetic.round_files import split_round, write_round, write_tables
 
 DEMO_FILES = {"frame": "frame.csv", "survey": "survey.csv", "tax": "tax.parquet"}
 DEMO_SAMPLING = Sampling(

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.seeds import stream
-from smallwood.study.allocation import allocate, positions_within
-from smallwood.study.sampling_config import Sampling
+from smallwood.survey.planning.rounding import allocate, positions_within
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Planning a sample: its strata, its allocation and its selection."""
