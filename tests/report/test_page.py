@@ -107,7 +107,7 @@ def test_charts_draw_awkward_values_inside_their_frame(show):
     awkward = [[], [np.nan], [0.0], [5.0, 5.0], [0.0, 1e-12], [-1e9, 0, 3, 1e12], [-8.0, -2.0], [1.0, np.inf]]
     charts = [
         chart(
-            f"{chart.kind} {values}",
+            f"{chart.__name__} {values}",
             pd.DataFrame({"x": values, "y": values}, dtype=float),
             Column("x", log=log),
             "y",

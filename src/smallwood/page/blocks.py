@@ -1,53 +1,57 @@
-"""The blocks that hold words or other blocks. Each has a macro in templates/blocks.html."""
+"""The blocks of a page, other than tables and charts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
+
+import pandas as pd
 
 
 class Block:
-    macro: ClassVar[str]
+    """Written by the macro of its class's name in templates/blocks.html, unless it has a `widget()`."""
 
 
 @dataclass(frozen=True)
 class Text(Block):
-    macro = "text"
+    """A paragraph."""
+
     text: str
 
 
-@dataclass(frozen=True)
-class Heading(Block):
-    macro = "heading"
-    text: str
+class Heading(Text):
+    """A heading within a section."""
 
 
-@dataclass(frozen=True)
-class Code(Block):
-    macro = "code"
-    text: str
+class Code(Text):
+    """Text that keeps its line breaks and indentation."""
 
 
 @dataclass(frozen=True)
 class Bullets(Block):
-    macro = "bullets"
+    """A list. What stands between backticks is shown as code."""
+
     lines: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Callout(Block):
-    macro = "callout"
+    """A list in a tinted box."""
+
     title: str
     lines: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Facts(Block):
-    macro = "facts"
+    """Names with their values."""
+
     facts: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Figure:
+    """One of `Figures`."""
+
     label: str
     value: str
     detail: str = ""
@@ -57,12 +61,13 @@ class Figure:
 class Figures(Block):
     """Key figures in large type."""
 
-    macro = "figures"
     figures: Sequence[Figure]
 
 
 @dataclass(frozen=True)
 class Notice:
+    """One of `Notices`."""
+
     level: Literal["error", "warning", "note", "good"]
     text: str
     detail: str = ""
@@ -70,7 +75,8 @@ class Notice:
 
 @dataclass(frozen=True)
 class Notices(Block):
-    macro = "notices"
+    """Messages, each marked with its level."""
+
     notices: Sequence[Notice]
 
 
@@ -78,7 +84,6 @@ class Notices(Block):
 class Row(Block):
     """Blocks side by side, as far as the screen allows."""
 
-    macro = "row"
     blocks: Sequence[Block]
 
 
@@ -86,7 +91,6 @@ class Row(Block):
 class Details(Block):
     """Blocks that stay folded, also on paper, until they are opened."""
 
-    macro = "details"
     summary: str
     blocks: Sequence[Block]
 
@@ -95,6 +99,14 @@ class Details(Block):
 class Switch(Block):
     """Alternatives, of which only the chosen one is drawn. Switches with the same key move together."""
 
-    macro = "switch"
     key: str
     options: Mapping[str, Sequence[Block]]
+
+
+@dataclass(frozen=True)
+class Widget(Block):
+    """A call of the script's `widgets[name](element, options, frames)`, which draws from data."""
+
+    name: str
+    frames: Mapping[str, pd.DataFrame]
+    options: Mapping[str, Any]

@@ -1,20 +1,21 @@
 """Charts. The browser draws them as SVG at the width that it has."""
 
 from dataclasses import asdict, dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from smallwood.page.blocks import Block, Widget
 from smallwood.page.columns import Column, resolve
-from smallwood.page.widget import Drawn, Widget
 
 BOX_QUANTILES = {"p5": 0.05, "p25": 0.25, "p50": 0.5, "p75": 0.75, "p95": 0.95}
 
 
 @dataclass(frozen=True)
-class Chart(Drawn):
-    kind: ClassVar[str]
+class Chart(Block):
+    """The columns `x` and `y` of a frame, drawn as the subclass says."""
+
     title: str
     frame: pd.DataFrame
     x: Column | str
@@ -30,8 +31,10 @@ class Chart(Drawn):
     note: str = ""
 
     def widget(self) -> Widget:
-        x, y = resolve(self.x, self.frame), resolve(self.y, self.frame)
-        options = {"kind": self.kind, "x": asdict(x), "y": asdict(y)}
+        """The script's call, with only the columns that the chart shows."""
+        x = resolve(self.x, self.frame)
+        y = resolve(self.y, self.frame)
+        options = {"kind": type(self).__name__.lower(), "x": asdict(x), "y": asdict(y)}
         for name in ["title", "series", "label", "reference", "bounds", "note"]:
             options[name] = getattr(self, name)
         return Widget("chart", {"data": self._data(x.name, y.name)}, options)
@@ -42,29 +45,23 @@ class Chart(Drawn):
 
 
 class Scatter(Chart):
-    kind = "scatter"
+    """A point for each row."""
 
 
 class Lines(Chart):
-    kind = "lines"
+    """A line for each series."""
 
 
 class Bars(Chart):
     """A horizontal bar of length x for each category y."""
 
-    kind = "bars"
-
 
 class Dots(Chart):
     """A point at x for each category y, with an interval if there are `bounds`."""
 
-    kind = "dots"
-
 
 class Boxes(Chart):
     """The median, quartiles and 5th and 95th percentiles of the finite x in each category y."""
-
-    kind = "boxes"
 
     def _data(self, x: str, y: str) -> pd.DataFrame:
         groups = list(dict.fromkeys(filter(None, [y, self.series])))

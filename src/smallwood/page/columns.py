@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype, is_integer_dtype
 
 from smallwood.page import formats
 
@@ -13,6 +14,8 @@ FORMATTERS = {"number": formats.number, "count": formats.count, "percent": forma
 
 @dataclass(frozen=True)
 class Column:
+    """A frame's column, by name, and how to show it."""
+
     name: str
     label: str = ""
     """Default: the name in words."""
@@ -23,21 +26,18 @@ class Column:
     """On an axis: values that it must reach, so that several charts share a scale."""
 
     def show(self, value: Any) -> str:
+        """One value as text."""
         if self.format in FORMATTERS and pd.notna(value):
             return FORMATTERS[self.format](value)
         return formats.shown(value)
 
 
-def is_number(values: pd.Series) -> bool:
-    return pd.api.types.is_any_real_numeric_dtype(values)
-
-
 def resolve(column: Column | str, frame: pd.DataFrame) -> Column:
     """Fill in the label and the format that were left to their defaults."""
     column = Column(column) if isinstance(column, str) else column
-    values, chosen = frame[column.name], column.format
-    if not is_number(values):
+    chosen = column.format
+    if not is_any_real_numeric_dtype(frame[column.name]):
         chosen = "text"
     elif chosen == "auto":
-        chosen = "count" if pd.api.types.is_integer_dtype(values) else "number"
+        chosen = "count" if is_integer_dtype(frame[column.name]) else "number"
     return replace(column, label=column.label or formats.words(str(column.name)), format=chosen)

@@ -15,22 +15,8 @@ from smallwood.page.store import Store
 
 HERE = Path(__file__).parent
 STYLES = [HERE / "styles" / f"{name}.css" for name in ["page", "blocks", "tables", "charts", "print"]]
-SCRIPTS = [
-    HERE / "scripts" / f"{name}.js"
-    for name in [
-        "dom",
-        "format",
-        "store",
-        "csv",
-        "table",
-        "scales",
-        "axes",
-        "points",
-        "categories",
-        "chart",
-        "page",
-    ]
-]
+# The others register their widgets with dom.js, so it goes first.
+SCRIPTS = sorted((HERE / "scripts").glob("*.js"), key=lambda path: (path.stem != "dom", path))
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(HERE / "templates"),
@@ -45,17 +31,22 @@ TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan"
 
 @dataclass(frozen=True)
 class Section:
+    """A part of the page, with an entry in its navigation."""
+
     title: str
     blocks: Sequence[Block]
     intro: str = ""
 
     @property
     def anchor(self) -> str:
+        """The section's name in a link."""
         return re.sub(r"\W+", "-", self.title.lower()).strip("-")
 
 
 @dataclass(frozen=True)
 class Page:
+    """A title and sections."""
+
     title: str
     sections: Sequence[Section]
     subtitle: str = ""
@@ -67,6 +58,7 @@ class Page:
     """Files that define further widgets."""
 
     def html(self) -> str:
+        """The whole file. It has a script only if a block needs one."""
         store = Store()
         body = TEMPLATES.get_template("body.html").render(page=self, store=store)
         style = _joined(STYLES)

@@ -25,6 +25,7 @@ def number(value: float) -> str:
 
 
 def count(value: float) -> str:
+    """A whole number, with thousands separators."""
     return f"{value:z,.0f}" if math.isfinite(value) else number(value)
 
 
@@ -46,6 +47,7 @@ def rounded(value: float) -> str:
 
 
 def counted(how_many: float, noun: str) -> str:
+    """A count with its noun, such as 1 unit or 2 units."""
     return f"{count(how_many)} {noun}{'' if how_many == 1 else 's'}"
 
 

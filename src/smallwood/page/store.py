@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smallwood.page.columns import is_number
+from smallwood.page.blocks import Widget
 from smallwood.page.formats import shown
 
 
@@ -21,7 +21,12 @@ class Store:
         # Holding a frame keeps its id from being reused.
         self._seen: dict[int, tuple[pd.DataFrame, str]] = {}
 
-    def add(self, frame: pd.DataFrame) -> str:
+    def call(self, widget: Widget) -> dict[str, Any]:
+        """Store the widget's frames, and give what the script needs to draw it."""
+        frames = {name: self._add(frame) for name, frame in widget.frames.items()}
+        return {"name": widget.name, "options": widget.options, "frames": frames}
+
+    def _add(self, frame: pd.DataFrame) -> str:
         if id(frame) not in self._seen:
             packed = pack(frame)
             key = "data-" + hashlib.sha256(json.dumps(packed).encode()).hexdigest()[:16]
@@ -35,7 +40,7 @@ def pack(frame: pd.DataFrame) -> dict[str, Any]:
     levels = {}
     numbers = np.empty((frame.shape[1], len(frame)), dtype="<f8")
     for position, (_, values) in enumerate(frame.items()):
-        if is_number(values):
+        if pd.api.types.is_any_real_numeric_dtype(values):
             numbers[position] = values.to_numpy(dtype=float, na_value=np.nan)
         else:
             if values.dtype != "str":

@@ -5,13 +5,12 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from smallwood.page.blocks import Block
+from smallwood.page.blocks import Block, Widget
 from smallwood.page.columns import Column, resolve
-from smallwood.page.widget import Drawn, Widget
 
 
 @dataclass(frozen=True)
-class _Tabular:
+class _Tabular(Block):
     title: str
     frame: pd.DataFrame
     columns: Sequence[Column | str] = ()
@@ -22,19 +21,18 @@ class _Tabular:
         return [resolve(column, self.frame) for column in self.columns or self.frame.columns]
 
 
-class Table(_Tabular, Drawn):
+class Table(_Tabular):
     """A table that can be sorted, filtered, paged through and downloaded."""
 
     def widget(self) -> Widget:
+        """The script's call, with only the columns that the table shows."""
         header = self.header()
         options = {"title": self.title, "note": self.note, "columns": list(map(asdict, header))}
         return Widget("table", {"data": self.frame[[column.name for column in header]]}, options)
 
 
-class PlainTable(_Tabular, Block):
+class PlainTable(_Tabular):
     """A short table in plain HTML, which needs no script."""
-
-    macro = "plain_table"
 
     def rows(self) -> Iterator[list[tuple[str, str]]]:
         """Each cell's format and text."""

@@ -78,7 +78,7 @@ def _confidentiality(publication: Publication, protected: bool) -> list[Block]:
 
 
 def _sampling_error(publication: Publication) -> list[Block]:
-    opening = [Heading("S.13.2 Sampling error"), Text(wording.error_note(publication))]
+    opening: list[Block] = [Heading("S.13.2 Sampling error"), Text(wording.error_note(publication))]
     if not wording.is_graded(publication):
         return opening
     figures, grades = publication.figures, wording.grades(publication)

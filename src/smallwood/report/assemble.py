@@ -36,7 +36,8 @@ def render(
     disclosure: Disclosure | None = None,
 ) -> str:
     """The whole report. `previous` is an earlier round's table of estimates."""
-    config, combined = results.config, results.combined
+    config = results.config
+    combined = results.combined
     views = cut(combined.estimates, config)
     parts = {target: target_parts(results, target) for target in config.targets}
     changes = None if previous is None else revisions.Revisions.of(views, previous)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,16 +22,12 @@ LABELS = {
     "n_units": "Units",
     "n_winsorised": "Winsorised",
 }
-
-
-class Known(NamedTuple):
-    """How to chart a table that has at least these columns."""
-
-    columns: set[str]
-    charts: Callable[[pd.DataFrame], list[Block]]
+Known = Mapping[str, tuple[set[str], Callable[[pd.DataFrame], list[Block]]]]
+"""By a table's name: the columns that it must have, and how to chart it."""
 
 
 def any_table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
+    """A table whose labels and formats follow from the names of its columns."""
     frame = frame.rename(columns=str)
     columns = [
         Column(name, LABELS.get(name, ""), "percent" if FRACTION.search(name) else "auto") for name in frame
@@ -43,10 +38,12 @@ def any_table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
 
 
 def all_tables(tables: Mapping[str, pd.DataFrame], titles: Mapping[str, str]) -> list[Block]:
+    """Those that have rows."""
     return [any_table(titles.get(name, words(name)), frame) for name, frame in tables.items() if len(frame)]
 
 
-def known_charts(tables: Mapping[str, pd.DataFrame], known: Mapping[str, Known]) -> list[Block]:
+def known_charts(tables: Mapping[str, pd.DataFrame], known: Known) -> list[Block]:
+    """The charts of the tables that are known."""
     return [
         chart
         for name, (columns, charts) in known.items()

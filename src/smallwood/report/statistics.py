@@ -13,13 +13,11 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray | float) -> Floats:
 
 
 def relative_change(values: Floats, base: Floats) -> Floats:
+    """(values - base) / |base|."""
     return ratio(values - base, np.abs(base))
 
 
 def median(values: Floats) -> float:
+    """Of the finite values, and NaN if there are none."""
     finite = values[np.isfinite(values)]
     return float(np.median(finite)) if len(finite) else np.nan
-
-
-def mean(values: Floats) -> float:
-    return float(np.mean(values)) if len(values) else np.nan

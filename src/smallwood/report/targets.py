@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from smallwood.estimators.base import Fit
 from smallwood.findings import Finding
-from smallwood.page import Block, Switch
+from smallwood.page import Block, Callout, Details, Switch
+from smallwood.report.diagnostics import any_table
 from smallwood.report.sections import influence, models, response, unobserved
 from smallwood.report.views import estimator_order
 from smallwood.stages.results import Results
@@ -11,6 +13,8 @@ from smallwood.stages.results import Results
 
 @dataclass(frozen=True)
 class TargetParts:
+    """One target's share of four sections, and what was found on the way."""
+
     choice: list[Block]
     response: list[Block]
     influence: list[Block]
@@ -19,7 +23,9 @@ class TargetParts:
 
 
 def target_parts(results: Results, target: str) -> TargetParts:
-    data, config = results.data[target], results.config
+    """Influence is measured against the leading estimator's predictions."""
+    data = results.data[target]
+    config = results.config
     methods = {entry.name: entry.method for entry in config.estimators}
     listed = config.report.influential_units
     findings = [replace(finding, source=finding.source or target) for finding in data.findings]
@@ -31,7 +37,7 @@ def target_parts(results: Results, target: str) -> TargetParts:
         has_model = methods[name] != "direct"
         diagnostics[name] = models.blocks(data, fit, has_model)
         if name == order[0]:
-            choice = models.choice(target, name, fit)
+            choice = _choice(target, name, fit)
             prediction = fit.prediction if has_model else influence.stratum_means(data)
             predictor = name if has_model else "the mean of the stratum"
             units = influence.unit_effects(data, prediction, results.linked.ids)
@@ -44,3 +50,15 @@ def target_parts(results: Results, target: str) -> TargetParts:
         [Switch("estimator", diagnostics)],
         findings + unobserved.findings(predicted, target),
     )
+
+
+def _choice(target: str, estimator: str, fit: Fit) -> list[Block]:
+    """What an estimator that chooses among models says of its choice."""
+    if not fit.parameters.get("explanation"):
+        return []
+    blocks: list[Block] = [
+        Callout(f"How {estimator} estimates {target}, and why", fit.parameters["explanation"])
+    ]
+    if len(candidates := fit.tables.get("candidates", ())):
+        blocks.append(Details("The candidates that were compared", [any_table("Candidates", candidates)]))
+    return blocks

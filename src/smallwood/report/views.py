@@ -26,9 +26,8 @@ class View:
     breakdown: str
     domains: pd.DataFrame
     """The breakdown's variables, and `n_population`."""
-    n_sample: Floats
     figures: dict[str, dict[str, Any]]
-    """By estimator, the leading one first: an array for each of `MEASURES`, `cv` and `flags`."""
+    """By estimator, the leading one first: an array for each of `MEASURES`, `cv`, `n_sample` and `flags`."""
     direct: str | None
     """The estimator that the others are measured against."""
     totals: "View | None" = None
@@ -36,11 +35,18 @@ class View:
 
     @property
     def key(self) -> tuple[str, str, str]:
+        """The view's values of `KEYS`."""
         return self.target, self.indicator, self.breakdown
 
     @property
     def lead(self) -> str:
+        """The estimator that the report leads with."""
         return next(iter(self.figures))
+
+    def first_row(self, estimator: str) -> dict[str, Any]:
+        """An estimator's figures for the first domain, which in the whole population is the only one."""
+        figures = {name: values[0] for name, values in self.figures[estimator].items()}
+        return {"target": self.target, "indicator": self.indicator, "estimator": estimator, **figures}
 
     def long(self, compute: Callable[[dict[str, Any]], Floats], without: str | None = None) -> pd.DataFrame:
         """`estimator` and `value`, computed from each estimator's figures."""
@@ -62,7 +68,7 @@ class View:
             for measure in [*MEASURES, "flags"]
             for name, figures in self.figures.items()
         }
-        return pd.DataFrame({"n_sample": self.n_sample, **columns})
+        return pd.DataFrame({"n_sample": self.figures[self.lead]["n_sample"], **columns})
 
     @cached_property
     def _follows_from_totals(self) -> bool:
@@ -83,11 +89,6 @@ def estimator_order(config: Config) -> list[str]:
     return [lead, *(name for name in names if name != lead)]
 
 
-def direct_estimator(config: Config) -> str | None:
-    names = [entry.name for entry in config.estimators if entry.method == "direct"]
-    return "direct" if "direct" in names else next(iter(names), None)
-
-
 def cut(estimates: pd.DataFrame, config: Config) -> list[View]:
     """All views: targets and indicators as configured, and the whole population after the breakdowns."""
     cell = estimates.groupby(["breakdown", *config.breakdown_variables()], dropna=False, sort=False).ngroup()
@@ -101,21 +102,23 @@ def cut(estimates: pd.DataFrame, config: Config) -> list[View]:
         name: estimates[name].to_numpy(float, na_value=np.nan) for name in [*MEASURES, "cv", "n_sample"]
     }
     columns["flags"] = np.array([", ".join(flags) for flags in estimates["flags"]], dtype=object)
-    groups, position = estimates.groupby([*KEYS, "estimator"], sort=False).indices, cell.to_numpy()
+    groups = estimates.groupby([*KEYS, "estimator"], sort=False).indices
 
     def figures_of(*key: str) -> dict[str, Any]:
-        rows = groups[key][np.argsort(position[groups[key]])]
+        rows = groups[key][np.argsort(cell.to_numpy()[groups[key]])]
         return {name: values[rows] for name, values in columns.items()}
 
     views: dict[tuple[str, str, str], View] = {}
-    order, direct = estimator_order(config), direct_estimator(config)
+    order = estimator_order(config)
+    directs = [entry.name for entry in config.estimators if entry.method == "direct"]
+    direct = "direct" if "direct" in directs else next(iter(directs), None)
     for target, settings in config.targets.items():
         for indicator in (indicator.name for indicator in settings.indicators):
             for name in breakdowns:
                 key = target, indicator, name
                 figures = {estimator: figures_of(*key, estimator) for estimator in order}
                 totals = views.get((target, "total", name)) if indicator == "mean" else None
-                views[key] = View(*key, domains[name], figures[order[0]]["n_sample"], figures, direct, totals)
+                views[key] = View(*key, domains[name], figures, direct, totals)
     return list(views.values())
 
 
@@ -134,6 +137,7 @@ def switched(
 
 
 def overall(views: Iterable[View]) -> list[View]:
+    """The views of the whole population."""
     return [view for view in views if view.breakdown == OVERALL]
 
 

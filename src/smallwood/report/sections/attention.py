@@ -19,6 +19,7 @@ NAMED_PLACES = 3
 
 
 def blocks(findings: list[Finding], views: list[View], config: Config) -> list[Block]:
+    """The notices, and a fold with every finding."""
     # A warning about the leading estimator must not hide behind the same one about another.
     findings = sorted(findings, key=lambda item: (LEVELS.index(item.level), views[0].lead not in str(item)))
     grave = grouped([finding for finding in findings if finding.level != "note"])
@@ -26,8 +27,12 @@ def blocks(findings: list[Finding], views: list[View], config: Config) -> list[B
     notices.sort(key=lambda notice: LEVELS.index(notice.level))
     if all(notice.level == "note" for notice in notices):
         notices.insert(0, Notice("good", "No check of this round raised a warning."))
-    listed = [Details(f"All findings and notes ({count(len(findings))})", [findings_table(findings)])]
-    return [Notices(notices), *(listed if findings else [])]
+    rows = [(item.level, item.source, str(replace(item, source=""))) for item in findings]
+    table = Table("Findings", pd.DataFrame(rows, columns=["level", "source", "finding"]))
+    return [
+        Notices(notices),
+        *([Details(f"All findings and notes ({count(len(rows))})", [table])] if rows else []),
+    ]
 
 
 def grouped(findings: list[Finding]) -> list[Notice]:
@@ -49,11 +54,6 @@ def _notice(finding: Finding, more: str = "") -> Notice:
     return Notice(finding.level, str(replace(finding, remedy="")), f"{finding.remedy} {more}".strip())
 
 
-def findings_table(findings: list[Finding]) -> Table:
-    rows = [(item.level, item.source, str(replace(item, source=""))) for item in findings]
-    return Table("Findings", pd.DataFrame(rows, columns=["level", "source", "finding"]))
-
-
 def _some(places: list[str]) -> str:
     rest = len(places) - NAMED_PLACES
     return "; ".join(places[:NAMED_PLACES]) + (f"; and in {counted(rest, 'other place')}" if rest > 0 else "")
@@ -70,37 +70,29 @@ def _about_the_round(views: list[View], config: Config) -> Iterator[Notice]:
 
 
 def _about_domains(views: list[View], config: Config) -> Iterator[Notice]:
-    lead, main, limits = views[0].lead, first_indicator(views), config.publish.reliability
-    high, low = f"{100 * limits.unreliable:g}%", f"{100 * limits.caution:g}%"
-
-    def of(view: View, measure: str) -> Floats:
-        return view.figures[lead][measure]
-
-    yield from _tally(
-        views,
-        lambda view: np.isnan(of(view, "estimate")),
-        Notice("warning", "There is no value for {}. The flags say why."),
-    )
+    main = first_indicator(views)
+    limits = config.publish.reliability
+    high = f"{100 * limits.unreliable:g}%"
+    low = f"{100 * limits.caution:g}%"
+    text = "There is no value for {}. The flags say why."
+    yield from _tally(views, lambda own: np.isnan(own["estimate"]), Notice("warning", text))
+    text = f"Unreliable: the CV is above {high} for {{}}."
+    yield from _tally(main, lambda own: own["cv"] > limits.unreliable, Notice("warning", text))
+    text = f"To be used with caution: the CV is between {low} and {high} for {{}}."
     yield from _tally(
         main,
-        lambda view: of(view, "cv") > limits.unreliable,
-        Notice("warning", f"Unreliable: the CV is above {high} for {{}}."),
+        lambda own: (own["cv"] > limits.caution) & (own["cv"] <= limits.unreliable),
+        Notice("note", text),
     )
+    text = "There is no respondent behind {}, only the model."
     yield from _tally(
-        main,
-        lambda view: (of(view, "cv") > limits.caution) & (of(view, "cv") <= limits.unreliable),
-        Notice("note", f"To be used with caution: the CV is between {low} and {high} for {{}}."),
-    )
-    yield from _tally(
-        main,
-        lambda view: (view.n_sample == 0) & np.isfinite(of(view, "estimate")),
-        Notice("note", "There is no respondent behind {}, only the model."),
+        main, lambda own: (own["n_sample"] == 0) & np.isfinite(own["estimate"]), Notice("note", text)
     )
 
 
-def _tally(views: list[View], test: Callable[[View], Bools], notice: Notice) -> Iterator[Notice]:
+def _tally(views: list[View], test: Callable[[dict[str, Floats]], Bools], notice: Notice) -> Iterator[Notice]:
     """The notice, if any estimates meet the test, with their number filled in and where most of them are."""
-    hits = [(view, rows) for view in views if len(rows := np.flatnonzero(test(view)))]
+    hits = [(view, rows) for view in views if len(rows := np.flatnonzero(test(view.figures[view.lead])))]
     if hits:
         hits.sort(key=lambda hit: -len(hit[1]))
         among = counted(sum(len(view.domains) for view in views), "estimate")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from smallwood.page import Block, Boxes, Column, Dots, Row, Section, Table
 from smallwood.report.diagnostics import all_tables, any_table
-from smallwood.report.statistics import mean, median, relative_change
-from smallwood.report.views import KEYS, MEASURES, View, overall, switched
+from smallwood.report.statistics import median, ratio, relative_change
+from smallwood.report.views import KEYS, View, overall, switched
 
 INTRO = (
     "Direct estimates are noisy but close to unbiased. A sound estimator scatters evenly around them,"
@@ -19,6 +19,7 @@ AGREEMENT_NOTE = "An estimator disagrees where the statistic is above the thresh
 
 
 def section(views: list[View], tables: Mapping[str, pd.DataFrame]) -> Section:
+    """`tables` are those of the combine stage."""
     blocks: list[Block] = [switched(overall(views), _whole_population, KEYS[:2]), switched(views, _domains)]
     if len(tables.get("agreement", ())):
         blocks.append(switched(views, lambda view: [_agreement(tables["agreement"], view.target)], KEYS[:1]))
@@ -32,10 +33,7 @@ def _agreement(table: pd.DataFrame, target: str) -> Table:
 
 
 def _whole_population(view: View) -> list[Block]:
-    rows = [
-        {"estimator": name} | {m: own[m][0] for m in [*MEASURES, "cv"]} for name, own in view.figures.items()
-    ]
-    frame = pd.DataFrame(rows)
+    frame = pd.DataFrame([view.first_row(name) for name in view.figures])
     estimate = frame["estimate"].to_numpy()
     frame["difference"] = relative_change(estimate, estimate[:1])
     difference = Column("difference", f"Against {view.lead}", "percent")
@@ -66,34 +64,24 @@ def _domains(view: View) -> list[Block]:
         reference=0,
         note="The box holds the middle half of the domains, and the whiskers 90%.",
     )
-    return [
-        Row([view.widget("oneAgainstAnother"), spread]),
-        _closeness(view, base),
-        view.widget("sideBySide"),
-    ]
+    charts = Row([view.widget("oneAgainstAnother"), spread])
+    return [charts, _closeness(view, base), view.widget("sideBySide")]
 
 
 def closeness(view: View, base: str) -> pd.DataFrame:
     """How each estimator stands to `base`, over the domains where both have a figure."""
-    theirs, rows = view.figures[base], []
-    for name, own in view.figures.items():
-        both = np.isfinite(own["estimate"]) & np.isfinite(theirs["estimate"])
-        change = relative_change(own["estimate"], theirs["estimate"])
+    theirs = view.figures[base]
+    rows = []
+    for name in (name for name in view.figures if name != base):
+        estimate = view.figures[name]["estimate"]
+        both = np.isfinite(estimate) & np.isfinite(theirs["estimate"])
+        change = relative_change(estimate, theirs["estimate"])
         # An exact domain has no interval to fall into, and would differ by rounding alone.
         testable = both & (theirs["rmse"] > 0)
-        inside = (own["estimate"] >= theirs["lower"]) & (own["estimate"] <= theirs["upper"])
-        above = own["estimate"] > theirs["estimate"]
-        if name != base:
-            rows.append(
-                (
-                    name,
-                    both.sum(),
-                    median(change),
-                    median(abs(change)),
-                    mean(above[testable]),
-                    mean(inside[testable]),
-                )
-            )
+        above = estimate > theirs["estimate"]
+        inside = (estimate >= theirs["lower"]) & (estimate <= theirs["upper"])
+        shares = ratio(np.array([above[testable].sum(), inside[testable].sum()]), testable.sum())
+        rows.append((name, both.sum(), median(change), median(abs(change)), *shares))
     return pd.DataFrame(rows, columns=["estimator", "domains", "difference", "distance", "above", "inside"])
 
 

@@ -27,11 +27,14 @@ NOTE = (
 
 @dataclass(frozen=True)
 class Disclosure:
+    """The summary and the findings of the confidential record."""
+
     summary: pd.DataFrame
     findings: list[Finding]
 
 
 def disclosure_section(disclosure: Disclosure | None) -> Section:
+    """The counts of cells by status."""
     if disclosure is None:
         return Section(TITLE, [Text("No tables were prepared for publication with this report.")])
     blocks: list[Block] = [Notices(grouped(disclosure.findings))]

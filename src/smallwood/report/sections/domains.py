@@ -11,10 +11,9 @@ INTRO = (
 
 
 def section(views: list[View]) -> Section:
+    """The table and its chart, and the meaning of each flag that occurs."""
     blocks: list[Block] = [switched(views, lambda view: [view.widget("domainEstimates")])]
-    combinations = {
-        text for view in views for figures in view.figures.values() for text in set(figures["flags"])
-    }
+    combinations = {text for view in views for own in view.figures.values() for text in set(own["flags"])}
     used = {flag for text in combinations for flag in text.split(", ")}
     if meanings := {flag: meaning for flag, meaning in FLAGS.items() if flag in used}:
         blocks.append(Details("What the flags mean", [Facts(meanings)]))

@@ -12,19 +12,21 @@ from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
 
 WARNING_SHARE = 0.01
+"""An effect of this share of the total shows in a published growth rate."""
 DOMINANT_SHARE = 0.25
+"""This share of the squared effects is about half of the standard error."""
 INTRO = (
     "Check these returns before release. A unit's effect, (weight - 1) \N{MULTIPLICATION SIGN} (value -"
     " prediction), is what its surprise adds to a total if it stands for others as its weight says."
     " Robust estimators let only part of it through."
 )
-UNIT = [
-    Column("unit"),
-    Column("domain", "Model domain"),
-    Column("value"),
-    Column("prediction"),
-    Column("weight"),
-]
+UNIT: list[Column | str] = ["unit", Column("domain", "Model domain"), "value", "prediction", "weight"]
+RANKINGS = {
+    "Largest effect on the overall total": ("effect", "effect"),
+    "Largest effect on their domain": ("effect", "effect_in_domain"),
+    "Largest values": ("value", "value"),
+}
+"""What each list shows, and what it is ordered by."""
 
 
 def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.DataFrame:
@@ -33,8 +35,10 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     The effect estimates the unit's conditional bias (Beaumont, Haziza and Ruiz-Gazen 2013). Shares are of
     the observed and predicted values' absolute sum, which stays meaningful for a target that nets to zero.
     """
-    sample, population = data.sample, data.population
-    domain, predicted = population.domain[sample.rows], prediction[sample.rows]
+    sample = data.sample
+    population = data.population
+    domain = population.domain[sample.rows]
+    predicted = prediction[sample.rows]
     sums = np.bincount(population.domain, np.abs(data.completed(prediction)), population.n_domains)
     effect = (sample.weight - 1) * (sample.y - predicted)
     return pd.DataFrame(
@@ -55,11 +59,10 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
 
 def stratum_means(data: TargetData) -> Floats:
     """What a direct estimator implies for each unit: nothing where its stratum has no respondent."""
-    stratum, sample = data.population.stratum, data.sample
-    totals, weights = (
-        np.bincount(stratum[sample.rows], values, stratum.max() + 1)
-        for values in (sample.weight * sample.y, sample.weight)
-    )
+    stratum = data.population.stratum
+    sample = data.sample
+    totals = np.bincount(stratum[sample.rows], sample.weight * sample.y, stratum.max() + 1)
+    weights = np.bincount(stratum[sample.rows], sample.weight, stratum.max() + 1)
     return np.nan_to_num(ratio(totals, weights))[stratum]
 
 
@@ -69,34 +72,16 @@ def _largest(units: pd.DataFrame, column: str, how_many: int) -> pd.DataFrame:
 
 
 def blocks(units: pd.DataFrame, predictor: str, how_many: int) -> list[Block]:
+    """The first `how_many` units of each of the `RANKINGS`."""
     note = f"Predictions are by {predictor}. Shares are of the sum of absolute observed or predicted values."
-    effects = [*UNIT, Column("effect"), *_shares("effect")]
-    values = [*UNIT, *_shares("value")]
-    lists = {
-        "Largest effect on the overall total": Table(
-            "Units with the largest effect on the overall total",
-            _largest(units, "effect", how_many),
-            effects,
-            note,
-        ),
-        "Largest effect on their domain": Table(
-            "Units with the largest effect on their domain",
-            _largest(units, "effect_in_domain", how_many),
-            effects,
-            note,
-        ),
-        "Largest values": Table(
-            "Units with the largest values", _largest(units, "value", how_many), values, note
-        ),
-    }
-    return [Switch("ranking", {name: [table] for name, table in lists.items()})]
-
-
-def _shares(of: str) -> list[Column]:
-    return [
-        Column(f"{of}_in_domain", "Share of domain", "percent"),
-        Column(f"{of}_overall", "Share of all", "percent"),
-    ]
+    tables = {}
+    for ranking, (measure, order) in RANKINGS.items():
+        in_domain = Column(f"{measure}_in_domain", "Share of domain", "percent")
+        overall = Column(f"{measure}_overall", "Share of all", "percent")
+        columns = list(dict.fromkeys([*UNIT, measure, in_domain, overall]))
+        table = Table(f"Units with the {ranking.lower()}", _largest(units, order, how_many), columns, note)
+        tables[ranking] = [table]
+    return [Switch("ranking", tables)]
 
 
 def findings(units: pd.DataFrame, target: str) -> list[Finding]:

@@ -4,12 +4,13 @@ import pandas as pd
 
 from smallwood.page import Bars, Block, Column, Details, Notice, Notices, Row, Section
 from smallwood.page.formats import count
-from smallwood.report.diagnostics import Known, all_tables, known_charts
+from smallwood.report.diagnostics import all_tables, known_charts
 from smallwood.report.sections.attention import grouped
 from smallwood.survey.linked import Linked
 
 LOWEST_STRATA = 12
 RATE = Column("rate", "Frame units found in the register", "percent")
+UNFOLDED = ["sources", "linkage", "unlinked", "code_differences"]
 TITLES = {
     "sources": "Input files",
     "linkage": "Linkage",
@@ -22,23 +23,19 @@ TITLES = {
 
 
 def section(linked: Linked) -> Section:
+    """The findings, with the files and their link rates."""
     tables = dict(linked.tables)
     if "unlinked" in tables:
-        tables["unlinked"] = (
-            tables["unlinked"].groupby(["source", "side"], observed=True).size().reset_index(name="units")
-        )
+        unlinked = tables["unlinked"].groupby(["source", "side"], observed=True)
+        tables["unlinked"] = unlinked.size().reset_index(name="units")
     if "link_rates" in tables:
         rates = tables["link_rates"]
         tables["linkage"] = rates.loc[rates["by"] == "overall", ["source", "units", "linked", "rate"]]
-    main = {
-        name: tables.pop(name)
-        for name in ["sources", "linkage", "unlinked", "code_differences"]
-        if name in tables
-    }
+    main = {name: tables.pop(name) for name in UNFOLDED if name in tables}
     blocks: list[Block] = [
         Notices([*_verdict(tables.get("checks")), *grouped(linked.findings)]),
         Row(all_tables(main, TITLES)),
-        Row(known_charts(tables, {"link_rates": Known({"source", "by", "group", "rate"}, _link_charts)})),
+        Row(known_charts(tables, {"link_rates": ({"source", "by", "group", "rate"}, _link_charts)})),
     ]
     if rest := all_tables(tables, TITLES):
         blocks.append(Details("Checks, columns and link rates in full", rest))
@@ -57,10 +54,6 @@ def _link_charts(rates: pd.DataFrame) -> list[Block]:
     lowest = strata.groupby("group")["rate"].min().nsmallest(LOWEST_STRATA).index
     shown = {
         "Link rate by size": rates[rates["by"] == "size"],
-        "Strata with the lowest link rates": strata[strata["group"].isin(lowest)].sort_values(
-            "rate", kind="stable"
-        ),
+        "Strata with the lowest link rates": strata[strata["group"].isin(lowest)].sort_values("rate"),
     }
-    return [
-        Bars(title, rows, x=RATE, y="group", series="source") for title, rows in shown.items() if len(rows)
-    ]
+    return [Bars(title, rows, RATE, "group", "source") for title, rows in shown.items() if len(rows)]

@@ -11,6 +11,7 @@ from smallwood.page.formats import count, percent
 
 TITLE = "Monte Carlo error"
 WARNING_ERROR = 0.1
+"""Beyond this, another seed would give many domains another reliability grade."""
 INTRO = (
     "A bootstrap RMSE would come out a little differently with another seed. This is its standard error, as a"
     " share of the RMSE. Four times the replicates halve it. It does not touch the estimates themselves."
@@ -25,6 +26,7 @@ COLUMNS = [
 
 
 def section(tables: Mapping[str, pd.DataFrame], config: Config) -> Section:
+    """`tables` are those of the combine stage."""
     table = tables.get("monte_carlo")
     if table is None or table.empty:
         return Section(TITLE, [Text("No error in this round comes from a bootstrap.")])
@@ -36,6 +38,7 @@ def section(tables: Mapping[str, pd.DataFrame], config: Config) -> Section:
 
 
 def findings(tables: Mapping[str, pd.DataFrame], estimator: str) -> list[Finding]:
+    """A warning for each target whose errors are noisy."""
     table = tables.get("monte_carlo")
     if table is None or table.empty:
         return []

@@ -1,6 +1,5 @@
 """Coefficients of variation, and the gain in effective sample size."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,17 +24,20 @@ CAVEAT = (
 
 
 def section(views: list[View], config: Config) -> Section:
+    """The CVs against the limits of the reliability grades."""
     limits = config.publish.reliability
-    return Section("Precision", [switched(views, partial(_blocks, limits.caution, limits.unreliable))], INTRO)
+    blocks = [switched(views, lambda view: _blocks(view, limits.caution, limits.unreliable))]
+    return Section("Precision", blocks, INTRO)
 
 
 def gain(view: View, figures: dict[str, Any]) -> Floats:
-    """NaN where either error is missing or zero."""
+    """(direct RMSE / RMSE)^2. NaN where either error is missing or zero."""
     direct = view.figures[view.direct]["rmse"] if view.direct else np.full(len(view.domains), np.nan)
     return ratio(np.where(direct > 0, direct, np.nan), figures["rmse"]) ** 2
 
 
 def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:
+    """For each estimator: the median CV, the domains in each band of CV, and the median gain."""
     rows = []
     for name, figures in view.figures.items():
         cv = figures["cv"]
@@ -44,8 +46,9 @@ def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["estimator", "cv", "good", "caution", "unreliable", "unknown", "gain"])
 
 
-def _blocks(caution: float, unreliable: float, view: View) -> list[Block]:
-    low, high = f"{100 * caution:g}%", f"{100 * unreliable:g}%"
+def _blocks(view: View, caution: float, unreliable: float) -> list[Block]:
+    low = f"{100 * caution:g}%"
+    high = f"{100 * unreliable:g}%"
     columns = [
         Column("estimator"),
         Column("cv", "Median CV", "percent"),

@@ -15,6 +15,7 @@ from smallwood.report.diagnostics import any_table
 
 
 def provenance_section(provenance: Mapping[str, Any], config: Config) -> Section:
+    """Each entry of `provenance` as a fact, a fold or a table, and then the settings."""
     facts: dict[str, Any] = {}
     blocks: list[Block] = []
     for name, value in provenance.items():

@@ -1,12 +1,15 @@
-"""Residual plots. They need only the observed and predicted values, so every estimator gets them."""
+"""Plots and tests of residuals. They need only the predictions, so every estimator gets them."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
+from statsmodels.nonparametric.smoothers_lowess import lowess
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.stattools import jarque_bera
 
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.page import Block, Boxes, Column, Dots, Lines, Scatter
-from smallwood.page.formats import count, rounded
+from smallwood.page import Block, Column, Dots, Lines, Row, Scatter
+from smallwood.page.formats import count, number, rounded
 from smallwood.report.statistics import Z_95, median, ratio
 from smallwood.survey.data import TargetData
 
@@ -14,90 +17,95 @@ MAX_POINTS = 1000
 EXTREMES = 100
 BANDS = 10
 SMALLEST_BAND = 10
-BAND = Column("band", "Prediction")
+"""With fewer respondents a robust scale, a smooth and a test all say too little."""
+STANDARDISED = Column("residual", "Standardised residual")
 
 
-def charts(data: TargetData, prediction: Floats) -> list[Block]:
+def blocks(data: TargetData, prediction: Floats) -> list[Block]:
+    """The charts of the active respondents' residuals, if there are any."""
     sample = data.sample
-    predicted = prediction[sample.rows]
-    order = np.argsort(predicted, kind="stable")
-    order = order[(sample.active & np.isfinite(predicted))[order]]
-    if not len(order):
+    units = pd.DataFrame(
+        {"observed": sample.y, "predicted": prediction[sample.rows], "weight": sample.weight}
+    )
+    units = units[sample.active & np.isfinite(units["predicted"])].sort_values("predicted", kind="stable")
+    if units.empty:
         return []
-    y, predicted, weight = sample.y[order], predicted[order], sample.weight[order]
-    band, labels = _bands(predicted)
-    standard = standardised(y - predicted, band)
-    return [
-        _observed_against_predicted(y, predicted),
-        Dots(
-            "Weighted residuals by size of prediction",
-            balance(weight * (y - predicted), weight * predicted, band).assign(band=labels),
-            x=Column("balance", "Sum of residuals over sum of predictions", "percent"),
-            y=BAND,
-            reference=0,
-            bounds=("lower", "upper"),
-            note="With rough 95% intervals. Right of the line, the model predicts too little.",
-        ),
-        Boxes(
-            "Residuals by size of prediction",
-            pd.DataFrame({"band": labels[band], "residual": standard}),
-            x=Column("residual", "Standardised residual"),
-            y=BAND,
-            reference=0,
-            note="Each residual is divided by its band's robust standard deviation. Whiskers hold 90%.",
-        ),
-        _normal_plot(standard),
-    ]
+    predicted = units["predicted"].to_numpy()
+    residual = units["observed"].to_numpy() - predicted
+    band, starts = _bands(predicted)
+    charts = [_observed_against_predicted(units), _balance(units, band, starts)]
+    standard = standardised(residual, band)
+    known = np.isfinite(standard)
+    if known.sum() >= SMALLEST_BAND and np.ptp(standard[known]) > 0:
+        charts += [_smooth(standard[known], predicted[known], residual[known]), _normal_plot(standard[known])]
+    return [Row(charts)]
 
 
-def _bands(predicted: Floats) -> tuple[Ints, np.ndarray]:
-    """About equally large bands of the ascending predictions, with ties kept together."""
+def _bands(predicted: Floats) -> tuple[Ints, Floats]:
+    """About equally large bands of the ascending predictions, with ties kept together, and their starts."""
     wanted = np.clip(len(predicted) // SMALLEST_BAND, 1, BANDS)
     starts = np.unique(predicted[np.arange(wanted) * len(predicted) // wanted])
-    labels = [f"{position}: from {rounded(start)}" for position, start in enumerate(starts, start=1)]
-    return np.searchsorted(starts, predicted, side="right") - 1, np.array(labels, dtype=object)
-
-
-def balance(residual: Floats, predicted: Floats, band: Ints) -> pd.DataFrame:
-    """Each band's relative bias, from weighted residuals and predictions. Units are taken as independent."""
-    size = np.bincount(band, np.abs(predicted))
-    bias = ratio(np.bincount(band, residual), size)
-    margin = Z_95 * ratio(np.sqrt(np.bincount(band, residual**2)), size)
-    return pd.DataFrame({"balance": bias, "lower": bias - margin, "upper": bias + margin})
+    return np.searchsorted(starts, predicted, side="right") - 1, starts
 
 
 def standardised(residual: Floats, band: Ints) -> Floats:
-    """Over 1.4826 times the band's median absolute residual, which is the standard deviation if normal."""
+    """Each residual over the robust standard deviation of its band."""
     scale = np.array([1.4826 * median(np.abs(residual[band == own])) for own in range(band.max() + 1)])
     return ratio(residual, scale[band])
 
 
-def _observed_against_predicted(y: Floats, predicted: Floats) -> Scatter:
-    note, shown = "", np.arange(len(y))
-    if len(y) > MAX_POINTS + EXTREMES:
-        even = np.linspace(0, len(y) - 1, MAX_POINTS).astype(int)
-        shown = np.union1d(even, np.argsort(np.abs(y - predicted), kind="stable")[-EXTREMES:])
-        note = f"{count(MAX_POINTS)} of {count(len(y))} respondents, and the {EXTREMES} largest residuals."
-    return Scatter(
-        "Observed against predicted",
-        pd.DataFrame({"predicted": predicted[shown], "observed": y[shown]}),
-        x=Column("predicted", log=True),
-        y=Column("observed", log=True),
-        reference="diagonal",
-        note=note,
-    )
+def _observed_against_predicted(units: pd.DataFrame) -> Block:
+    note = ""
+    if len(units) > MAX_POINTS + EXTREMES:
+        note = (
+            f"{count(MAX_POINTS)} of {count(len(units))} respondents, and the {EXTREMES} largest residuals."
+        )
+        even = units.index[np.linspace(0, len(units) - 1, MAX_POINTS).astype(int)]
+        units = units.loc[even.union((units["observed"] - units["predicted"]).abs().nlargest(EXTREMES).index)]
+    axes = [Column(name, log=True) for name in ["predicted", "observed"]]
+    return Scatter("Observed against predicted", units, axes[0], axes[1], reference="diagonal", note=note)
 
 
-def _normal_plot(standard: Floats) -> Lines:
-    finite, normal = standard[np.isfinite(standard)], np.linspace(-2.5, 2.5, 41)
-    quantiles = np.quantile(finite, ndtr(normal)) if len(finite) else np.full(len(normal), np.nan)
-    frame = pd.DataFrame(
-        {
-            "curve": np.repeat(["residuals", "normal"], len(normal)),
-            "normal_quantile": np.tile(normal, 2),
-            "residual": np.concatenate([quantiles, normal]),
-        }
+def _balance(units: pd.DataFrame, band: Ints, starts: Floats) -> Block:
+    """Each band's sum of w (y - prediction) over its sum of w |prediction|. Units count as independent."""
+    residual = units["weight"] * (units["observed"] - units["predicted"])
+    size = np.bincount(band, units["weight"] * units["predicted"].abs())
+    bias = ratio(np.bincount(band, residual), size)
+    margin = Z_95 * ratio(np.sqrt(np.bincount(band, residual**2)), size)
+    labels = [f"{position}: from {rounded(start)}" for position, start in enumerate(starts, start=1)]
+    frame = pd.DataFrame({"prediction": labels, "bias": bias, "lower": bias - margin, "upper": bias + margin})
+    axis = Column("bias", "Sum of residuals over sum of predictions", "percent")
+    note = "With rough 95% intervals. Right of the line, the model predicts too little."
+    title = "Weighted residuals by size of prediction"
+    return Dots(title, frame, axis, "prediction", reference=0, bounds=("lower", "upper"), note=note)
+
+
+def _smooth(standard: Floats, predicted: Floats, residual: Floats) -> Block:
+    """Smoothed and tested over the ranks of the predictions, so that a few large units don't decide."""
+    rank = np.linspace(0, 1, len(standard))
+    curve = lowess(standard, rank, frac=0.4, delta=0.01, is_sorted=True, return_sorted=False)
+    frame = pd.DataFrame({"prediction": predicted, "residual": curve}).iloc[:: 1 + len(rank) // 100]
+    p_value = het_breuschpagan(residual, np.column_stack([np.ones(len(rank)), rank]))[1]
+    note = (
+        "A robust lowess, which is level if the model suits units of all sizes. Residuals are divided by the"
+        f" robust standard deviation at their size. Breusch-Pagan test of a constant variance: {_p(p_value)}."
     )
-    y = Column("residual", "Standardised residual")
-    note = "The middle 99% of the residuals. Business data usually have heavier tails than the normal."
-    return Lines("Residuals against the normal distribution", frame, "normal_quantile", y, "curve", note=note)
+    x = Column("prediction", log=True)
+    y = Column("residual", STANDARDISED.label, span=(-1, 1))
+    return Lines("The typical residual by size of prediction", frame, x, y, reference=0, note=note)
+
+
+def _normal_plot(standard: Floats) -> Block:
+    normal = np.linspace(-2.5, 2.5, 41)
+    frame = pd.DataFrame({"normal_quantile": normal, "residual": np.quantile(standard, ndtr(normal))})
+    _, p_value, skewness, kurtosis = jarque_bera(standard)
+    note = (
+        f"The middle 99% of the residuals. Their skewness is {number(skewness)} and their kurtosis"
+        f" {number(kurtosis)}, where the normal has 0 and 3. Jarque-Bera test of normality: {_p(p_value)}."
+    )
+    title = "Residuals against the normal distribution"
+    return Lines(title, frame, "normal_quantile", STANDARDISED, reference="diagonal", note=note)
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"

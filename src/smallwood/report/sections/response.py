@@ -10,6 +10,7 @@ from smallwood.survey.data import TargetData
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 
 WARNING_SHARE = 0.2
+"""Beyond this, a tenth of bias in the imputed values moves the total by more than its usual error."""
 RATE = Column("response_rate", format="percent")
 TITLES = {
     "response": "Response by size",
@@ -27,14 +28,12 @@ def response_rate(linked: Linked) -> float:
 
 
 def section(linked: Linked, by_target: Block) -> Section:
+    """The counts of the whole survey, followed by each target's `blocks`."""
     counts = linked.selected["status"].value_counts()
+    rate = percent(response_rate(linked))
     figures = [
         Figure("Selected", count(len(linked.selected)), f"of {count(len(linked.ids))} frame units"),
-        Figure(
-            "Responded",
-            count(counts.get(RESPONDENT, 0)),
-            f"{percent(response_rate(linked))} of those not inactive",
-        ),
+        Figure("Responded", count(counts.get(RESPONDENT, 0)), f"{rate} of those not inactive"),
         Figure("Did not respond", count(counts.get(NONRESPONDENT, 0))),
         Figure("Inactive", count(counts.get(INACTIVE, 0)), "dead or out of scope, counted as zero"),
     ]
@@ -53,19 +52,17 @@ def _items(linked: Linked) -> list[Block]:
 
 
 def blocks(data: TargetData) -> list[Block]:
+    """One target's response rates, imputation and weights."""
     tables = dict(data.tables)
     imputation = all_tables({"imputation": tables.pop("imputation", pd.DataFrame())}, TITLES)
-    folded = (
-        [Details("Strata, weights and the size measure", rest)]
-        if (rest := all_tables(tables, TITLES))
-        else []
-    )
+    folded = [Details("Strata, weights and the size measure", all_tables(tables, TITLES))] if tables else []
     is_complete = "strata" in tables and not (tables["strata"]["response_rate"] < 1).any()
     charts = Text("All selected units responded.") if is_complete else Row(known_charts(tables, KNOWN))
     return [charts, *(imputation or [Text("No value was imputed.")]), *folded]
 
 
 def findings(data: TargetData) -> list[Finding]:
+    """A warning if much of the direct total is imputed."""
     table = data.tables.get("imputation", pd.DataFrame())
     share = table["share"].abs().sum() if len(table) else 0
     message = f"Imputed and take-none units make up {percent(share)} of the direct total."
@@ -83,7 +80,7 @@ def _by_stratum(table: pd.DataFrame) -> list[Block]:
     return [Scatter("Response rate by stratum", table, x=selected, y=RATE, series="kind", label="stratum")]
 
 
-KNOWN = {
-    "response": Known({"size_band", "response_rate"}, _by_size),
-    "strata": Known({"stratum", "kind", "n_selected", "response_rate"}, _by_stratum),
+KNOWN: Known = {
+    "response": ({"size_band", "response_rate"}, _by_size),
+    "strata": ({"stratum", "kind", "n_selected", "response_rate"}, _by_stratum),
 }

@@ -9,27 +9,17 @@ from smallwood.findings import Finding
 from smallwood.page import Block, Column, Figure, Figures, Section, Table, Text
 from smallwood.page.formats import count, percent
 from smallwood.report.statistics import Z_95, median, ratio, relative_change
-from smallwood.report.views import KEYS, View, first_indicator, overall, switched
+from smallwood.report.views import KEYS, MEASURES, View, first_indicator, overall, switched
 
 TITLE = "Revisions"
 WARNING_CHANGE = 0.05
-OWN_COLUMNS = {
-    *KEYS,
-    "round",
-    "estimator",
-    "estimate",
-    "rmse",
-    "cv",
-    "lower",
-    "upper",
-    "n_sample",
-    "n_population",
-    "flags",
-}
+OWN_COLUMNS = [*KEYS, *MEASURES, "round", "estimator", "cv", "n_sample", "n_population", "flags"]
 
 
 @dataclass(frozen=True)
 class Change:
+    """One view against the previous round."""
+
     before: pd.DataFrame
     """The previous `estimate` and `rmse`, in the order of the view's domains."""
     relative: np.ndarray
@@ -42,13 +32,14 @@ class Change:
     def of(cls, view: View, earlier: pd.DataFrame) -> "Change":
         """`earlier` holds the previous round's rows for the view's target, indicator and breakdown."""
         variables = list(view.domains.columns.drop("n_population"))
-        used = earlier.drop(columns=list(OWN_COLUMNS), errors="ignore").dropna(axis=1, how="all")
+        used = earlier.drop(columns=OWN_COLUMNS, errors="ignore").dropna(axis=1, how="all")
         # A breakdown that kept its name but changed its variables has no domain in common.
         position = np.full(len(view.domains), -1)
         if len(earlier) and set(used) == set(variables):
             position = _index(earlier[variables]).get_indexer(_index(view.domains[variables]))
         before = earlier[["estimate", "rmse"]].astype(float).reset_index(drop=True).reindex(position)
-        now, estimate = view.figures[view.lead], before["estimate"].to_numpy()
+        now = view.figures[view.lead]
+        estimate = before["estimate"].to_numpy()
         standardised = ratio(now["estimate"] - estimate, np.hypot(now["rmse"], before["rmse"].to_numpy()))
         dropped = len(earlier) - int((position >= 0).sum())
         return cls(before, relative_change(now["estimate"], estimate), standardised, dropped)
@@ -60,16 +51,20 @@ def _index(labels: pd.DataFrame) -> pd.Index:
 
 @dataclass(frozen=True)
 class Revisions:
+    """The changes, by the key of their view."""
+
     views: list[View]
     changes: dict[tuple[str, str, str], Change]
 
     @classmethod
     def of(cls, views: list[View], previous: pd.DataFrame) -> "Revisions":
+        """`previous` is the earlier round's table of estimates."""
         own = previous[previous["estimator"] == views[0].lead]
         groups = own.groupby(list(KEYS), sort=False).indices
         return cls(views, {view.key: Change.of(view, own.iloc[groups.get(view.key, [])]) for view in views})
 
     def findings(self) -> list[Finding]:
+        """A warning for each overall figure that changed by much, and by more than its error."""
         return [
             Finding(
                 "warning",
@@ -85,23 +80,20 @@ class Revisions:
         ]
 
     def overall_table(self) -> Table:
-        rows = []
-        for view in overall(self.views):
-            change, now = self.changes[view.key], view.figures[view.lead]["estimate"][0]
-            before = change.before["estimate"].iloc[0]
-            rows.append(
-                (view.target, view.indicator, before, now, change.relative[0], change.standardised[0])
-            )
-        columns = [
-            *map(Column, ["target", "indicator", "previous", "now"]),
-            Column("change", format="percent"),
-            Column("standardised", "Change over its error"),
+        """Each target and indicator for the whole population."""
+        rows = [
+            view.first_row(view.lead)
+            | {"previous": change.before["estimate"].iloc[0]}
+            | {"change": change.relative[0], "z": change.standardised[0]}
+            for view in overall(self.views)
+            if (change := self.changes[view.key])
         ]
-        return Table(
-            "The whole population", pd.DataFrame(rows, columns=[own.name for own in columns]), columns
-        )
+        columns = [*map(Column, ["target", "indicator", "previous"]), Column("estimate", "Now")]
+        columns += [Column("change", format="percent"), Column("z", "Change over its error")]
+        return Table("The whole population", pd.DataFrame(rows), columns)
 
     def by_domain(self, view: View) -> list[Block]:
+        """Key figures, a chart and a table."""
         change = self.changes[view.key]
         matched = int(change.before["estimate"].notna().sum())
         if not matched:
@@ -120,6 +112,7 @@ class Revisions:
 
 
 def section(revisions: Revisions | None, name: str | None) -> Section:
+    """`name` is the previous round's."""
     if revisions is None:
         return Section(TITLE, [Text("There is no previous round to compare with.")])
     intro = (

@@ -19,11 +19,13 @@ MAX_FIGURES = 3
 
 
 def subtitle(config: Config, provenance: Mapping[str, Any]) -> str:
+    """The line under the report's title."""
     revision = f", revision {provenance['revision']}" if "revision" in provenance else ""
     return f"Methodologist's report on round {config.round}{revision}"
 
 
 def section(results: Results, views: list[View], attention: list[Block]) -> Section:
+    """Key figures, the whole population's estimates, and the blocks of `attention`."""
     main = first_indicator(views)
     headlines = overall(main)
     # With many targets the table is long, and would push the warnings off the first screen.
@@ -53,34 +55,22 @@ def _round_figures(results: Results, views: list[View]) -> list[Figure]:
 
 
 def _median_cv(views: list[View]) -> Figure:
-    lead, direct = views[0].lead, views[0].direct
-    own, others = (
-        np.concatenate([view.figures[name]["cv"] for view in views]) for name in [lead, direct or lead]
-    )
-    known, estimates = int(np.isfinite(own).sum()), formats.counted(len(own), "domain estimate")
-    detail = f"over {estimates}" if known == len(own) else f"known for {formats.count(known)} of {estimates}"
-    if direct and direct != lead:
-        detail += f"; {direct}: {formats.percent(median(others))}"
-    return Figure(f"Median CV of {lead}", formats.percent(median(own)), detail)
+    lead = views[0].lead
+    cv = {name: np.concatenate([view.figures[name]["cv"] for view in views]) for name in views[0].figures}
+    known = int(np.isfinite(cv[lead]).sum())
+    which = "over" if known == len(cv[lead]) else f"known for {formats.count(known)} of"
+    detail = f"{which} {formats.counted(len(cv[lead]), 'domain estimate')}"
+    if (direct := views[0].direct) and direct != lead:
+        detail += f"; {direct}: {formats.percent(median(cv[direct]))}"
+    return Figure(f"Median CV of {lead}", formats.percent(median(cv[lead])), detail)
 
 
 def _headline_table(views: list[View]) -> Table:
-    lead, direct = views[0].lead, views[0].direct
-    columns = [
-        Column("target"),
-        Column("indicator"),
-        Column("estimate"),
-        Column("lower", "95% lower"),
-        Column("upper", "95% upper"),
-        Column("cv", format="percent"),
-    ]
-    rows = [
-        {"target": view.target, "indicator": view.indicator}
-        | {name: values[0] for name, values in view.figures[lead].items()}
-        for view in views
-    ]
-    if direct and direct != lead:
-        columns += [Column("direct", "Direct estimate"), Column("direct_cv", "Direct CV", "percent")]
-        for row, view in zip(rows, views, strict=True):
-            row.update(direct=view.figures[direct]["estimate"][0], direct_cv=view.figures[direct]["cv"][0])
-    return Table(f"The whole population, by {lead}", pd.DataFrame(rows), columns)
+    lead = views[0].lead
+    frame = pd.DataFrame([view.first_row(lead) for view in views])
+    columns: list[Column | str] = ["target", "indicator", "estimate"]
+    columns += [Column("lower", "95% lower"), Column("upper", "95% upper"), Column("cv", format="percent")]
+    if (direct := views[0].direct) and direct != lead:
+        frame = frame.join(pd.DataFrame([view.first_row(direct) for view in views]).add_prefix("direct_"))
+        columns += ["direct_estimate", Column("direct_cv", format="percent")]
+    return Table(f"The whole population, by {lead}", frame, columns)

@@ -13,6 +13,7 @@ from smallwood.survey.data import TargetData
 
 WARNING_SHARE = 0.2
 BEYOND_ANSWERS = 10
+"""A size in the wrong unit is a thousand times too large, so this leaves room for real giants."""
 MIN_RESPONDENTS = 10
 """With fewer, a domain's largest answer says little, and that of all domains stands instead."""
 COLUMNS = [
@@ -51,18 +52,20 @@ def largest(data: TargetData, prediction: Floats, ids: pd.DataFrame, how_many: i
 
 
 def _largest_answers(data: TargetData) -> Floats:
-    domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
-    answers = np.zeros(n_domains)
+    domain = data.population.domain[data.sample.rows]
+    answers = np.zeros(data.population.n_domains)
     np.maximum.at(answers, domain, np.abs(data.sample.y))
-    return np.where(np.bincount(domain, minlength=n_domains) >= MIN_RESPONDENTS, answers, answers.max())
+    return np.where(np.bincount(domain, minlength=len(answers)) >= MIN_RESPONDENTS, answers, answers.max())
 
 
 def table(units: pd.DataFrame) -> Table:
+    """The units of `largest`."""
     note = "These units gave no answer, so they count as their register data say. Check those data."
     return Table("Unobserved units with the largest predictions", units, COLUMNS, note)
 
 
 def findings(units: pd.DataFrame, target: str) -> list[Finding]:
+    """One warning, which names the largest suspect."""
     suspects = units[units["suspect"]]
     others = f" The same holds for {counted(len(suspects) - 1, 'other unit')}." if len(suspects) > 1 else ""
     return [

@@ -3,25 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.page import (
-    Block,
-    Boxes,
-    Column,
-    Dots,
-    Notice,
-    Notices,
-    Row,
-    Scatter,
-    Section,
-    Table,
-    Text,
-)
+from smallwood.page import Block, Boxes, Column, Dots, Notice, Notices, Row, Scatter, Section, Table, Text
 from smallwood.page.formats import count, percent
 from smallwood.study.config import Study
 from smallwood.study.performance import THIRDS
 from smallwood.study.report.views import Tables, by_breakdown, domain_names, main_scenario, table_with_errors
 
-MOST_DOTS, MOST_PLOTTED = 160, 2_000
+MOST_DOTS = 160
+MOST_PLOTTED = 2_000
 ESTIMATOR = Column("estimator")
 ACCURACY = [
     ESTIMATOR,
@@ -62,9 +51,18 @@ DOMAINS = [
     Column("coverage", "Coverage", "percent"),
     Column("null_estimates"),
 ]
+BOXES = {
+    Column("rrmse", "RRMSE", "percent"): None,
+    Column("relative_bias", "Relative bias", "percent"): 0,
+    Column("absolute_bias", "Absolute bias", log=True): None,
+    Column("mse", "Mean squared error", log=True): None,
+}
+"""Each box plot's axis, and the value that it marks."""
 
 
 def overview(study: Study, tables: Tables) -> Section:
+    """Each estimator's RRMSE and bias, summarised over the domains."""
+
     def blocks(rows: pd.DataFrame) -> list[Block]:
         first = rows.iloc[0]
         if first["domains"] == 1:
@@ -95,34 +93,25 @@ def _null_notices(rows: pd.DataFrame) -> list[Block]:
 
 
 def by_domain(study: Study, tables: Tables) -> Section:
+    """The spread of the domains' errors, and each domain's own."""
+
     def blocks(rows: pd.DataFrame) -> list[Block]:
         rows = _named(rows, study).assign(absolute_bias=rows["bias"].abs())
         if rows["cell"].nunique() == 1:
             return [Table("Each estimator", rows, DOMAINS)]
-        rrmse, bias = Column("rrmse", "RRMSE", "percent"), Column("relative_bias", "Relative bias", "percent")
-        boxes: list[Block] = [
-            Row(
-                [
-                    Boxes("RRMSE", rows, rrmse, ESTIMATOR),
-                    Boxes("Relative bias", rows, bias, ESTIMATOR, reference=0),
-                ]
-            ),
-            Row(
-                [
-                    Boxes("Absolute bias", rows, Column("absolute_bias", log=True), ESTIMATOR),
-                    Boxes("Mean squared error", rows, Column("mse", log=True), ESTIMATOR),
-                ]
-            ),
-        ]
+        boxes = Row(
+            [Boxes(axis.label, rows, axis, ESTIMATOR, reference=line) for axis, line in BOXES.items()]
+        )
         if rows["cell"].nunique() > MOST_PLOTTED:
-            return [*boxes, Text("This breakdown has too many domains to list here: see domains.parquet.")]
-        return [*boxes, _against_truth(rows), Table("Each domain", rows, DOMAINS)]
+            return [boxes, Text("This breakdown has too many domains to list here: see domains.parquet.")]
+        return [boxes, _against_truth(rows), Table("Each domain", rows, DOMAINS)]
 
     return Section("Domains", [by_breakdown(main_scenario(tables["domains"], tables), study, blocks)])
 
 
 def _against_truth(rows: pd.DataFrame) -> Block:
-    title, mean = "True values and mean estimates", Column("mean_estimate", "Mean over the samples", log=True)
+    title = "True values and mean estimates"
+    mean = Column("mean_estimate", "Mean over the samples", log=True)
     if len(rows) > MOST_DOTS:
         truth = Column("truth", "True value", log=True)
         return Scatter(title, rows, truth, mean, series="estimator", label="domain", reference="diagonal")
@@ -132,45 +121,31 @@ def _against_truth(rows: pd.DataFrame) -> Block:
 
 
 def error_measures(study: Study, tables: Tables) -> Section | None:
-    summary, domains = main_scenario(tables["summary"], tables), main_scenario(tables["domains"], tables)
+    """Coverage, and estimated against true errors. None if no estimator has an error measure."""
+    summary = main_scenario(tables["summary"], tables)
     measured = summary.loc[summary["samples_with_error"] > 0, "estimator"].unique()
     if not len(measured):
         return None
 
     def table(rows: pd.DataFrame) -> list[Block]:
-        if rows[THIRDS].isna().all(axis=None):
-            return [
-                table_with_errors("95% intervals", rows, [one for one in INTERVALS if one.name not in THIRDS])
-            ]
-        return [
-            table_with_errors(
-                "95% intervals", rows, INTERVALS, "Thirds are of the domains by mean respondents."
-            )
-        ]
+        has_thirds = rows[THIRDS].notna().any(axis=None)
+        columns = [column for column in INTERVALS if has_thirds or column.name not in THIRDS]
+        note = "Thirds are of the domains by mean respondents." if has_thirds else ""
+        return [table_with_errors("95% intervals", rows, columns, note)]
 
     def charts(rows: pd.DataFrame) -> list[Block]:
         if rows["cell"].nunique() == 1 or not rows["intervals"].any():
             return []
         rows = _named(rows[rows["intervals"] > 0], study)
-        coverage = Boxes(
-            "Coverage by domain", rows, Column("coverage", format="percent"), ESTIMATOR, reference=0.95
-        )
+        axis = Column("coverage", format="percent")
+        coverage = Boxes("Coverage by domain", rows, axis, ESTIMATOR, reference=0.95)
         if rows["cell"].nunique() > MOST_PLOTTED:
             return [coverage]
-        rows = rows.assign(empirical=np.sqrt(rows["mse"]), estimated=np.sqrt(rows["estimated_mse"]))
-        x, y = (
-            Column("empirical", "Empirical RMSE", log=True),
-            Column("estimated", "Estimated RMSE", log=True),
-        )
-        title = "Estimated against empirical RMSE"
-        return [
-            Row(
-                [
-                    Scatter(title, rows, x, y, series="estimator", label="domain", reference="diagonal"),
-                    coverage,
-                ]
-            )
-        ]
+        rows = rows.assign(empirical_rmse=np.sqrt(rows["mse"]), estimated_rmse=np.sqrt(rows["estimated_mse"]))
+        x = Column("empirical_rmse", log=True)
+        y = Column("estimated_rmse", log=True)
+        errors = Scatter("Estimated against empirical RMSE", rows, x, y, "estimator", "domain", "diagonal")
+        return [Row([errors, coverage])]
 
     intro = (
         "Does an estimator know its own error? Fully enumerated domains are left out. The estimated RMSE is "
@@ -178,7 +153,7 @@ def error_measures(study: Study, tables: Tables) -> Section | None:
     )
     blocks = [
         by_breakdown(summary[summary["estimator"].isin(measured)], study, table),
-        by_breakdown(domains, study, charts),
+        by_breakdown(main_scenario(tables["domains"], tables), study, charts),
     ]
     return Section("Error measures", blocks, intro)
 

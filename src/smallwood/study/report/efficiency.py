@@ -41,6 +41,7 @@ def relative_to_direct(rows: pd.DataFrame, direct: str) -> pd.DataFrame:
 
 
 def against_direct(study: Study, tables: Tables) -> Section | None:
+    """Variances relative to the direct estimator's, if the study has one."""
     direct = next((entry.name for entry in study.estimators if entry.method == "direct"), None)
     if direct is None:
         return None
@@ -55,20 +56,15 @@ def against_direct(study: Study, tables: Tables) -> Section | None:
 
 
 def curves(study: Study, tables: Tables) -> Section | None:
+    """Errors against the sample size, if the study has a `curve`."""
     if not study.curve:
         return None
 
     def rrmse(rows: pd.DataFrame) -> list[Block]:
-        charts = [
-            Lines(
-                f"{label} against sample size",
-                rows,
-                SIZE,
-                Column(name, label, "percent", log=True),
-                "estimator",
-            )
-            for name, label in {"median_rrmse": "Median RRMSE", "mean_rrmse": "Mean RRMSE"}.items()
+        axes = [
+            Column(f"{name.lower()}_rrmse", f"{name} RRMSE", "percent", True) for name in ["Median", "Mean"]
         ]
+        charts = [Lines(f"{y.label} against sample size", rows, SIZE, y, "estimator") for y in axes]
         return [Row(charts)] if rows["domains"].iloc[0] > 1 else [charts[0]]
 
     def variance(rows: pd.DataFrame) -> list[Block]:
@@ -84,17 +80,21 @@ def curves(study: Study, tables: Tables) -> Section | None:
         ]
         return [Row(charts)]
 
-    summary, domains = (
-        table[table["design"] == MAIN].sort_values("n", kind="stable")
-        for table in (tables["summary"], tables["domains"].query("breakdown == 'overall'"))
+    summary = tables["summary"].query(f"design == {MAIN!r}").sort_values("n", kind="stable")
+    domains = (
+        tables["domains"]
+        .query(f"design == {MAIN!r} and breakdown == 'overall'")
+        .sort_values("n", kind="stable")
     )
     return Section("Sample size", [by_breakdown(summary, study, rrmse), by_indicator(domains, variance)])
 
 
 def response_burden(study: Study, tables: Tables) -> Section | None:
+    """The sample size that meets the target CV, if the study has one."""
     if not study.burden:
         return None
-    needs, domains = tables["burden"], tables["burden_domains"]
+    needs = tables["burden"]
+    domains = tables["burden_domains"]
     words = [
         f"more than {count(row.largest_n)}"
         if row.n_needed_is == BEYOND
@@ -123,6 +123,7 @@ def response_burden(study: Study, tables: Tables) -> Section | None:
 
 
 def designs(study: Study, tables: Tables) -> Section:
+    """The designs that were simulated, and the config."""
     settings = study.model_dump(mode="json", exclude_defaults=True, exclude={"output", "shard_size"})
     config = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
     return Section(

@@ -11,14 +11,17 @@ from smallwood.study.config import MAIN, Study
 from smallwood.study.performance import ROUNDING
 
 Tables = Mapping[str, pd.DataFrame]
-INDICATOR, BREAKDOWN = "Indicator", "Breakdown"
+INDICATOR = "Indicator"
+BREAKDOWN = "Breakdown"
 
 
 def main_scenario(table: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+    """The rows of the main design at its own sample size."""
     return table[(table["design"] == MAIN) & (table["n"] == tables["designs"]["n"].iloc[0])]
 
 
 def by_indicator(table: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Block]]) -> Switch:
+    """A view for each target and indicator."""
     groups = table.groupby(["target", "indicator"], sort=False)
     return Switch(INDICATOR, {f"{target}: {indicator}": blocks(own) for (target, indicator), own in groups})
 
@@ -34,23 +37,19 @@ def by_breakdown(table: pd.DataFrame, study: Study, blocks: Callable[[pd.DataFra
 
 
 def domain_names(rows: pd.DataFrame, variables: list[str]) -> pd.Series:
-    if not variables:
-        return pd.Series("overall", rows.index)
-    return rows[variables[0]].str.cat(rows[variables[1:]], sep=" / ") if variables[1:] else rows[variables[0]]
+    """Each row's codes as one text."""
+    return pd.Series([" / ".join(row) or "overall" for row in rows[variables].to_numpy()], rows.index, "str")
 
 
 def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], note: str = "") -> PlainTable:
     """A table in which each measure that has a Monte Carlo error shows it."""
     shown = {}
     for column in columns:
-        values, errors = rows[column.name], rows.get(f"{column.name}_mce")
-        if errors is None:
-            shown[column.name] = values
-            continue
-        scale, unit = (100, "%") if column.format == "percent" else (1, "")
-        pairs = zip(scale * values, scale * errors, strict=True)
-        shown[column.name] = [_with_error(value, error, unit) for value, error in pairs]
-    return PlainTable(title, pd.DataFrame(shown, rows.index), columns, note)
+        if f"{column.name}_mce" in rows:
+            scale, unit = (100, "%") if column.format == "percent" else (1, "")
+            pairs = scale * rows[[column.name, f"{column.name}_mce"]].to_numpy()
+            shown[column.name] = [_with_error(value, error, unit) for value, error in pairs]
+    return PlainTable(title, rows.assign(**shown), columns, note)
 
 
 def _with_error(value: float, error: float, unit: str) -> str:
