@@ -14,11 +14,25 @@ RESULT_COLUMNS = [
 ]
 FOLDER_NAME = re.compile(r"\w([\w .,+=@'()-]*[\w)'])?")
 MAX_NAME_BYTES = 100
+MAX_TARGETS = 200
+MAX_COVARIATES = 500
+"""Each target has its own fits and bootstrap, and each covariate a value for every unit in memory."""
 
 
 def inconsistencies(config: Config) -> list[str]:
+    """A line for each fault."""
+    if too_many := list(_too_many(config)):
+        return too_many
     checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators, _publish]
     return [problem for check in checks for problem in check(config)]
+
+
+def _too_many(config: Config) -> Iterator[str]:
+    covariates = {name for target in config.targets.values() for name in target.covariates}
+    if len(config.targets) > MAX_TARGETS:
+        yield f"targets: {len(config.targets):,} targets are more than the limit of {MAX_TARGETS}."
+    if len(covariates) > MAX_COVARIATES:
+        yield f"targets: {len(covariates):,} covariates are more than the limit of {MAX_COVARIATES}."
 
 
 def _twice(key: str, names: Iterable[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Cells of any type as text, or as numbers and the text that is left over."""
 
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,17 @@ def _trimmed(text: Any) -> Any:
     return pc.if_else(pc.equal(pc.binary_length(text), 0), NO_TEXT, text)
 
 
+def _without_spare_decimals(decimals: Any) -> Any:
+    """Databases give whole codes ten decimals. Fractional ones keep two at least, as in `47.10`."""
+    for scale in [0, *range(2, decimals.type.scale)]:
+        with suppress(pa.ArrowInvalid):  # Arrow refuses a cast that would lose a digit.
+            return decimals.cast(pa.decimal128(38, scale))
+    return decimals
+
+
 def _spelt(numeric: Any) -> Any:
+    if pa.types.is_decimal(numeric.type):
+        numeric = _without_spare_decimals(numeric)
     if not pa.types.is_floating(numeric.type):
         return numeric.cast(pa.large_string())
     values = np.asarray(numeric)

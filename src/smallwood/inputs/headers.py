@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""
+ALL_OTHERS = "*"
+"""Among the names of the columns to read, this asks for all the rest too."""
 
 
 def plain(name: object) -> str:
@@ -23,9 +25,9 @@ def column_named(name: str, header: Iterable[str]) -> str:
     return columns_named(name, header)[0]
 
 
-def positions_of(names: Iterable[str] | None, header: Sequence[str]) -> list[int]:
+def positions_of(names: Sequence[str] | None, header: Sequence[str]) -> list[int]:
     """Where the columns to read are. None asks for all that have a name."""
-    wanted = {plain(name) for name in (header if names is None else names)} - {""}
+    wanted = {plain(name) for name in (header if names is None or ALL_OTHERS in names else names)} - {""}
     return [position for position, label in enumerate(header) if plain(label) in wanted]
 
 

@@ -14,9 +14,8 @@ from smallwood.errors import InputError
 from smallwood.inputs.plan import names_to_read
 from smallwood.inputs.tables import Inputs, Raw
 
-COMPRESSED = (".gz", ".bz2", ".zst")
 READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".psv"], "delimited"),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".psv", ".gz", ".bz2", ".zst"], "delimited"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".sas7bdat", ".xpt", ".sav", ".zsav", ".por", ".dta"], "statistical"),
@@ -82,10 +81,9 @@ def read_table(file: File, name: str, columns: list[str] | None = None) -> Raw:
     """The named columns of a file, as far as it has them, or else all."""
     path = Path(file.path or "")
     ending = path.suffix.lower()
-    reader = "delimited" if ending in COMPRESSED else READERS.get(ending)
-    if not path.is_file():
-        cause = "this is a folder, not a file" if path.is_dir() else "there is no such file"
-        raise InputError(f"{path}: {cause}. Paths in a config are relative to the config file.")
+    reader = "parquet" if path.is_dir() else READERS.get(ending)
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file. Paths in a config are relative to the config file.")
     if reader is None:
         raise InputError(f"{path}: the ending tells no known format. Use one of {', '.join(READERS)}.")
     try:

@@ -1,16 +1,27 @@
 """The input tables before and after validation. Each goes by its config key, such as `registers.vat`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
+from smallwood.inputs.cells import as_text
 from smallwood.inputs.headers import column_named
 from smallwood.numerics.arrays import Bools, Ints
 
 FIRST_ROWS = 5
 """A finding names this many rows."""
+NO_CODE = "unreadable_code"
+"""The code of a reader's finding that counts only if its column is used as a code."""
+
+
+def about_rows(source: str, rows: Ints | Sequence[int], finding: Finding) -> list[Finding]:
+    """The finding, whose message completes "3 row(s) ...", for the rows of these numbers, if any."""
+    first = tuple(np.sort(rows)[:FIRST_ROWS].tolist())
+    message = f"{len(rows):,} row(s) {finding.message}."
+    return [replace(finding, message=message, source=source, count=len(rows), rows=first)] if first else []
 
 
 @dataclass(frozen=True)
@@ -26,9 +37,21 @@ class Raw:
     rows: Ints
     """Each row's number, as a spreadsheet shows it."""
     findings: list[Finding] = field(default_factory=list)
+    read_as: str = ""
+    """The sheet or the encoding."""
+    shown: dict[str, dict[int, str]] = field(default_factory=dict)
+    """By column and row number, the text of the numbers that have a number format."""
+
+    def text_of(self, label: str) -> pd.Series:
+        """A column as codes or ids."""
+        text = as_text(self.data[label])
+        if label not in self.shown:
+            return text
+        return pd.Series(self.rows, text.index).map(self.shown[label]).astype("str").fillna(text)
 
     @classmethod
     def given(cls, name: str, data: pd.DataFrame) -> "Raw":
+        """A caller's DataFrame, with its named index among the columns."""
         levels = [level for level in data.index.names if level is not None and level not in data.columns]
         data = (data.reset_index(levels) if levels else data).reset_index(drop=True).rename(columns=str)
         return cls(name, data, list(data.columns), np.arange(1, len(data) + 1))
@@ -74,13 +97,7 @@ class Table:
 
     def about(self, rows: Bools | pd.Series, finding: Finding) -> list[Finding]:
         """The finding, whose message completes "3 row(s) ...", if it applies to any row."""
-        numbers = np.sort(self.rows[np.asarray(rows)])
-        message, first = f"{len(numbers):,} row(s) {finding.message}.", tuple(numbers[:FIRST_ROWS].tolist())
-        return (
-            [replace(finding, message=message, source=self.name, count=len(numbers), rows=first)]
-            if first
-            else []
-        )
+        return about_rows(self.name, self.rows[np.asarray(rows)], finding)
 
     def take(self, positions: Ints) -> "Table":
         parts = [part.iloc[positions].reset_index(drop=True) for part in (self.ids, self.text, self.numbers)]

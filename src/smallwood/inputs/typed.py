@@ -1,5 +1,6 @@
 """Give a table's columns their types, and check that each cell has its column's."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from smallwood.config.inputs import Source
 from smallwood.findings import Finding
-from smallwood.inputs.cells import as_codes, as_numbers_and_text, as_text, is_categorical
+from smallwood.inputs.cells import as_codes, as_numbers_and_text, is_categorical
 from smallwood.inputs.expectations import Checker, Rule, unless
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.numbers import NumberColumn
@@ -61,14 +62,17 @@ def is_amount(raw: Raw, label: str, source: Source) -> bool:
     """Whether a covariate that is neither a code nor a size measure, nor listed as numeric, is numeric."""
     if _listed(label, source.categorical) or is_categorical(raw.data[label]):
         return False
+    if any(re.match(r"0\d", shown) for shown in raw.shown.get(label, {}).values()):
+        return False
     return NumberColumn.of(raw.data[label], _missing_codes(label, source)).looks_numeric()
 
 
 def typed(raw: Raw, request: Request, source: Source, checker: Checker) -> Table:
     index = raw.data.index
-    ids = {label: as_text(raw.data[label]) for label in request.ids}
+    ids = {label: raw.text_of(label) for label in request.ids}
     text = {
-        label: _codes(raw.data[label], _missing_codes(label, source)) for label in dict.fromkeys(request.text)
+        label: _codes(raw.text_of(label), _missing_codes(label, source))
+        for label in dict.fromkeys(request.text)
     }
     labels = list(dict.fromkeys(request.numbers))
     marks = {} if source.decimal else {label: _column(raw, label, source).proven_mark() for label in labels}
@@ -92,7 +96,7 @@ def _missing_codes(label: str, source: Source) -> list[str]:
 
 
 def _codes(column: pd.Series, missing: list[str]) -> pd.Series:
-    codes = as_codes(as_text(column))
+    codes = as_codes(column)
     return codes.cat.remove_categories(codes.cat.categories.intersection(missing)) if missing else codes
 
 

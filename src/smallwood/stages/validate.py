@@ -18,7 +18,7 @@ from smallwood.inputs.answers import answer_findings
 from smallwood.inputs.expectations import Checker, outcome_table
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.roles import unused_roles
-from smallwood.inputs.tables import Inputs, Raw, Table, Validated
+from smallwood.inputs.tables import NO_CODE, Inputs, Raw, Table, Validated
 from smallwood.inputs.typed import is_amount, typed, without_empty_rows
 
 __all__ = ["Inputs", "Validated", "check_estimators", "examine", "validate"]
@@ -81,10 +81,22 @@ def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
         if len(raws[key].rows) and not len(tables[key]):
             findings.append(Finding("error", "no_rows", "It has no row with an id.", raw.name))
             complete = False
-        findings += [*raw.findings, *plan.misnamed_settings(source, raw), *checker.findings]
+        findings += [
+            *_relevant(raw.findings, request),
+            *plan.misnamed_settings(source, raw),
+            *checker.findings,
+        ]
     if "survey" in raws:
         findings += unused_roles(raws["survey"], own["survey"].names, config)
     return Validated(tables, places, numeric, outcome_table(checkers), findings, complete)
+
+
+def _relevant(findings: list[Finding], request: plan.Request) -> Iterator[Finding]:
+    """Of a reader's findings, those on the file as a whole or on a column as the round uses it."""
+    for finding in findings:
+        used = [*request.ids, *request.text] if finding.code == NO_CODE else request.names
+        if not finding.column or finding.column in used:
+            yield finding
 
 
 def with_registers(config: Config, tables: Mapping[str, object]) -> Config:

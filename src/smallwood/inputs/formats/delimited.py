@@ -17,17 +17,19 @@ import pyarrow.csv
 from smallwood.config.inputs import File
 from smallwood.config.messages import listing
 from smallwood.errors import InputError
-from smallwood.findings import Finding
 from smallwood.inputs.headers import HEAD_ROWS, header_position, positions_of
 from smallwood.inputs.tables import FIRST_ROWS, Raw
 from smallwood.numerics.arrays import Ints
 
-UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-WINDOWS = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257"]
+DETECTION: dict[str, Any] = {"include_encodings": ENCODINGS, "max_bytes": 2**40, "compat_names": False}
 DELIMITERS = ",;\t|"
 
 
 class Layout(NamedTuple):
+    """How a file's text is split into a header and rows."""
+
     encoding: str
     delimiter: str
     header: list[str]
@@ -38,30 +40,27 @@ class Layout(NamedTuple):
 
 
 def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
+    """Each cell as text, but a column of plain integers as integers."""
     with pa.input_stream(path, compression="detect") as stream:
         content = stream.read()
-    detected = file.encoding or _encoding(content)
+    encoding = file.encoding or chardet.detect(content, **DETECTION)["encoding"]
+    if encoding is None:
+        raise InputError("is not a text file. Give it the ending of its format.")
     try:
-        layout = _layout(content, detected, file.delimiter, columns)
-        positions = positions_of(columns, layout.header)
-        table, rows = _body(content, layout, positions or [0])
+        layout = _layout(content, encoding, file.delimiter, columns)
+        positions = positions_of(columns, layout.header) or [0]
+        table, rows = _body(content, layout, positions)
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"cannot be read as {detected} text ({error}). Set `encoding`.") from None
+        raise InputError(f"cannot be read as {encoding} text ({error}). Set `encoding`.") from None
     except (csv.Error, clevercsv.Error) as error:
         raise InputError(f"cannot be read as a table: {error}.") from None
     del content
     cells = table.columns
-    del table
+    del table  # Each column's text is freed as soon as it is converted.
     for position, column in enumerate(cells):
         cells[position] = _compact(column)
-    data = pd.concat(cells, axis=1).set_axis(
-        [layout.header[position] for position in positions or [0]], axis=1
-    )
-    findings = []
-    if file.encoding is None and detected in WINDOWS:
-        remedy = "If accented labels look wrong, set `encoding`."
-        findings.append(Finding("note", "encoding", f"Read as {detected} text.", name, remedy=remedy))
-    return Raw(name, data, layout.header, rows, findings)
+    data = pd.concat(cells, axis=1).set_axis([layout.header[position] for position in positions], axis=1)
+    return Raw(name, data, layout.header, rows, read_as=f"{encoding} text, split at {layout.delimiter!r}")
 
 
 def _compact(text: pa.ChunkedArray) -> pd.Series:
@@ -72,16 +71,6 @@ def _compact(text: pa.ChunkedArray) -> pd.Series:
         return text.to_pandas()
     lossless = pc.all(pc.equal(integers.cast(text.type), text)).as_py()
     return integers.to_pandas(types_mapper=pd.ArrowDtype) if lossless else text.to_pandas()
-
-
-def _encoding(content: bytes) -> str:
-    candidates = UNICODE + WINDOWS
-    found = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=candidates, compat_names=False
-    )
-    if found["encoding"] is None:
-        raise InputError("is not a text file. Give it the ending of its format.")
-    return found["encoding"]
 
 
 def _lines(content: bytes, encoding: str) -> io.TextIOWrapper:
