@@ -13,7 +13,7 @@ from benchmarks.speed.peers import Peers
 from smallwood.config import load_config
 from smallwood.config.estimators import DEFAULT_ESTIMATORS
 from smallwood.inputs import read_inputs
-from smallwood.models.linear.transformations import typical_magnitude
+from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.stages.fit import block_of
 from smallwood.stages.link import link
 from smallwood.stages.transform import transform

@@ -11,10 +11,10 @@ from benchmarks.speed.comparison import Comparison
 from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.indicators import Indicator
 from smallwood.models.linear.design_matrix import filled_column
-from smallwood.models.size_ratio import log_size
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.fit import fit
 from smallwood.survey.domains import Domains
+from smallwood.survey.size import floored
 
 REPLICATES = 100
 VARIANTS = {
@@ -42,4 +42,5 @@ def _frame(data):
     others = population.covariates.select_dtypes("number").columns.difference([population.size_name])
     columns = {name: filled_column(population, name) for name in others}
     y = pd.Series(np.maximum(sample.y, sample.y[sample.y > 0].min()), sample.rows)
-    return pd.DataFrame({"log_size": log_size(population), **columns}).assign(domain=population.domain, y=y)
+    logs = np.log(floored(population.size))
+    return pd.DataFrame({"log_size": logs, **columns}).assign(domain=population.domain, y=y)

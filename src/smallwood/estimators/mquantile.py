@@ -10,11 +10,12 @@ from pydantic import Field
 from smallwood.estimators.base import Fit
 from smallwood.estimators.linear import LinearEstimator, relative_change
 from smallwood.models.calibration import calibrated
-from smallwood.models.linear.m_quantiles import MQuantiles, fit_m_quantiles, robust_scale
+from smallwood.models.linear.m_quantiles import MQuantiles, fit_m_quantiles
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
 from smallwood.models.linear.specification import Specification
 from smallwood.models.linear.tables import domain_table
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.robust import robust_sd
 from smallwood.survey.data import TargetData
 
 OUTLYING = 3.0
@@ -119,7 +120,7 @@ def _effect_sd(data: TargetData, specification: Specification, marginal: Floats,
     spread = np.sqrt(specification.variances(population))
     residuals = (data.sample.y - marginal[rows]) / spread[rows]
     if data.unchanged.any():
-        scale = robust_scale(residuals[~data.unchanged], rounding=0)
+        scale = robust_sd(residuals[~data.unchanged])
     residuals = np.clip(residuals, -OUTLYING * scale, OUTLYING * scale)
     model = fit_nested_error(
         Observations(residuals, population.domain[rows], population.n_domains, np.ones((len(rows), 1)))

@@ -43,10 +43,8 @@ class Rfre(Winsorisable):
             prediction[rows] = y - residual
             residuals = Training(population, rows, residual, weight, strata)
             correction = learn_correction(self.learner, residuals, scale, rng)
-            prediction, trust, ensemble = (
-                prediction + correction.values,
-                correction.trust,
-                correction.ensemble,
-            )
+            prediction += scale[:, None] * correction.predict()
+            trust = correction.share
+            ensemble = correction.ensemble
         parameters = {"baseline": self.baseline, "leaf_size": ensemble.leaf_size, "learner_share": trust}
         return [Fit(column, parameters) for column in (prediction + tied.origin).T.copy()]

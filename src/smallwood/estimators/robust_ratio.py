@@ -10,10 +10,10 @@ from smallwood.estimators.model_based import ModelEstimator
 from smallwood.models.calibration import calibrated
 from smallwood.models.linear import tables
 from smallwood.models.linear.nested_error import NestedError, Observations, fit_nested_error
-from smallwood.models.size_ratio import ratio_magnitude
-from smallwood.models.spread import Spread, winsorised
+from smallwood.models.size_ratio import ratio_magnitude, starting_ratio
 from smallwood.numerics.arrays import Floats
-from smallwood.numerics.quantiles import weighted_quantile
+from smallwood.numerics.robust import winsorised
+from smallwood.numerics.spread import Spread
 from smallwood.survey.data import TargetData
 
 CLIPS = (2.0, 3.0, 5.0, 8.0)
@@ -63,7 +63,7 @@ class _Slopes:
     def __init__(self, data: TargetData, x: Floats, power: float | None) -> None:
         self.x, self.y = x, data.sample.y
         self.domain, self.n_domains = data.population.domain[data.sample.rows], data.population.n_domains
-        self.common = x * _central_ratio(self.y / x, x)
+        self.common = x * starting_ratio(self.y, x)
         self.spread = Spread.of(x, self.y - self.common, power)
         self.scale = self.spread.at(x)
         self.precision = (x / self.scale) ** 2
@@ -85,8 +85,3 @@ class _Slopes:
         ratio = model.effect_variance / (model.residual_variance or 1)
         slope = model.coefficients[0] + ratio * others / (1 + ratio * mass)
         return float(np.sum(np.abs(self.y - slope * self.x) / self.scale))
-
-
-def _central_ratio(ratios: Floats, x: Floats) -> float:
-    """The median ratio, larger units counting more. Where that is zero, as for a rare item, the mean."""
-    return float(weighted_quantile(ratios, np.sqrt(x), 0.5) or ratios @ x / x.sum())

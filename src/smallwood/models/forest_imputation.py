@@ -20,7 +20,8 @@ def impute_by_forest(units: Weighted, population: Population, rng: np.random.Gen
     donor = model.share > 0
     residuals = Training(population, units.rows[donor], model.error[donor, None], units.weight[donor])
     scale = population.derived(residual_scale, population.size_name)
-    correction = learn_correction(Learner(), residuals, scale, rng).values[units.rows, 0]
+    correction = learn_correction(Learner(), residuals, scale, rng).predict()
+    correction = correction[units.rows, 0] * scale[units.rows]
     level = np.bincount(model.group, model.share * correction)[model.group]
     imputed = units.y + units.active * correction - level * model.size
     if (units.y[donor] >= 0).all():

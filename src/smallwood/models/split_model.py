@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smallwood.models.assisting import Baseline, fitting_weight, lesson, residual_scale
+from smallwood.models.assisting import Baseline, fitting_weight, residual_scale, training_residuals
 from smallwood.models.learners import Learner
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
@@ -34,7 +34,7 @@ class SplitModel:
         weight, own_scale = fitting_weight(self.weight[chosen]), scale[self.rows[chosen]]
         prediction, residual = self.baseline.on(chosen).fit(y, weight, own_scale)
         return prediction + scale[:, None] * self.singles.predict(
-            chosen, *lesson(residual, weight, own_scale), rng
+            chosen, *training_residuals(residual, weight, own_scale), rng
         )
 
     def _size_name(self, chosen: Ints) -> str | None:

@@ -13,3 +13,9 @@ def weighted_quantile(values: Floats, weight: Floats, p: float | Floats) -> Floa
     order = np.argsort(values)
     passed = np.cumsum(weight[order])
     return values[order[np.searchsorted(passed, p * passed[-1] * (1 - MARGIN))]]
+
+
+def typical_magnitude(values: Floats, p: float = 0.5) -> float:
+    """A quantile of the absolute values other than zero, or 1 if there are none."""
+    magnitudes = np.abs(values[values != 0])
+    return float(np.quantile(magnitudes, p)) if len(magnitudes) else 1.0

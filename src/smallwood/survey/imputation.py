@@ -9,7 +9,7 @@ from smallwood.survey.collapse import collapse
 from smallwood.survey.data import Imputation, Population, Weighted
 from smallwood.survey.identities import Identities
 from smallwood.survey.response import Response
-from smallwood.survey.size import filled, positive
+from smallwood.survey.size import floored, positive_size
 
 DONORS_IN_CLASS = 30
 MAX_BANDS = 10
@@ -29,7 +29,7 @@ def impute_by_ratio(units: Weighted, response: Response, population: Population)
         return units
     donor, strata = units.observed & (units.active > 0), response.strata
     group = _classes(units, donor, response, population)
-    size = _imputation_size(population)[units.rows]
+    size = floored(population.derived(positive_size))[units.rows]
     claim = np.zeros(len(size))
     claim[donor] = (strata.design_weight * response.odds)[np.searchsorted(strata.selected, units.rows[donor])]
 
@@ -70,14 +70,6 @@ def keep_identities(targets: list[Weighted], identities: Identities) -> list[Wei
     spread = np.where(identities.is_total, DERIVED * magnitude, np.abs(y[rows]) + magnitude / DERIVED)
     y[rows] = identities.reconcile(y[rows], spread * free[rows])
     return [replace(units, y=values) for units, values in zip(targets, y.T.copy(), strict=True)]
-
-
-def _imputation_size(population: Population) -> Floats:
-    """A unit with no size gets that of its stratum, so that a new giant lends nothing to a new kiosk."""
-    size = population.size
-    if (size > 0).any():
-        size = filled(np.where(size > 0, size, np.nan), {}, population.stratum)
-    return positive(size)
 
 
 def _classes(units: Weighted, donor: Bools, response: Response, population: Population) -> Ints:

@@ -1,18 +1,22 @@
 """The size measure: which covariate it is, and how its gaps are filled."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.quantiles import weighted_quantile
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.quantiles import typical_magnitude
+from smallwood.numerics.robust import median_ratio
 from smallwood.survey.data import Population
 
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""
 CAPPED_SHARE = 0.05
 LEAST_WEIGHT = 0.01
+SMALL_UNIT = 0.05
+"""The quantile of the sizes below which differences in size no longer tell."""
 DIGITS = 9
 """Errors that agree to this many digits are tied, so that rounding never decides a choice."""
 
@@ -35,7 +39,7 @@ def size_errors(candidates: Mapping[str, Floats], y: Floats, weight: Floats) -> 
         return dict.fromkeys(candidates, 1.0)
 
     def errors(x: Floats) -> Floats:
-        return weight * np.abs(magnitude - _median_ratio(magnitude, x, weight) * x)
+        return weight * np.abs(magnitude - median_ratio(magnitude, x, weight * x) * x)
 
     of_constant = errors(np.ones(len(magnitude)))
     cap = np.quantile(of_constant, 1 - CAPPED_SHARE, method="higher")
@@ -68,7 +72,8 @@ def filled(values: Floats, others: Mapping[str, Floats], stratum: Ints) -> Float
     complete = {name: _by_medians(x[known], stratum[known]) for name, x in others.items()}
     result = values.copy()
     for name in ranked(size_errors(complete, values[known], np.ones(len(known)))):
-        slope, x = _median_ratio(values[known], complete[name], np.ones(len(known))), others[name][gaps]
+        slope = median_ratio(values[known], complete[name], np.abs(complete[name]))
+        x = others[name][gaps]
         # A zero, such as no employees, doesn't say how small the unit is.
         result[gaps[x > 0]] = slope * x[x > 0]
         gaps = gaps[~(x > 0)]
@@ -77,10 +82,48 @@ def filled(values: Floats, others: Mapping[str, Floats], stratum: Ints) -> Float
     return result
 
 
-def filled_covariate(population: Population, name: str) -> Floats:
+@dataclass(frozen=True)
+class Filled:
+    """A covariate whose gaps are filled as they are read, which spares a copy of each column of the frame."""
+
+    values: Floats
+    gaps: Ints
+    fillers: Floats
+
+    def __getitem__(self, rows: Ints | slice) -> Floats:
+        values = self.values[rows].copy()
+        missing = np.flatnonzero(np.isnan(values))
+        units = missing + (rows.start or 0) if isinstance(rows, slice) else rows[missing]
+        values[missing] = self.fillers[np.searchsorted(self.gaps, units)]
+        return values
+
+
+def filled_covariate(population: Population, name: str) -> Floats | Filled:
     """A numeric covariate as it would be as the size measure. Call it through `population.derived`."""
-    others = numeric_columns(population.covariates)
-    return filled(others.pop(name), others, population.stratum)
+    if name == population.size_name:
+        return population.size
+    values = population.covariates[name].to_numpy(float)
+    gaps = np.flatnonzero(np.isnan(values)).astype(np.int32)
+    if len(gaps) == 0:
+        return values
+    others = numeric_columns(population.covariates.drop(columns=name))
+    return Filled(values, gaps, filled(values, others, population.stratum)[gaps])
+
+
+def positive_size(population: Population, name: str | None = None) -> Floats:
+    """The size measure, or the covariate `name`, with its stratum's median where it is not above zero.
+
+    A zero, as of a new firm, doesn't say how small the unit is. Call it through `population.derived`.
+    """
+    size = population.size if name is None else population.derived(filled_covariate, name)[:]
+    if not (size > 0).any():
+        return np.ones(len(size))
+    return size if (size > 0).all() else _by_medians(np.where(size > 0, size, np.nan), population.stratum)
+
+
+def floored(size: Floats, rows: Ints | Bools | slice = slice(None)) -> Floats:
+    """The magnitudes, raised to that of a small unit among `rows`, so that they can be divided by."""
+    return np.maximum(np.abs(size), typical_magnitude(size[rows], SMALL_UNIT))
 
 
 def stratum_medians(values: Floats, stratum: Ints) -> Floats:
@@ -94,23 +137,9 @@ def stratum_medians(values: Floats, stratum: Ints) -> Floats:
     return np.where(unknown, np.nanmedian(values), medians)
 
 
-def positive(size: Floats) -> Floats:
-    """The size measure raised to the 5th percentile of its positive values, so that it can be divided by."""
-    above_zero = size[size > 0]
-    if len(above_zero) == 0:
-        return np.ones(len(size))
-    return np.maximum(size, np.quantile(above_zero, 0.05, method="lower"))
-
-
 def _all_missing(values: Floats) -> bool:
     """A few values nearly always settle it, which saves a pass over a national frame."""
     return bool(np.isnan(values[:UNITS_COMPARED]).all() and np.isnan(values).all())
-
-
-def _median_ratio(y: Floats, x: Floats, weight: Floats) -> float:
-    """The slope through the origin with the least weighted absolute error."""
-    y, x, weight = y[x > 0], x[x > 0], weight[x > 0]
-    return float(weighted_quantile(y / x, weight * x, 0.5)) if len(x) else 0.0
 
 
 def _by_medians(values: Floats, stratum: Ints) -> Floats:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
-from smallwood.models.spread import Spread, winsorised
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.robust import winsorised
+from smallwood.numerics.spread import Spread
 from smallwood.survey.data import Population, TargetData
 from smallwood.survey.domains import Breakdown, nests_in
 from smallwood.uncertainty.new_effects import GroupEffects, NewEffects

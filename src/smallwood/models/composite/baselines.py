@@ -8,16 +8,15 @@ import numpy as np
 from smallwood.models.composite.features import Features
 from smallwood.models.composite.relative import CLIP, Respondents, fit_relative
 from smallwood.models.linear.design_matrix import DesignMatrix
-from smallwood.models.spread import MAD_TO_SD, Spread, winsorised
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.least_squares import weighted_least_squares
+from smallwood.numerics.robust import huber_regression, robust_sd
+from smallwood.numerics.spread import Spread
 
 Name = Literal["ratio", "linear", "log_linear"]
 NAMES: tuple[Name, ...] = get_args(Name)
 
 AS_GOOD = 0.15
 """Smaller differences in the error for units say little about the error for domains."""
-LINEAR_ITERATIONS = 5
 LINEAR_FLOOR = 0.05
 """A linear prediction is kept above this share of the ratio's, since a line can cross zero."""
 EXTRAPOLATION = np.log(1.5)
@@ -59,16 +58,15 @@ class Baselines:
     def _line(self) -> Floats:
         """Huber regression on the target's own scale, with residuals that widen with the prediction."""
         x, y = self.features.linear.rows(self.rows), self.respondents.y
-        fitted = self.ratio[self.rows]
-        floor = LINEAR_FLOOR * fitted
-        for _ in range(LINEAR_ITERATIONS):
-            scale = Spread.of(fitted, y - fitted).at(fitted)
-            residual = (y - fitted) / scale
-            trust = np.divide(
-                winsorised(residual, CLIP / 2), residual, out=np.ones(len(y)), where=residual != 0
-            )
-            coefficients = weighted_least_squares(x, y, trust / scale**2)
-            fitted = np.maximum(x @ coefficients, floor)
+        start = self.ratio[self.rows]
+
+        def scale_at(fitted: Floats) -> Floats:
+            fitted = np.maximum(fitted, LINEAR_FLOOR * start)
+            return Spread.of(fitted, y - fitted).at(fitted)
+
+        fit = huber_regression(x, y, start, scale_at(start), y != 0, rescale=lambda b: scale_at(x @ b))
+        coefficients = fit.coefficients
+        fitted = np.maximum(x @ coefficients, LINEAR_FLOOR * start)
         line, seen = self.features.linear.predict(coefficients, self.rows), self.ratio[self.rows]
         ceiling = np.exp(EXTRAPOLATION) * (fitted / seen).max() * np.maximum(self.ratio, seen.min())
         return np.clip(line, LINEAR_FLOOR * self.ratio, ceiling)
@@ -79,7 +77,7 @@ def prediction_errors(candidates: dict[Name, Baseline], y: Floats) -> dict[Name,
     consensus = np.median([candidate.fitted for candidate in candidates.values()], axis=0)
     scale = Spread.of(consensus, y - consensus).at(consensus)
     typical = np.abs(y - consensus) / scale
-    cap = max(2 * CLIP * MAD_TO_SD * np.median(typical), np.quantile(typical, 0.9), 1e-6)
+    cap = max(2 * CLIP * robust_sd(typical), np.quantile(typical, 0.9), 1e-6)
 
     def error(candidate: Baseline) -> float:
         if 4 * candidate.n_parameters > len(y):

@@ -8,9 +8,10 @@ import pandas as pd
 from smallwood.models.composite.groupings import design_variables, has_many_levels
 from smallwood.models.linear.design_matrix import DesignMatrix, design_matrix
 from smallwood.models.linear.formula import Factor, Term
-from smallwood.models.size_ratio import log_size, peer_log_size, positive_size
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.sorting import dense_ranks
 from smallwood.survey.data import Population
+from smallwood.survey.size import floored, positive_size
 
 SIZE, NO_SIZE = "(size)", "(no size)"
 BENDS = {"(above the median size)": 0.5, "(in the largest tenth)": 0.9}
@@ -36,7 +37,7 @@ class Features:
 
 def features(population: Population) -> Features:
     """Call it as `population.derived(features)`."""
-    size, logs = population.derived(positive_size), population.derived(log_size)
+    size, logs = population.derived(positive_size), np.log(floored(population.derived(positive_size)))
     examined = slice(None, None, max(1, len(population) // UNITS_EXAMINED))
     others = population.covariates.drop(columns=[population.size_name], errors="ignore")
     for name, column in design_variables(population).items():
@@ -45,7 +46,7 @@ def features(population: Population) -> Features:
     ratios = {
         f"{name} / size": others.pop(name).to_numpy() / size for name in _size_like(others, size, examined)
     }
-    peers, domain_means = _distance_from_peers(population), _domain_means(population, ratios)
+    peers, domain_means = _distance_from_peers(population, logs), _domain_means(population, ratios)
     bends = {name: np.maximum(logs - np.quantile(logs, quantile), 0) for name, quantile in BENDS.items()}
     no_size = {NO_SIZE: (population.size <= 0).astype(float)} if (population.size <= 0).any() else {}
 
@@ -72,9 +73,12 @@ def features(population: Population) -> Features:
     return Features(with_columns(for_forest), *designs)
 
 
-def _distance_from_peers(population: Population) -> dict[str, Floats]:
+def _distance_from_peers(population: Population, logs: Floats) -> dict[str, Floats]:
     """Firms regress to the mean of their own kind. A slope on size would raise industries of small firms."""
-    distance = (population.derived(log_size) - population.derived(peer_log_size)) * (population.size > 0)
+    peers = dense_ranks(population.stratum.astype(np.int64) * population.n_domains + population.domain)
+    sized = population.size > 0
+    means = np.bincount(peers, logs * sized) / np.maximum(np.bincount(peers, sized), 1)
+    distance = (logs - means[peers]) * sized
     return {"(below its peers)": np.maximum(-distance, 0), "(above its peers)": np.maximum(distance, 0)}
 
 

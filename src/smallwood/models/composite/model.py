@@ -13,16 +13,17 @@ from smallwood.models.composite.baselines import (
     as_good_as_the_best,
     prediction_errors,
 )
-from smallwood.models.composite.correction import Correction, Corrector
 from smallwood.models.composite.features import features
 from smallwood.models.composite.groupings import groupings
-from smallwood.models.composite.relative import RelativeFit, Respondents, fit_relative
-from smallwood.models.learners import Learner
-from smallwood.models.size_ratio import positive_size, ratio_magnitude
-from smallwood.models.spread import Spread
+from smallwood.models.composite.relative import RelativeFit, Respondents, fit_relative, working_residuals
+from smallwood.models.correction import Correction
+from smallwood.models.learners import Learner, Training
+from smallwood.models.size_ratio import ratio_magnitude
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.spread import Spread
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import nests_in
+from smallwood.survey.size import positive_size
 
 WORTH_A_FOREST = 0.01
 """The least share of the residual variance for which the forest is kept."""
@@ -87,11 +88,17 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
 
     forest, trial = given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST, None
     if forest:
-        corrector = Corrector(derived.population, rows, respondents, marginal[rows])
-        trial = corrector.first_pass(tuning.learner, rng)
+        residual, precision = working_residuals(y, fit_relative(respondents, marginal[rows]).fitted)
+        training = Training(derived.population, rows, residual, precision)
+        trial = Correction.of(tuning.learner.fit(training, rng))
         forest = given is not None or trial.explained >= WORTH_A_FOREST
         if forest:
-            marginal = marginal * corrector.second_pass(trial).factors()
+            # The domain effects of the first pass still hold the domains' mix of covariates.
+            learnt = trial.share * trial.ensemble.out_of_bag
+            fitted = fit_relative(respondents, marginal[rows] * np.exp(learnt)).fitted
+            residual, precision = working_residuals(y, fitted)
+            second = Correction.of(trial.ensemble.refit(learnt + residual, precision))
+            marginal = marginal * np.exp(second.predict())
 
     groups = []
     for level in population.derived(groupings):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from smallwood.models.linear.nested_error import NestedError, Observations, fit_nested_error
-from smallwood.models.spread import Spread, winsorised
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.robust import winsorised
+from smallwood.numerics.spread import Spread
 
 CLIP = 2.5
 """Robust standard deviations beyond which a unit has no further say in the model."""

@@ -9,10 +9,11 @@ import pandas as pd
 
 from smallwood.errors import InputError
 from smallwood.models.linear.formula import Factor, Formula, Term, columns_of, main_effects
-from smallwood.models.linear.transformations import Transformation, typical_magnitude
+from smallwood.models.linear.transformations import Transformation
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.survey.data import Population
-from smallwood.survey.size import stratum_medians
+from smallwood.survey.size import Filled, filled_covariate
 
 MAX_COLUMNS = 2_000
 MAX_CELLS = 150_000_000
@@ -25,23 +26,8 @@ Scales = tuple[tuple[str, Transformation], ...]
 
 
 @dataclass(frozen=True)
-class Filled:
-    """A covariate whose gaps are filled as they are read, which spares a copy of each column of the frame."""
-
-    values: Floats
-    stratum: Ints
-    medians: Floats
-
-    def __getitem__(self, rows: Ints | slice) -> Floats:
-        values = self.values[rows].copy()
-        gaps = np.flatnonzero(~np.isfinite(values))
-        values[gaps] = self.medians[self.stratum[rows][gaps]]
-        return values
-
-
-@dataclass(frozen=True)
 class Logged:
-    """A covariate whose logs are taken as they are read, for the same reason."""
+    """A covariate whose logs are taken as they are read, which spares a copy of it."""
 
     values: Floats | Filled
     stand_in: float
@@ -148,18 +134,18 @@ def design_matrix(
 ) -> DesignMatrix:
     """Call it as `population.derived(design_matrix, formula)`. The default is each covariate as it stands.
 
-    A gap in a number takes its stratum's median. The log of a value up to zero is that of a small positive
-    one. Each gets an indicator column as well, so that the sample corrects the guess.
+    A gap in a number is filled as in the size measure. The log of a value up to zero is that of a small
+    positive one. Each gets an indicator column, so that the sample corrects the guess.
     """
     formula = main_effects(list(population.covariates)) if formula is None else formula
     raw = {name: covariate(population, name) for name in columns_of(formula)}
     numeric = {name: column.to_numpy(float) for name, column in raw.items() if column.dtype != "category"}
     factors = {factor: None for term in formula for factor in term if factor.column in numeric}
-    filled = {name: population.derived(_filled, name) for name in numeric}
+    filled = {name: population.derived(filled_covariate, name) for name in numeric}
     values = {factor: _apply(factor, filled[factor.column], dict(scales)) for factor in factors}
     terms = [_term(term, values, raw) for term in formula]
 
-    marks = {f"missing({name})": ~np.isfinite(column) for name, column in numeric.items()}
+    marks = {f"missing({name})": np.isnan(column) for name, column in numeric.items()}
     for factor in factors:
         if factor.function == "log":
             marks[f"not_positive({factor.column})"] = filled[factor.column][:] <= 0
@@ -172,21 +158,9 @@ def design_matrix(
 
 def filled_column(population: Population, name: str) -> Floats:
     """A numeric covariate without gaps."""
-    return population.derived(_filled, name)[:]
-
-
-def _filled(population: Population, name: str) -> Floats | Filled:
-    if name == population.size_name:
-        return population.size
-    column = covariate(population, name)
-    if column.dtype == "category":
+    if covariate(population, name).dtype == "category":
         raise InputError(f"The covariate {name} holds categories, and a number is needed here.")
-    values = column.to_numpy(float)
-    known = np.isfinite(values)
-    if known.all():
-        return values
-    medians = stratum_medians(np.where(known, values, np.nan), population.stratum)
-    return Filled(values, population.stratum, medians)
+    return population.derived(filled_covariate, name)[:]
 
 
 def covariate(population: Population, name: str) -> pd.Series:

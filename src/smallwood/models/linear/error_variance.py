@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from smallwood.models.linear.design_matrix import filled_column
-from smallwood.models.linear.transformations import typical_magnitude
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.least_squares import weighted_least_squares
+from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.survey.data import Population
+from smallwood.survey.size import SMALL_UNIT
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def fixed_variance(population: Population, column: str | None, power: float) -> 
     if column is None or power == 0:
         return ErrorVariance()
     values = population.derived(filled_column, column)
-    return ErrorVariance(column, power, floor=0.0 if values.all() else typical_magnitude(values, 0.01))
+    return ErrorVariance(column, power, floor=0.0 if values.all() else typical_magnitude(values, SMALL_UNIT))
 
 
 def estimate_variance(

@@ -11,10 +11,10 @@ import numpy as np
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.kernels import kernel
 from smallwood.numerics.least_squares import Basis
+from smallwood.numerics.robust import robust_sd
 
 ORDERS = np.array([0.01, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 0.99])
 CENTRE = len(ORDERS) // 2
-MAD_OF_NORMAL = 0.6744897501960817
 MAX_ITERATIONS = 200
 UNITS_AT_ONCE = 1_024
 TRACE = 1e-6
@@ -49,14 +49,14 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
     steps, residuals = np.zeros((len(ORDERS), len(basis.kept))), np.zeros((len(ORDERS), len(y)))
     curvature, hessian = weight.astype(float), np.eye(len(basis.kept))
 
-    scale, converged = robust_scale(residual, rounding), False
+    scale, converged = robust_sd(residual, rounding), False
     if scale == 0:
         return MQuantiles(np.tile(start, (len(ORDERS), 1)), estimable, 0.0, np.full(len(y), 0.5), True)
     for iteration in range(MAX_ITERATIONS):
         step, _ = _descend(orthonormal, residual, weight, 0.5, huber * scale, curvature, hessian)
         steps[CENTRE] += step
         # The median moves in jumps and can swing back and forth, so later steps are damped.
-        change = (robust_scale(residual, rounding + 1e-6 * scale) - scale) / (1 + iteration // 4)
+        change = (robust_sd(residual, rounding + 1e-6 * scale) - scale) / (1 + iteration // 4)
         if converged := abs(change) <= 1e-3 * scale:
             break
         scale += change
@@ -76,13 +76,6 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
 def warm() -> None:
     """Compile and cache the kernels."""
     fit_m_quantiles(np.ones((8, 1)), np.arange(8.0), np.ones(8), 1.0)
-
-
-def robust_scale(residual: Floats, rounding: float) -> float:
-    """From the median absolute residual. Exact fits are left out: many true zeros would make it vanish."""
-    sizes = np.abs(residual)
-    sizes = sizes[sizes > rounding]
-    return float(np.median(sizes)) / MAD_OF_NORMAL if len(sizes) else 0.0
 
 
 @kernel

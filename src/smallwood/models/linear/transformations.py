@@ -13,6 +13,7 @@ import numpy as np
 
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.least_squares import weighted_least_squares
+from smallwood.numerics.quantiles import typical_magnitude
 
 Kind = Literal["none", "log", "log_shift", "box_cox"]
 
@@ -65,12 +66,6 @@ class Transformation:
         else:
             grown = np.exp(np.minimum(logs, LARGEST_EXPONENT))
         return np.copysign(self.shift * (grown - 1), values) if self.shift else self.unit * grown
-
-
-def typical_magnitude(values: Floats, p: float = 0.5) -> float:
-    """A quantile of the absolute values other than zero, or 1 if there are none."""
-    magnitudes = np.abs(values[values != 0])
-    return float(np.quantile(magnitudes, p)) if len(magnitudes) else 1.0
 
 
 def estimate_transformation(

@@ -7,9 +7,9 @@ import numpy as np
 
 from smallwood.models.learners import Ensemble, Training
 from smallwood.models.linear.nested_error import NestedError, Observations, fit_nested_error
-from smallwood.models.merf.huber import influence
 from smallwood.models.merf.options import MerfOptions
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.robust import huber_weights
 from smallwood.survey.data import Population
 
 NEGLIGIBLE = 1e-9
@@ -131,7 +131,7 @@ def _unit(options: MerfOptions) -> float:
 
 
 def _influence(problem: Problem, error: Floats, bound: float | None) -> Floats:
-    return influence(error * np.sqrt(problem.precision), problem.varying, bound)
+    return huber_weights(error * np.sqrt(problem.precision), problem.varying, bound)
 
 
 def _bounded(problem: Problem, error: Floats, bound: float | None) -> Floats:

@@ -6,16 +6,13 @@ import numpy as np
 
 from smallwood.models.linear.design_matrix import design_matrix
 from smallwood.models.linear.formula import main_effects
-from smallwood.models.linear.transformations import Transformation, typical_magnitude
-from smallwood.models.merf.huber import influence, varying_units
+from smallwood.models.linear.transformations import Transformation
 from smallwood.models.merf.options import MerfOptions
-from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.least_squares import weighted_least_squares
+from smallwood.models.size_ratio import ratio_magnitude, starting_ratio
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.robust import huber_regression
 from smallwood.survey.data import Population, TargetData
-
-SMALLEST = 0.05
-"""The quantile at which magnitudes are floored, where they may vanish or no bound holds the ratios."""
-REWEIGHTINGS = 6
+from smallwood.survey.size import floored
 
 
 @dataclass(frozen=True)
@@ -42,34 +39,37 @@ class Scale:
         return self.transformation.inverse(self.transformed(z))
 
 
+def varying_units(data: TargetData) -> Bools:
+    """The zeros of a rare target, or the unchanged answers of a sticky one, would make a scale vanish."""
+    return (data.sample.y != 0) & ~data.unchanged
+
+
 def fit_scale(data: TargetData, transformation: Transformation, baseline: str, options: MerfOptions) -> Scale:
-    rows, y = data.sample.rows, data.sample.y
-    size = _usable_size(data)
-    smallest = typical_magnitude(size[rows], SMALLEST) if options.bound is None else 0
-    magnitude = np.maximum(np.abs(size), smallest)
+    """Fit the baseline, `ratio`, `linear` or `none`, and the magnitudes that departures are relative to."""
+    rows = data.sample.rows
+    y = data.sample.y
+    size = _signed_size(data)
+    # Without a bound, nothing else holds the ratios of tiny units.
+    magnitude = floored(size, rows) if options.bound is None else np.abs(size)
     magnitude *= (np.abs(y).sum() or 1) / magnitude[rows].sum()
     precision = _precision(magnitude, rows, options.size_power)
     if baseline == "none":
         return Scale(transformation, np.zeros(len(size)), np.ones(len(size)), precision)
 
-    # A median that left the zeros in would be zero for a rare target.
-    slope = np.median((y / size[rows])[y != 0]) * np.mean(y != 0) if y.any() else 0.0
+    slope = starting_ratio(y, size[rows])
     unit = magnitude if transformation.kind == "none" else np.ones(len(size))
     ratio = Scale(transformation, transformation.forward(slope * size), unit, precision, 1)
     return ratio if baseline == "ratio" else _linear(data, ratio, options)
 
 
-def _usable_size(data: TargetData) -> Floats:
-    """Units of size zero get the size at which other units have the target that they typically have."""
-    size, sample = data.population.size, data.sample
+def _signed_size(data: TargetData) -> Floats:
+    """A negative size, such as last year's loss, keeps its sign."""
+    size = data.population.size
     if size.all():
         return size
-    own, sizeless = size[sample.rows], size[sample.rows] == 0
-    stand_in = typical_magnitude(own, SMALLEST)
-    if sample.y[sizeless].any():
-        in_sizes = typical_magnitude(own) / typical_magnitude(sample.y[~sizeless])
-        stand_in = max(stand_in, typical_magnitude(sample.y[sizeless]) * in_sizes)
-    return np.where(size == 0, stand_in, size)
+    magnitude = ratio_magnitude(data)
+    per_size = np.median(magnitude[size > 0] / size[size > 0]) if (size > 0).any() else 1.0
+    return np.where(size == 0, floored(magnitude / per_size, size > 0), size)
 
 
 def _precision(magnitude: Floats, rows: Ints, power: float) -> Floats:
@@ -84,27 +84,23 @@ def _linear(data: TargetData, ratio: Scale, options: MerfOptions) -> Scale:
     formula = main_effects(_numeric_covariates(population), "" if raw else "log")
     design = population.derived(design_matrix, formula)
     x, y = design.rows(rows), ratio.transformation.forward(data.sample.y)
-    fitted = ratio.baseline[rows]
-    weight: Floats = ratio.precision[rows] / ratio.unit[rows] ** 2
-    for _ in range(REWEIGHTINGS):
-        share = influence((y - fitted) * np.sqrt(weight), varying_units(data), options.bound)
-        coefficients = weighted_least_squares(x, y, weight * share)
-        fitted = x @ coefficients
-        if raw:
-            weight = _gross(x @ np.abs(coefficients), np.arange(len(y))) ** (options.size_power - 2)
 
+    def gross_scale(coefficients: Floats) -> Floats:
+        return floored(x @ np.abs(coefficients)) ** (1 - options.size_power / 2)
+
+    scale = ratio.unit[rows] / np.sqrt(ratio.precision[rows])
+    rescale = gross_scale if raw else None
+    coefficients = huber_regression(
+        x, y, ratio.baseline[rows], scale, varying_units(data), options.bound, rescale=rescale
+    ).coefficients
     linear = replace(
         ratio, baseline=design.predict(coefficients), coefficients=int(np.count_nonzero(coefficients))
     )
     if not raw:
         return linear
     # Terms of opposite sign may cancel in a large unit, whose error is large all the same.
-    unit = _gross(design.predict(np.abs(coefficients)), rows)
+    unit = floored(design.predict(np.abs(coefficients)), rows)
     return replace(linear, unit=unit, precision=_precision(unit, rows, options.size_power))
-
-
-def _gross(values: Floats, rows: Ints) -> Floats:
-    return np.maximum(np.abs(values), typical_magnitude(values[rows], SMALLEST))
 
 
 def _numeric_covariates(population: Population) -> list[str]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from smallwood.models.linear.transformations import Transformation, estimate_transformation, regression_score
 from smallwood.models.merf.fitting import Problem, fit_merf
-from smallwood.models.merf.huber import robust_sd, varying_units
 from smallwood.models.merf.options import MerfOptions
-from smallwood.models.merf.scale import Scale, fit_scale
+from smallwood.models.merf.scale import Scale, fit_scale, varying_units
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.robust import robust_sd
 from smallwood.survey.data import Population, TargetData
 
 REQUIRED_GAIN = 0.05
@@ -48,7 +48,7 @@ def specify(data: TargetData, options: MerfOptions, rng: np.random.Generator) ->
         weight * _pilot_errors(data, scales[one.baseline], one, options, np.random.default_rng(seed))
         for one in candidates
     ]
-    cap = LOSS_BOUND * robust_sd(errors[0], varying_units(data))
+    cap = LOSS_BOUND * robust_sd(errors[0][varying_units(data)])
     best, least = candidates[0], np.inf
     for candidate, error in zip(candidates, errors, strict=True):
         # The baseline's coefficients are not out of bag, so Akaike's final prediction error charges for them.

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from smallwood.models.spread import Spread, winsorised
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.robust import winsorised
+from smallwood.numerics.spread import Spread
 from smallwood.survey.data import Sample
 from smallwood.survey.domains import Breakdown
 

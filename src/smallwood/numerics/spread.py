@@ -1,4 +1,4 @@
-"""How residuals widen with the size of a unit, and how far out an outlier starts."""
+"""How residuals widen with the size of a unit."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ import numpy as np
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.sorting import stable_order
 
-MAD_TO_SD = 1.4826
 GROUPS, SMALLEST_GROUP = 10, 8
 FLOOR_QUANTILE = 0.02
 USUAL_POWER = 0.75
@@ -49,18 +48,3 @@ def _slope(sorted_magnitude: Floats, absolute_residual: Floats) -> float:
         return USUAL_POWER
     x = np.log(sizes[usable]) - np.log(sizes[usable]).mean()
     return float(np.clip(x @ np.log(typical[usable]) / (x @ x), 0, 1)) if x @ x > 1e-9 else USUAL_POWER
-
-
-def winsorised(residual: Floats, limit: float) -> Floats:
-    """Clip standardised residuals at `limit` robust standard deviations.
-
-    Each side has its own. With one for both, the few positive values of a target that is mostly zero
-    would all count as outliers.
-    """
-
-    def bound(side: Floats) -> float:
-        return limit * MAD_TO_SD * float(np.median(side)) if len(side) else 0.0
-
-    # An exact fit leaves rounding, whose sign must not put it on either side.
-    rounding = 1e-9 * np.abs(residual).mean()
-    return np.clip(residual, -bound(-residual[residual < -rounding]), bound(residual[residual > rounding]))
