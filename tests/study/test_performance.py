@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from smallwood.study.burden import needed_sizes
-from smallwood.study.performance import Draws, Performance
+from smallwood.study.performance import Draws, Performance, ranks
 
 
 def draws_of(estimate, rmse, n_sample=5.0):
@@ -26,11 +26,28 @@ def test_measures_match_a_calculation_by_hand():
         "rrmse": np.sqrt(17 / 3) / 10,
         "estimated_mse_bias": 3 / 17 - 1,
         "coverage": 0.5,
+        "truth_above": 0,
+        "truth_below": 0.5,
+        "interval_score": (3.92 + 40 * 2.04 / 2) / 10,
         "null_estimates": 1,
         "intervals": 2,
         "null_intervals": 2,
     }
     assert row[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_estimators_within_their_monte_carlo_error_share_a_rank():
+    rng = np.random.default_rng(2)
+    noise = rng.normal(size=(200, 10))
+    errors = {"a": noise, "b": noise[::-1], "c": 1.01 * noise, "d": 2 * noise}
+    rrmse = {
+        name: Performance(draws_of(100 + error, 1.0), np.full(10, 100.0), np.full(10, 50)).measures["rrmse"]
+        for name, error in errors.items()
+    }
+    result = ranks(rrmse)
+    assert result["a"] == {"rank": 1, "tied_with": "b"}
+    assert result["c"] == {"rank": 2, "tied_with": "b"}
+    assert result["d"] == {"rank": 4, "tied_with": ""}
 
 
 def test_monte_carlo_errors_match_normal_theory():

@@ -17,6 +17,8 @@ from smallwood.numerics.seeds import stream
 RESAMPLES = 200
 ROUNDING = 1e-12
 """An estimate that misses the truth by this share of it is exact."""
+MISS_PENALTY = 40
+"""2 / 0.05, which makes the true 2.5% and 97.5% points score best (Gneiting and Raftery 2007)."""
 THIRDS = ["coverage_small", "coverage_middle", "coverage_large"]
 
 
@@ -37,20 +39,30 @@ class Draws:
 class Performance:
     """Arrays of measures have a column for each domain. Row 0 is the measure, the others its resamples."""
 
-    def __init__(self, draws: Draws, truth: Floats, n_population: Ints) -> None:
-        self.draws, self.truth = draws, truth
-        self.weights = _resampling_weights(len(draws.estimate), draws.with_error)
+    def __init__(self, draws: Draws, truth: Floats, n_population: Ints, first: int | None = None) -> None:
+        """The `first` samples are resampled apart from the rest. Estimators that share it are paired."""
+        self.draws = draws
+        self.truth = truth
+        self.weights = _resampling_weights(len(draws.estimate), draws.with_error if first is None else first)
         self.enumerated = draws.n_sample == n_population
         self.asked = (np.arange(len(draws.estimate)) < draws.with_error)[:, None] & ~self.enumerated
         self.asked &= np.isfinite(truth)
         self.has_interval = self.asked & np.isfinite(draws.lower) & np.isfinite(draws.upper)
+        self.intervals = self.weights @ self.has_interval
         slack = ROUNDING * np.abs(truth)
-        covers = self.has_interval & (draws.lower - slack <= truth) & (truth <= draws.upper + slack)
-        self.covering, self.intervals = self.weights @ covers, self.weights @ self.has_interval
+        above = self.has_interval & (truth > draws.upper + slack)
+        below = self.has_interval & (truth < draws.lower - slack)
+        outcomes = {
+            "coverage": self.has_interval & ~above & ~below,
+            "truth_above": above,
+            "truth_below": below,
+        }
+        self.counts = {name: self.weights @ happened for name, happened in outcomes.items()}
         error = draws.estimate - truth
         self.measures = self._measures(np.where(np.abs(error) <= slack, 0, error))
 
     def by_domain(self) -> pd.DataFrame:
+        """A row of measures for each domain."""
         counts = {
             "n_sample": self.draws.n_sample.mean(axis=0),
             "samples": len(self.draws.estimate),
@@ -76,8 +88,10 @@ class Performance:
                 "mean_absolute_bias": np.nanmean(np.abs(own["bias"]), axis=1),
                 "mean_mse": np.nanmean(own["mse"], axis=1),
                 "overall_bias": self.measures["relative_bias"][:, overall],
-                "coverage": self._coverage(sampled),
-                **dict(zip(THIRDS, map(self._coverage, thirds), strict=True)),
+                **{outcome: self._share(sampled, outcome) for outcome in self.counts},
+                **dict(zip(THIRDS, map(self._share, thirds), strict=True)),
+                "overall_coverage": self.measures["coverage"][:, overall],
+                "interval_score": np.nanmean(own["interval_score"], axis=1),
                 "median_rmse_ratio": np.nanmedian(own["rmse_ratio"], axis=1),
                 "disagrees_with_direct": self._mean(disagrees.astype(float))[:, 0],
             }
@@ -96,7 +110,12 @@ class Performance:
         }
 
     def _measures(self, error: Floats) -> dict[str, Floats]:
-        bias, mse = self._mean(error), self._mean(error**2)
+        bias = self._mean(error)
+        mse = self._mean(error**2)
+        lower = self.draws.lower
+        upper = self.draws.upper
+        miss = np.maximum(self.truth - upper, 0) + np.maximum(lower - self.truth, 0)
+        score = np.where(self.has_interval, upper - lower + MISS_PENALTY * miss, np.nan)
         asked = np.arange(len(error))[:, None] < self.draws.with_error
         estimated = np.where(asked, self.draws.rmse**2, np.nan)
         estimated_mse = self._mean(estimated)
@@ -111,7 +130,8 @@ class Performance:
             "estimated_mse_bias": _ratio(estimated_mse, mse) - 1,
             "estimated_mse_variance": self._variance(estimated),
             "rmse_ratio": np.sqrt(_ratio(estimated_mse, mse)),
-            "coverage": _ratio(self.covering, self.intervals),
+            **{outcome: _ratio(count, self.intervals) for outcome, count in self.counts.items()},
+            "interval_score": _ratio(self._mean(score), np.abs(self.truth)),
         }
 
     def _mean(self, values: Floats) -> Floats:
@@ -119,12 +139,38 @@ class Performance:
         return _ratio(self.weights @ np.where(known, values, 0), self.weights @ known)
 
     def _variance(self, values: Floats) -> Floats:
-        centred, count = values - self._mean(values)[0], np.isfinite(values).sum(axis=0)
+        centred = values - self._mean(values)[0]
+        count = np.isfinite(values).sum(axis=0)
         spread = np.maximum(self._mean(centred**2) - self._mean(centred) ** 2, 0)
         return _ratio(spread * count, count - 1.0)
 
-    def _coverage(self, domains: Ints) -> Floats:
-        return _ratio(self.covering[:, domains].sum(axis=1), self.intervals[:, domains].sum(axis=1))
+    def _share(self, domains: Ints, outcome: str = "coverage") -> Floats:
+        return _ratio(self.counts[outcome][:, domains].sum(axis=1), self.intervals[:, domains].sum(axis=1))
+
+
+def ranks(rrmse: dict[str, Floats]) -> dict[str, dict[str, object]]:
+    """Each estimator's `rank` by mean RRMSE, and the others that it is `tied_with`.
+
+    `rrmse` holds paired resamples. Two estimators are tied if they differ by no more than two Monte Carlo
+    errors of their difference, on the domains that both estimate. A rank is one more than the number of
+    estimators that are better beyond that.
+    """
+    result: dict[str, dict[str, object]] = {}
+    for name, own in rrmse.items():
+        better = 0
+        tied = []
+        for other in [other for other in rrmse if other != name]:
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                excess = np.nanmean(own - rrmse[other], axis=1)
+                margin = 2 * np.nanstd(excess[1:], ddof=1)
+            better += excess[0] > margin
+            if abs(excess[0]) <= margin:
+                tied.append(other)
+        result[name] = {
+            "rank": np.nan if np.isnan(own[0]).all() else 1.0 + better,
+            "tied_with": ", ".join(tied),
+        }
+    return result
 
 
 def _resampling_weights(samples: int, with_error: int) -> Floats:
@@ -143,5 +189,6 @@ def _with_errors(measures: dict[str, Floats]) -> dict[str, Floats]:
     columns = {}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for name, values in measures.items():
-            columns[name], columns[f"{name}_mce"] = values[0], np.nanstd(values[1:], axis=0, ddof=1)
+            columns[name] = values[0]
+            columns[f"{name}_mce"] = np.nanstd(values[1:], axis=0, ddof=1)
     return columns

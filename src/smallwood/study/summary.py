@@ -8,11 +8,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from smallwood.config.estimators import METHODS, EstimatorEntry
+from smallwood.numerics.arrays import Floats
 from smallwood.study.burden import burden
 from smallwood.study.config import Study
-from smallwood.study.performance import Draws, Performance
+from smallwood.study.performance import Draws, Performance, ranks
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, scenarios
 
+PART = ["target", "indicator", "breakdown"]
+WORST = 3
+"""The domains that `worst_covered` names."""
 Samples = Callable[[Scenario, str, range], pd.DataFrame]
 """A scenario, an estimator's name and a range of cells to their rows of `estimate_samples`."""
 
@@ -21,16 +25,35 @@ def summarise(
     study: Study, truth: pd.DataFrame, designs: pd.DataFrame, samples: Samples
 ) -> dict[str, pd.DataFrame]:
     """The tables `domains` and `summary`, and with a target CV also `burden` and `burden_domains`."""
-    by_domain, by_breakdown = [], []
+    by_domain = []
+    by_breakdown = []
+    variables = list(
+        truth.columns.difference(
+            ["cell", "target", "indicator", "breakdown", "n_population", "truth"], sort=False
+        )
+    )
     with threadpool_limits(1, "blas"):
         for scenario, n in zip(scenarios(study), designs["n"], strict=True):
+            rows: dict[tuple[tuple[str, ...], str], dict[str, object]] = {}
+            rrmse: dict[tuple[str, ...], dict[str, Floats]] = {}
             for entry in study.estimators:
                 keys = {"design": scenario.design, "n": n, "estimator": entry.name}
                 for cells, performance in _performances(study, scenario, entry, truth, samples):
-                    by_domain.append(
-                        pd.concat([pd.DataFrame(keys, cells.index), cells, performance.by_domain()], axis=1)
+                    table = pd.concat(
+                        [pd.DataFrame(keys, cells.index), cells, performance.by_domain()], axis=1
                     )
-                    by_breakdown += [{**keys, **row} for row in _breakdown_rows(cells, performance)]
+                    by_domain.append(table)
+                    for part, own in table.groupby(PART, sort=False):
+                        domains = own.index.to_numpy()
+                        rrmse.setdefault(part, {})[entry.name] = performance.measures["rrmse"][:, domains]
+                        rows[part, entry.name] = {
+                            **keys,
+                            **dict(zip(PART, part, strict=True)),
+                            **performance.over(domains, overall=0),
+                            **_worst_covered(own, variables),
+                        }
+            ranked = {part: ranks(estimators) for part, estimators in rrmse.items()}
+            by_breakdown += [row | ranked[part][name] for (part, name), row in rows.items()]
     tables = {"domains": pd.concat(by_domain, ignore_index=True), "summary": pd.DataFrame(by_breakdown)}
     if study.burden:
         tables["burden"], tables["burden_domains"] = burden(tables["domains"], study)
@@ -50,7 +73,8 @@ def _performances(
         draws = _draws(rows, scenario.samples, span, with_error)
         if with_error < scenario.samples and _has_own_error(draws):
             draws = _draws(rows, scenario.samples, span, scenario.samples)
-        performance = Performance(draws, cells["truth"].to_numpy(), cells["n_population"].to_numpy())
+        counts = cells["n_population"].to_numpy()
+        performance = Performance(draws, cells["truth"].to_numpy(), counts, scenario.bootstrapped_samples)
         yield cells.reset_index(drop=True), performance
 
 
@@ -69,9 +93,10 @@ def _has_own_error(draws: Draws) -> bool:
     return bool((draws.rmse[draws.with_error :] > 0).any())
 
 
-def _breakdown_rows(cells: pd.DataFrame, performance: Performance) -> Iterator[dict[str, object]]:
-    for (target, indicator, breakdown), own in cells.groupby(
-        ["target", "indicator", "breakdown"], sort=False
-    ):
-        measures = performance.over(own.index.to_numpy(), overall=0)
-        yield {"target": target, "indicator": indicator, "breakdown": breakdown, **measures}
+def _worst_covered(domains: pd.DataFrame, variables: list[str]) -> dict[str, object]:
+    worst = domains[domains["coverage"] < 1].nsmallest(WORST, "coverage")
+    names = [
+        f"{' / '.join(row[variables].dropna()) or row['breakdown']} ({row['coverage']:.0%})"
+        for _, row in worst.iterrows()
+    ]
+    return {"worst_coverage": domains["coverage"].min(), "worst_covered": ", ".join(names)}
