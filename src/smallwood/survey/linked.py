@@ -1,10 +1,13 @@
 """The frame, the registers and the survey after linkage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Bools
 
 RESPONDENT, NONRESPONDENT, INACTIVE = "respondent", "nonrespondent", "inactive"
 MISSING = "(missing)"
@@ -25,9 +28,29 @@ class Linked:
     covariates: pd.DataFrame
     """N rows: each covariate and size measure, as float64 or as a categorical of text. Both may have gaps."""
     selected: pd.DataFrame
-    """One row for each selected unit, ascending: `unit`, `status` and, if supplied, `design_weight`."""
+    """One row for each selected unit, ascending: `unit`, `status` and, if supplied, `design_weight`.
+    After a merger, `successor` marks the units that report for others."""
     answers: pd.DataFrame
     """The same rows as `selected`: each target as float64, NaN where it was not reported."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Diagnostics, such as link rates."""
     findings: list[Finding] = field(default_factory=list)
+    sampling_codes: pd.DataFrame | None = None
+    """`codes` as they were at selection, if units have been reclassified since."""
+    unique: pd.DataFrame | None = None
+    """Shaped like `answers`, if any are declared unique outliers: true for those."""
+
+    @property
+    def design_codes(self) -> pd.DataFrame:
+        """The codes that decided the selection."""
+        return self.codes if self.sampling_codes is None else self.sampling_codes
+
+    def unique_outliers(self, targets: Sequence[str]) -> Bools:
+        """The selected units whose answer to any of these targets is a unique outlier."""
+        if self.unique is None:
+            return np.zeros(len(self.selected), bool)
+        return self.unique[list(targets)].any(axis=1).to_numpy()
+
+    def standing_alone(self, targets: Sequence[str]) -> Bools:
+        """The selected units that stand for no other, whatever their design weight."""
+        return self.unique_outliers(targets) | np.asarray(self.selected.get("successor", False))
