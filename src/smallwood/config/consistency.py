@@ -24,6 +24,7 @@ def inconsistencies(config: Config) -> list[str]:
     if too_many := list(_too_many(config)):
         return too_many
     checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators, _publish]
+    checks.append(_classifications)
     return [problem for check in checks for problem in check(config)]
 
 
@@ -76,6 +77,24 @@ def _codes(config: Config) -> Iterator[str]:
             yield f"codes.{name}: `{code.column}` must be an input column or a code defined above this one."
 
 
+def _classifications(config: Config) -> Iterator[str]:
+    for name, classification in config.classifications.items():
+        if ":" in name:
+            yield f"classifications.{name}: a colon stands before a level. Choose a name without one."
+        if name in config.codes and classification.column not in (None, name):
+            yield f"classifications.{name}: a derived code has the same name. Rename one of them."
+        if (column := classification.column) != name and column in config.classifications:
+            yield f"classifications.{name}.column: `{column}` must be an input column or a derived code."
+        for column in [code.column for code in config.codes.values()]:
+            if column.startswith(f"{name}:") or (
+                column == name and classification.column not in (None, name)
+            ):
+                yield f"codes: `{column}` is a classification. Derive the code from an input column."
+    for name in config.breakdowns:
+        if config.classifications and ":" in name:
+            yield f"breakdowns.{name}: a colon stands before a level. Choose a name without one."
+
+
 def _breakdowns(config: Config) -> Iterator[str]:
     yield from _twice("design.strata", config.design.strata)
     for name, columns in config.breakdowns.items():
@@ -114,6 +133,10 @@ def _targets(config: Config) -> Iterator[str]:
 
 
 def _publish(config: Config) -> Iterator[str]:
+    titled = [*config.targets, *config.breakdowns, *config.breakdown_variables(), *config.classifications]
+    for name in config.publish.titles:
+        if name not in titled:
+            yield f"publish.titles: `{name}` is no target, breakdown or variable.{suggestion(name, titled)}"
     for name in config.publish.units:
         if name not in config.targets:
             yield f"publish.units: `{name}` is not a target.{suggestion(name, config.targets)}"

@@ -34,7 +34,7 @@ class Needs:
 
 def input_settings(config: Config) -> dict[str, Any]:
     """The settings that the results of validation and linkage depend on, as JSON and without folders."""
-    sections = {"frame", "survey", "registers", "codes", "identities", "breakdowns"}
+    sections = {"frame", "survey", "registers", "codes", "classifications", "identities", "breakdowns"}
     targets = {
         name: [target.covariates, target.size, config.model_domain(name)]
         for name, target in config.targets.items()

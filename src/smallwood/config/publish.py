@@ -80,6 +80,8 @@ class Publish(Settings):
     """The publishing office, named as the source."""
     units: dict[str, str] = {}
     """The unit of measure of each target, such as `{turnover: EUR}`."""
+    titles: dict[str, str] = {}
+    """What readers call a target, a breakdown or a breakdown variable, such as `{nace: Industry}`."""
     notes: list[str] = []
     """Further notes for readers, shown in the workbook and the quality report."""
     reliability: Reliability = Reliability()

@@ -3,6 +3,7 @@
 from pydantic import Field, field_validator
 
 from smallwood.config.base import FilePath, Names, Settings
+from smallwood.config.classifications import Classification
 from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
@@ -30,6 +31,9 @@ class Config(Settings):
     """Administrative sources, by name."""
     codes: dict[str, DerivedCode] = {}
     """Codes derived by prefix or mapping file, by name. They serve wherever a frame column does."""
+    classifications: dict[str, Classification] = {}
+    """Codes with their labels and parents, by name. A breakdown by one is estimated at each of its levels.
+    One level, such as `nace:division`, serves wherever a frame column does."""
     design: Design = Design()
     """How the sample was drawn, and how it is weighted."""
     targets: dict[str, Target] = Field(min_length=1)
@@ -61,8 +65,29 @@ class Config(Settings):
         return Period.read(self.period or self.publish.sdmx.time_period or self.round)
 
     def model_domain(self, target: str) -> list[str]:
-        chosen = self.targets[target].model_domain
-        return next(iter(self.breakdowns.values()), []) if chosen is None else chosen
+        """The columns that carry the target's random effects. Of a classification, the lowest level shown."""
+        if (chosen := self.targets[target].model_domain) is not None:
+            return chosen
+        lowest = {name: f"{name}:{it.levels[-1]}" for name, it in self.classifications.items() if it.levels}
+        return [lowest.get(name, name) for name in next(iter(self.breakdowns.values()), [])]
+
+    def variables_of(self, breakdown: str) -> list[str]:
+        """The label columns of a breakdown in the results, such as `overall` or `by_nace:section`."""
+        while breakdown and breakdown not in self.breakdowns:
+            breakdown = breakdown.rpartition(":")[0]
+        return self.breakdowns.get(breakdown, [])
+
+    def title_of(self, name: str) -> str:
+        """What readers call a target, a variable or a breakdown, also one such as `by_nace:section`."""
+        titles = self.publish.titles
+        whole, _, part = name.partition(":")
+        return titles.get(name) or (f"{titles[whole]}: {part}" if whole in titles else name)
+
+    def derived_codes(self) -> dict[str, str]:
+        """The column that each derived code and each classification is made from."""
+        classified = {name: it.column for name, it in self.classifications.items() if it.column}
+        codes = {name: code.column for name, code in self.codes.items()}
+        return {name: column for name, column in classified.items() if column != name} | codes
 
     def breakdown_variables(self) -> list[str]:
         return list(dict.fromkeys(column for columns in self.breakdowns.values() for column in columns))
@@ -87,7 +112,8 @@ class Config(Settings):
         mappings = {
             f"codes.{name}.mapping": code.mapping for name, code in self.codes.items() if code.mapping
         }
-        return {**self.sources(), **crosswalks, **mappings}
+        classifications = {f"classifications.{name}": it for name, it in self.classifications.items()}
+        return {**self.sources(), **crosswalks, **mappings, **classifications}
 
     def input_files(self) -> dict[str, str]:
         """The path of each input file, by its config key."""

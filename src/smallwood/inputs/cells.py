@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats, Ints
 
 EXACT_SINGLE, EXACT_DIGITS = 2**24, 1e15
 """Beyond these, float32 and spreadsheets lose digits. Such floats get an exponent, and pass for no id."""
@@ -54,8 +54,17 @@ def as_codes(text: pd.Series) -> pd.Series:
         levels = pd.Index(
             [unicodedata.normalize("NFC", level).replace("\xa0", " ") for level in levels], dtype="str"
         )
-    recoded, levels = pd.factorize(levels, sort=True)
-    return pd.Series(pd.Categorical.from_codes(np.append(recoded, -1)[codes], levels), index=text.index)
+    return _categorical(codes, levels).set_axis(text.index)
+
+
+def recoded(column: pd.Series, new_levels: pd.Series) -> pd.Series:
+    """A categorical with a new code for each of its levels. Equal ones merge, and a gap stays a gap."""
+    return _categorical(column.cat.codes.to_numpy(), new_levels)
+
+
+def _categorical(codes: Ints, levels: pd.Series | pd.Index) -> pd.Series:
+    numbers, distinct = pd.factorize(levels, sort=True)
+    return pd.Series(pd.Categorical.from_codes(np.append(numbers, -1)[codes], distinct))
 
 
 def _series(text: Any, index: pd.Index) -> pd.Series:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
 from smallwood.config.inputs import DerivedCode
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
-from smallwood.inputs.cells import matches
+from smallwood.inputs.cells import matches, recoded
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.keys import match, normalised_keys, numbered
 from smallwood.inputs.linkage import examples, one_row_for_each_key
@@ -39,9 +38,7 @@ def derive(
     levels = levels.str.slice(stop=code.prefix)
     if mapping is not None:
         levels = _translated(levels, one_row_for_each_key(mapping, findings), findings)
-    recoded, new_levels = pd.factorize(levels, sort=True)
-    derived = pd.Categorical.from_codes(np.append(recoded, -1)[column.cat.codes], new_levels)
-    return pd.Series(derived), findings
+    return recoded(column, levels), findings
 
 
 def _lost_leading_zeros(levels: pd.Series) -> bool:

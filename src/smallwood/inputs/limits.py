@@ -7,7 +7,7 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
-from smallwood.survey.domains import group_codes
+from smallwood.survey.domains import group_codes, partitions
 
 MAX_DOMAINS = 200_000
 """In all breakdowns together; also the limit for the strata and for a target's model domains."""
@@ -33,7 +33,7 @@ def exceeded_limits(codes: pd.DataFrame, covariates: pd.DataFrame, config: Confi
                 message = f"It has {distinct:,} values for {len(codes):,} units, like a unit id."
                 yield refusal(f"breakdowns.{name}", message, "Break down by a classification.", column)
     sizes = {
-        "breakdowns": sum(map(count, config.breakdowns.values())),
+        "breakdowns": sum(map(count, partitions(codes, config.breakdowns).values())),
         "design.strata": count(config.design.strata),
     }
     model_domains = {tuple(target.model_domain) for target in config.targets.values() if target.model_domain}

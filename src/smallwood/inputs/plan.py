@@ -1,7 +1,7 @@
 """Find the columns that a config names in the tables' headers."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from smallwood.config import Config
 from smallwood.config.inputs import Source
@@ -19,6 +19,8 @@ class Request:
     ids: list[str]
     text: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
+    """Text that the table need not have."""
 
     @property
     def names(self) -> list[str]:
@@ -42,6 +44,11 @@ def own_requests(config: Config) -> dict[str, Request]:
     for name, code in config.codes.items():
         if mapping := code.mapping:
             requests[f"codes.{name}.mapping"] = Request([mapping.key or code.column], [mapping.value or name])
+    for name, classification in config.classifications.items():
+        headers = classification.headers
+        named = [header for role, header in headers.items() if role != "code"]
+        usual = [role for role in ("parent", "label", "level") if role not in headers]
+        requests[f"classifications.{name}"] = Request([headers.get("code", "code")], named, optional=usual)
     return requests
 
 
@@ -53,15 +60,24 @@ def _of_source(source: Source) -> Request:
 
 def root_of(name: str, config: Config) -> str:
     """The input column that a code is derived from, or else the name itself."""
-    return root_of(config.codes[name].column, config) if name in config.codes else name
+    whole = name.partition(":")[0]
+    if whole in config.classifications:
+        name = whole
+    derived = config.derived_codes()
+    return root_of(derived[name], config) if name in derived else name
+
+
+def code_columns(config: Config) -> set[str]:
+    """The input columns that are used as codes."""
+    names = [*Needs.of(config).codes, *config.codes, *config.classifications]
+    return {root_of(name, config) for name in names}
 
 
 def unit_columns(config: Config) -> list[str]:
     """The columns to take from the frame and the registers."""
     needs = Needs.of(config)
-    return list(
-        dict.fromkeys(root_of(name, config) for name in [*needs.codes, *needs.covariates, *config.codes])
-    )
+    names = [*needs.codes, *needs.covariates, *config.codes, *config.classifications]
+    return list(dict.fromkeys(root_of(name, config) for name in names))
 
 
 def _local_names(name: str, key: str) -> list[str]:
@@ -70,7 +86,8 @@ def _local_names(name: str, key: str) -> list[str]:
 
 
 def names_to_read(config: Config, key: str) -> list[str]:
-    own = own_requests(config)[key].names
+    request = own_requests(config)[key]
+    own = [*request.names, *request.optional]
     if key == "survey":
         return [*own, *comparable_codes(config)]
     if key in config.sources():
@@ -87,6 +104,8 @@ def comparable_codes(config: Config) -> list[str]:
 
 def resolved(request: Request, raw: Raw, findings: list[Finding]) -> Request:
     """The request in the table's own spelling, without the columns that it lacks."""
+    present = [name for name in request.optional if columns_named(name, raw.header)]
+    request = replace(request, text=[*request.text, *present])
     labels = {}
     for name in request.names:
         found = columns_named(name, raw.header)
@@ -129,12 +148,12 @@ def locate(config: Config, raws: Mapping[str, Raw], findings: list[Finding]) -> 
             findings.append(
                 _shared(name, found, raws) if found else _nowhere(name, holders, raws.get("survey"))
             )
-    for name, code in config.codes.items():
-        shadowed = [place for place in _places(name, holders) if place != places.get(code.column)]
+    for name, column in config.derived_codes().items():
+        shadowed = [place for place in _places(name, holders) if place != places.get(column)]
         for key, label in shadowed[:1]:
             message, remedy = (
-                "A derived code has the same name.",
-                "Give the entry under `codes` another name.",
+                "A derived code or a classification has the same name.",
+                "Give the entry in the config another name.",
             )
             findings.append(Finding("error", "shared_column", message, raws[key].name, label, remedy=remedy))
     return places

@@ -45,13 +45,12 @@ def read_frame_inputs(config: Config) -> Inputs:
 
 
 def _sorted_into_inputs(tables: Mapping[str, pd.DataFrame | Raw]) -> Inputs:
-    lookups = {key: table for key, table in tables.items() if key.endswith((".crosswalk", ".mapping"))}
-    registers = {
-        key.removeprefix("registers."): table
-        for key, table in tables.items()
-        if key.startswith("registers.") and key not in lookups
-    }
-    return Inputs(tables["frame"], tables.get("survey"), registers, lookups)
+    lookups = dict(tables)
+    frame = lookups.pop("frame")
+    survey = lookups.pop("survey", None)
+    names = [key for key in lookups if key.startswith("registers.") and not key.endswith(".crosswalk")]
+    registers = {key.removeprefix("registers."): lookups.pop(key) for key in names}
+    return Inputs(frame, survey, registers, lookups)
 
 
 def _read_all(config: Config, keys: list[str], progress: Progress) -> dict[str, Raw]:

@@ -1,6 +1,6 @@
 """The frame's units with their columns, wherever these come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,16 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.config.needs import Needs
 from smallwood.findings import Finding
-from smallwood.inputs.codes import code_findings, derive
-from smallwood.inputs.plan import root_of
+from smallwood.inputs.classify import Classified
+from smallwood.inputs.codes import code_findings, derive, without_gaps
+from smallwood.inputs.plan import code_columns, root_of
 from smallwood.inputs.registers import LinkedRegister
 from smallwood.inputs.tables import Table, Validated
 from smallwood.numerics.arrays import Ints
 from smallwood.numerics.threads import for_each_column
 
 
-@dataclass(frozen=True)
+@dataclass
 class UnitColumns:
     """Each column by its name in the config, in the frame's order and with its gaps."""
 
@@ -24,6 +25,7 @@ class UnitColumns:
     numbers: dict[str, pd.Series]
     sources: dict[str, str]
     findings: list[Finding]
+    classified: Classified = field(init=False)
 
     @classmethod
     def of(cls, validated: Validated, units: dict[str, Ints], config: Config) -> "UnitColumns":
@@ -43,6 +45,7 @@ class UnitColumns:
             columns.sources[name] = columns.sources[root_of(name, config)]
             columns.findings.extend(findings)
         columns.codes.update({name: _used_levels(column) for name, column in columns.codes.items()})
+        columns._add_classifications(validated, config)
         columns._add_findings(frame, Needs.of(config))
         return columns
 
@@ -50,7 +53,7 @@ class UnitColumns:
         table, n_units = validated.tables[key], len(validated.tables["frame"])
         register = LinkedRegister.of(table, unit, n_units, config.register_keys()[key])
         labels = {name: label for name, (holder, label) in validated.places.items() if holder == key}
-        codes = {root_of(name, config) for name in [*Needs.of(config).codes, *config.codes]}
+        codes = code_columns(config)
         for name, label in labels.items():
             if name in validated.numeric:
                 self.numbers[name] = register.numbers(label)
@@ -65,9 +68,17 @@ class UnitColumns:
                 )
             )
 
+    def _add_classifications(self, validated: Validated, config: Config) -> None:
+        self.classified = Classified.of(self.codes, validated.tables, config)
+        self.findings.extend(self.classified.findings)
+        for name, column in self.classified.codes.items():
+            self.codes.setdefault(name, column)  # The survey's codes are compared with the frame's spelling.
+            self.sources[name] = self.sources[root_of(name, config)]
+
     def _add_findings(self, frame: Table, needs: Needs) -> None:
+        codes = self.codes | self.classified.codes
         for name in needs.domain_variables:
-            self.findings.extend(code_findings(name, self.codes[name], self.sources[name], frame))
+            self.findings.extend(code_findings(name, codes[name], self.sources[name], frame))
         for name in needs.covariates:
             column = self.covariate(name)
             if (empty := column.isna().all()) or (not column.hasnans and (column == column.iloc[0]).all()):
@@ -75,6 +86,11 @@ class UnitColumns:
                 self.findings.append(
                     Finding("warning", "useless_covariate", message, self.sources[name], name)
                 )
+
+    def domain_codes(self, needs: Needs) -> dict[str, pd.Series]:
+        """The columns of `Linked.codes`."""
+        codes = {name: self.codes[name] for name in needs.codes} | self.classified.codes
+        return {name: without_gaps(column) for name, column in codes.items()}
 
     def covariate(self, name: str) -> pd.Series:
         return self.numbers[name] if name in self.numbers else self.codes[name]

@@ -92,7 +92,7 @@ def in_reading_order(figures: Figures, domains: Domains, breakdowns: Mapping[str
     """One table. The order of the cells follows the units' ids, so it must not show in public."""
     order, start = [], 0
     for breakdown in domains.breakdowns:
-        columns = breakdowns.get(breakdown.name, [])
+        columns = list(breakdown.labels)
         order.append(start + breakdown.labels.sort_values(columns, key=_natural).index.to_numpy())
         start += len(breakdown)
     cell = np.concatenate(order)

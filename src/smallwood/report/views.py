@@ -93,7 +93,8 @@ def cut(estimates: pd.DataFrame, config: Config) -> list[View]:
     """All views: targets and indicators as configured, and the whole population after the breakdowns."""
     cell = estimates.groupby(["breakdown", *config.breakdown_variables()], dropna=False, sort=False).ngroup()
     cells = estimates[~cell.duplicated().to_numpy()]
-    breakdowns = {**config.breakdowns, OVERALL: []}
+    names = sorted(cells["breakdown"].unique(), key=lambda name: name == OVERALL)
+    breakdowns = {name: config.variables_of(name) for name in names}
     domains = {
         name: cells.loc[cells["breakdown"] == name, [*variables, "n_population"]].reset_index(drop=True)
         for name, variables in breakdowns.items()

@@ -10,7 +10,7 @@ from smallwood.config.messages import listing
 from smallwood.config.needs import Needs
 from smallwood.findings import Finding, stop_on_errors
 from smallwood.inputs.answers import selection
-from smallwood.inputs.codes import code_differences, without_gaps
+from smallwood.inputs.codes import code_differences
 from smallwood.inputs.keys import id_order
 from smallwood.inputs.limits import exceeded_limits
 from smallwood.inputs.link_rates import link_rate_findings, link_rates, unlinked_rows
@@ -42,7 +42,7 @@ def attempt_link(validated: Validated, config: Config) -> Linked:
     findings += link_rate_findings(units, validated.tables, config)
     columns = UnitColumns.of(validated, units, config)
     index = frame.ids.index
-    codes = pd.DataFrame({name: without_gaps(columns.codes[name]) for name in needs.codes}, index, copy=False)
+    codes = pd.DataFrame(columns.domain_codes(needs), index, copy=False)
     covariates = pd.DataFrame({name: columns.covariate(name) for name in needs.covariates}, index, copy=False)
     findings += [*columns.findings, *exceeded_limits(codes, covariates, config)]
 
@@ -54,6 +54,8 @@ def attempt_link(validated: Validated, config: Config) -> Linked:
         "link_rates": link_rates(units, codes, _size_for_link_rates(covariates, validated, needs), config),
         "unlinked": unlinked_rows(units, validated.tables),
     }
+    if config.classifications:
+        tables["classifications"] = columns.classified.code_lists
     ids = frame.ids.set_axis(config.frame.id, axis=1)
     nobody = pd.DataFrame({"unit": np.array([], dtype=int), "status": pd.array([], dtype="str")})
     linked = Linked(

@@ -125,12 +125,11 @@ def _request_unit_columns(
 ) -> list[str]:
     """Add the codes and the covariates to their tables' requests. Returns the covariates that are numbers."""
     needs = Needs.of(config)
-    codes = {places.get(plan.root_of(name, config)) for name in [*needs.codes, *config.codes]}
+    codes = {places.get(name) for name in plan.code_columns(config)}
     # Later breakdowns have no say in a covariate's type, since appending one must change no estimate.
     first = next(iter(config.breakdowns.values()), [])
-    categories = {
-        places.get(plan.root_of(name, config)) for name in [*config.design.strata, *first, *config.codes]
-    }
+    fixed = [*config.design.strata, *first, *config.codes, *config.classifications]
+    categories = {places.get(plan.root_of(name, config)) for name in fixed}
     numeric = []
     for name, (key, label) in places.items():
         source, is_code = config.sources()[key], (key, label) in codes

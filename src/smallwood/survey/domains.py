@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pandas as pd
 from smallwood.numerics.arrays import Floats, Ints
 
 OVERALL = "overall"
+PART = "::"
+"""Among a round's codes, `nace::section` is one of the levels and aggregates that `nace` stands for."""
 
 
 def group_codes(codes: pd.DataFrame, columns: list[str]) -> Ints:
@@ -19,6 +22,19 @@ def group_codes(codes: pd.DataFrame, columns: list[str]) -> Ints:
         values = codes[column].array
         combined = pd.factorize(combined * len(values.categories) + values.codes)[0]
     return combined.astype(np.int32)
+
+
+def partitions(codes: pd.DataFrame, breakdowns: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """The columns of each breakdown, of which one by a classification becomes several: `by_nace:section`."""
+    expanded = {}
+    for name, variables in breakdowns.items():
+        parts = [
+            [column for column in codes if column.startswith(each + PART)] or [each] for each in variables
+        ]
+        for columns in product(*parts):
+            suffixes = [column.partition(PART)[2] for column in columns if column not in variables]
+            expanded[":".join([name, *suffixes])] = list(columns)
+    return expanded
 
 
 def nests_in(fine: Ints, coarse: Ints) -> bool:
@@ -61,9 +77,11 @@ class Domains:
     def of(cls, codes: pd.DataFrame, breakdowns: Mapping[str, list[str]]) -> "Domains":
         def breakdown(name: str, columns: list[str]) -> Breakdown:
             code = group_codes(codes, columns)
-            return Breakdown(name, code, group_labels(codes, columns, code))
+            labels = group_labels(codes, columns, code)
+            return Breakdown(name, code, labels.rename(columns=lambda column: column.partition(PART)[0]))
 
-        return cls([breakdown(name, columns) for name, columns in {OVERALL: [], **breakdowns}.items()])
+        expanded = partitions(codes, {OVERALL: [], **breakdowns})
+        return cls([breakdown(name, columns) for name, columns in expanded.items()])
 
     def __len__(self) -> int:
         return sum(map(len, self.breakdowns))
