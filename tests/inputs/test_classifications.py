@@ -117,4 +117,6 @@ def test_each_level_crossing_and_aggregate_equals_a_breakdown_made_by_hand(tmp_p
     assert list(table.loc["x:division", "nace"]) == ["01", "06", "47"]
     figures = ["estimate", "rmse", "n_population"]
     for name, own in {"x:section": "a", "y:section": "b", "x:MIX": "c", "y:MIX": "d"}.items():
-        pd.testing.assert_frame_equal(*(table.loc[it, figures].reset_index(drop=True) for it in (name, own)))
+        found = table.loc[name].set_index(["nace", "region"])[figures].sort_index()
+        expected = table.loc[own].set_index([by_hand[own][0], "region"])[figures].sort_index()
+        pd.testing.assert_frame_equal(found, expected, check_names=False)
