@@ -31,7 +31,9 @@ def page_in(browser, path, width=1360):
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("request", lambda request: request.url != address and problems.append(request.url))
+        page.on(
+            "request", lambda request: request.url.split("#")[0] != address and problems.append(request.url)
+        )
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
         try:
             page.goto(address)

@@ -68,7 +68,7 @@ def test_sorting_filtering_and_paging(show):
     table.get_by_role("button", name="Code").click()
     table.get_by_role("button", name="Next").click()
     assert cells(table)[0][0] == "d20"
-    for query, expected in {">47": 2, ">=47%": 3, "<=7": 7, ">7": 42, "7": 1, "what": 0}.items():
+    for query, expected in {">47": 2, ">=47%": 3, "<=7": 7, ">7": 42, "7": 1}.items():
         table.get_by_label("Filter CV").fill(query)
         assert len(downloaded(table)) == expected, query
     table.get_by_label("Filter CV").fill(">45")
@@ -150,3 +150,15 @@ def test_a_table_of_moderate_length_is_printed_whole(show):
     assert len(cells(figure(page, "T"))) == 60
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert len(cells(figure(page, "T"))) == 20
+
+
+def test_a_line_has_a_band_and_may_run_over_periods(show):
+    frame = pd.DataFrame({"period": ["2020-Q4", "2021-Q1", "2021-Q2"], "y": [10.0, 20, 30]})
+    frame = frame.assign(lower=[0.0, 15, 25], upper=[15.0, 25, 40])
+    page = show(page_of(Lines("L", frame, "period", "y", bounds=("lower", "upper"))))
+    ticks = dict(
+        page.locator("text.tick").evaluate_all("all => all.map(t => [t.textContent, t.getBBox().y])")
+    )
+    assert list(ticks)[-3:] == list(frame["period"])
+    height = page.locator(".band").evaluate("band => band.getBBox().height")
+    assert height == pytest.approx(ticks["0"] - ticks["40"], abs=0.2)

@@ -11,6 +11,8 @@ from smallwood.page.blocks import (
     Figure,
     Figures,
     Heading,
+    Link,
+    Links,
     Notice,
     Notices,
     Row,
@@ -21,4 +23,5 @@ from smallwood.page.blocks import (
 from smallwood.page.charts import Bars, Boxes, Dots, Lines, Scatter
 from smallwood.page.columns import Column
 from smallwood.page.document import Page, Section
+from smallwood.page.maps import Map
 from smallwood.page.tables import PlainTable, Table

@@ -1,8 +1,10 @@
 """The blocks of a page, other than tables and charts."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+from urllib.parse import urlencode
 
 import pandas as pd
 
@@ -64,6 +66,40 @@ class Figures(Block):
     figures: Sequence[Figure]
 
 
+def anchor_of(title: str) -> str:
+    """A section's name in a link."""
+    return re.sub(r"\W+", "-", title.lower()).strip("-")
+
+
+@dataclass(frozen=True)
+class Link:
+    """A place in the page, as the reader should find it. scripts/state.js reads the address."""
+
+    section: str
+    """The section's title."""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """Options of switches, by their keys."""
+    table: str = ""
+    """The title of a table or chart to scroll to. The folds around it are opened."""
+    filters: Mapping[str, str] = field(default_factory=dict)
+    """What to type under the table's headings, in place of the reader's own filters."""
+
+    @property
+    def address(self) -> str:
+        """The link's `href`."""
+        anchor = anchor_of(self.section)
+        filters = {f"{anchor}/{self.table}/{heading}": text for heading, text in self.filters.items()}
+        query = urlencode({**self.choices, **filters, **({"show": self.table} if self.table else {})})
+        return f"#{anchor}?{query}".removesuffix("?")
+
+
+@dataclass(frozen=True)
+class Links(Block):
+    """Files beside the page, by name, with what each holds."""
+
+    files: Mapping[str, str]
+
+
 @dataclass(frozen=True)
 class Notice:
     """One of `Notices`."""
@@ -71,6 +107,7 @@ class Notice:
     level: Literal["error", "warning", "note", "good"]
     text: str
     detail: str = ""
+    link: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +138,8 @@ class Switch(Block):
 
     key: str
     options: Mapping[str, Sequence[Block]]
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What the reader sees of an option. Default: its name."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Chart(Block):
     reference: float | Literal["diagonal"] | None = None
     """A line to compare with: at a value of y, or of x where y is a category."""
     bounds: tuple[str, str] | None = None
-    """For `Dots`: the columns of each interval's ends."""
+    """For `Dots` and `Lines`: the columns of each interval's ends."""
     note: str = ""
 
     def widget(self) -> Widget:
@@ -49,7 +49,7 @@ class Scatter(Chart):
 
 
 class Lines(Chart):
-    """A line for each series."""
+    """A line for each series, in a band if there are `bounds`. Texts in x keep their order."""
 
 
 class Bars(Chart):

@@ -24,6 +24,10 @@ class Column:
     """On an axis: a logarithmic scale, which turns linear near zero if it must show zeros or negatives."""
     span: tuple[float, ...] = ()
     """On an axis: values that it must reach, so that several charts share a scale."""
+    error: str = ""
+    """In a `Table`: the column of the values' errors, which follow them after a ±."""
+    mark: str = ""
+    """In a `Table`: a column of remarks. A value that has one is highlighted."""
 
     def show(self, value: Any) -> str:
         """One value as text."""

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from smallwood.page import formats
-from smallwood.page.blocks import Block
+from smallwood.page.blocks import Block, anchor_of
 from smallwood.page.store import Store
 
 HERE = Path(__file__).parent
@@ -40,7 +39,7 @@ class Section:
     @property
     def anchor(self) -> str:
         """The section's name in a link."""
-        return re.sub(r"\W+", "-", self.title.lower()).strip("-")
+        return anchor_of(self.title)
 
 
 @dataclass(frozen=True)

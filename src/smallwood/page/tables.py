@@ -28,7 +28,8 @@ class Table(_Tabular):
         """The script's call, with only the columns that the table shows."""
         header = self.header()
         options = {"title": self.title, "note": self.note, "columns": list(map(asdict, header))}
-        return Widget("table", {"data": self.frame[[column.name for column in header]]}, options)
+        names = [name for column in header for name in [column.name, column.error, column.mark] if name != ""]
+        return Widget("table", {"data": self.frame[list(dict.fromkeys(names))]}, options)
 
 
 class PlainTable(_Tabular):

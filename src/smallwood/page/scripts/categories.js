@@ -24,7 +24,7 @@ function categoryChart(chart, width, spanned, drawMark) {
   });
   const shapes = marks.map((mark) => {
     const shape = drawMark((name) => scale(data[name][mark.row]), mark.y, scale, mark.row);
-    return svg("g", { class: seriesClass(chart.seriesOf(mark.row)) }, shape);
+    return svg("g", ofSeries(chart.seriesOf(mark.row)), shape);
   });
   const parts = [
     ...range(categories.length).filter((position) => position % 2).map(stripe),

@@ -25,11 +25,11 @@ function button(label, onclick) {
   return html("button", { type: "button", onclick }, label);
 }
 
-function dropDown(label, options, chosen, onChoose) {
+function dropDown(label, options, chosen, onChoose, labels = options) {
   const select = html(
     "select",
     { "aria-label": label, onchange: () => onChoose(options[select.selectedIndex]) },
-    options.map((option) => html("option", { selected: option === chosen }, option)),
+    options.map((option, position) => html("option", { selected: option === chosen }, labels[position])),
   );
   return html("label", { class: "choice" }, html("span", {}, label), select);
 }

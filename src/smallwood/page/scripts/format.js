@@ -42,9 +42,15 @@ function formatted(value, format = "number") {
 }
 
 function tickText(value, format) {
+  if (format === "text") return value;
   if (format === "percent") return `${tickText(100 * value)}%`;
   if (value !== 0 && Math.abs(value) < 1e-4) return Number(value.toPrecision(6)).toExponential();
   return localised(value, { notation: Math.abs(value) < 1e4 ? "standard" : "compact", maximumSignificantDigits: 6 });
+}
+
+function errorText(error, format) {
+  const twoDigits = (value) => localised(value, { maximumSignificantDigits: 2 });
+  return format === "percent" ? twoDigits(100 * error) : twoDigits(error);
 }
 
 function capitalised(text) {

@@ -1,14 +1,17 @@
 // Charts with two numeric axes: scatter plots and lines.
 
-function pointAxes({ x, y, reference, data, rows }, width) {
+function pointAxes(chart, width) {
+  const { x, y, reference, bounds, data, rows } = chart;
   const height = Math.min(340, Math.max(230, width * 0.62));
   let [xs, ys] = [x, y].map((axis) => rows.map((row) => data[axis.name][row]));
+  ys = [...ys, ...valuesOf(chart, bounds ?? []).filter((end) => !y.log || end > 0)];
   if (reference === "diagonal") xs = ys = [...xs, ...ys];
   else if (reference != null) ys = [...ys, reference];
   const box = { right: width - 14, top: 24, bottom: height - AXIS_HEIGHT };
   const yScale = makeScale(y, ys, [box.bottom, box.top], 44);
   box.left = marginFor(yScale.ticks.map((tick) => tickText(tick, y.format)));
-  const xScale = makeScale(x, xs, [box.left, box.right], 80);
+  const across = [box.left, box.right];
+  const xScale = x.format === "text" ? textScale(data[x.name], across) : makeScale(x, xs, across, 80);
   const parts = [leftAxis(y, yScale, box), bottomAxis(x, xScale, box)];
   if (reference === "diagonal") parts.push(line("reference", box.left, box.bottom, box.right, box.top));
   else if (reference != null) parts.push(line("reference", box.left, yScale(reference), box.right, yScale(reference)));
@@ -19,9 +22,10 @@ function pointChart(chart, width, drawSeries) {
   const { x, y, data, rows } = chart;
   const { height, parts, xScale, yScale } = pointAxes(chart, width);
   const marks = rows.map((row) => ({ row, x: xScale(data[x.name][row]), y: yScale(data[y.name][row]) }));
-  const paths = chart.seriesNames.map((_, series) =>
-    svg("g", { class: seriesClass(series) }, drawSeries(marks.filter(({ row }) => chart.seriesOf(row) === series))),
-  );
+  const paths = chart.seriesNames.map((_, series) => {
+    const own = marks.filter(({ row }) => chart.seriesOf(row) === series);
+    return svg("g", ofSeries(series), drawSeries(own, yScale));
+  });
   return { height, marks, parts: [...parts, ...paths] };
 }
 
@@ -42,9 +46,21 @@ function drawScatter(chart, width) {
   return pointChart(chart, width, (marks) => dotPaths(marks, chart.rows.length > 300 ? "points many" : "points"));
 }
 
+/** The area between the `bounds`. An end that a log scale can't show runs to the axis. */
+function band({ bounds, data }, marks, yScale) {
+  const known = marks.filter(({ row }) => bounds.every((name) => Number.isFinite(data[name][row])));
+  const edge = (name) => known.map(({ x, row }) => ({ x, y: Math.min(yScale(data[name][row]) || Infinity, yScale.start) }));
+  const outline = [...edge(bounds[0]), ...edge(bounds[1]).reverse()];
+  return known.length > 0 && svg("path", { class: "band", d: `M${outline.map(pixel).join("L")}z` });
+}
+
 function drawLines(chart, width) {
-  return pointChart(chart, width, (marks) => [
-    svg("path", { class: "curve", d: `M${marks.toSorted((a, b) => a.x - b.x).map(pixel).join("L")}` }),
-    ...(marks.length <= 30 ? dotPaths(marks, "points knots") : []),
-  ]);
+  return pointChart(chart, width, (unordered, yScale) => {
+    const marks = unordered.toSorted((a, b) => a.x - b.x);
+    return [
+      chart.bounds && band(chart, marks, yScale),
+      svg("path", { class: "curve", d: `M${marks.map(pixel).join("L")}` }),
+      ...(marks.length <= 30 ? dotPaths(marks, "points knots") : []),
+    ];
+  });
 }

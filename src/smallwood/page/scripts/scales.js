@@ -42,6 +42,16 @@ function transformation(axis, values) {
   return { forward: (value) => value, back: (value) => value, ticks };
 }
 
+/** Texts, such as periods, at equal steps in their order of appearance. */
+function textScale(values, [from, to]) {
+  const texts = distinct(values);
+  const step = (to - from) / texts.length;
+  const scale = (text) => from + (texts.indexOf(text) + 0.5) * step;
+  const every = Math.ceil(marginFor(texts) / step);
+  scale.ticks = texts.filter((_, position) => (texts.length - 1 - position) % every === 0);
+  return scale;
+}
+
 /** A function from values to pixels, with `ticks` at least `spacing` pixels apart. */
 function makeScale(axis, values, [from, to], spacing) {
   const finite = [...values, ...(axis.span ?? [])].filter(Number.isFinite);

@@ -4,6 +4,11 @@ const PAGE_SIZES = [10, 20, 100, 1000];
 const PRINTED_WHOLE = 100;
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
+/** Beside these a column may have an `error` and a `mark` for each row, and the columns that it is `saved` as. */
+function column(label, values, format = "number") {
+  return { label, values, format };
+}
+
 function sortedRows(rows, { values, format }, direction) {
   const compare = format === "text" ? naturalOrder : (a, b) => (a > b) - (a < b);
   return rows.toSorted((first, second) => {
@@ -12,75 +17,152 @@ function sortedRows(rows, { values, format }, direction) {
   });
 }
 
-/** A test of rows: text is searched for, and a number is compared, as in ">20" or "<=5". */
-function rowTest({ values, format }, query) {
-  const comparison = format !== "text" && query.replace(/[\s,%]/g, "").match(/^([<>]?)(=?)(.+)$/);
-  if (!comparison) return (row) => formatted(values[row], format).toLowerCase().includes(query.toLowerCase());
-  const [, sign, equal, text] = comparison;
-  const limit = Number(text) / (format === "percent" ? 100 : 1);
-  if (!sign) return (row) => !isMissing(limit) && formatted(values[row], format) === formatted(limit, format);
-  return (row) => (sign === "<" ? values[row] < limit : values[row] > limit) || (equal && values[row] === limit);
+function tableCell({ values, format, error, mark }, row) {
+  const margin = error?.[row] > 1e-12 * Math.abs(values[row]) && errorText(error[row], format);
+  const text = formatted(values[row], format);
+  return html(
+    "td",
+    { class: format },
+    mark?.[row] ? html("mark", { title: mark[row] }, text) : text,
+    margin && html("small", {}, ` ± ${margin}`),
+  );
+}
+
+function savedColumns(own) {
+  const error = own.error && column(`± ${own.label}`, own.error);
+  return own.saved ?? [own, error, own.mark && column(`Note on ${own.label}`, own.mark)].filter(Boolean);
 }
 
 class DataTable {
-  /** `columns` have a label, a format and values. `onShow` hears which rows are on screen. */
-  constructor(element, { title, note, columns, largestFirst, onShow, pageSize = 20 }) {
-    const order = largestFirst && { column: largestFirst, direction: -1 };
-    Object.assign(this, { columns, onShow, order, start: 0, pageSize });
+  /**
+   * Tables of one `name` share their filters, order and page. The first `named` columns say what a row is about,
+   * and stay in view. `onShow` hears which rows are on screen.
+   */
+  constructor(element, { title, name = title, note, columns, named = 1, largestFirst, onShow, pageSize = 20 }) {
+    Object.assign(this, { columns, named, onShow, largestFirst, usualSize: pageSize, key: keyOf(element, name) });
     this.allRows = range(columns[0]?.values.length ?? 0);
-    this.headers = columns.map((column) => this.header(column));
-    this.filters = columns.map((column) => this.filter(column));
+    this.headers = columns.map((own) => this.header(own));
+    this.filters = columns.map((own) => this.filter(own));
     this.body = html("tbody");
-    this.body.fitTo = (isPaper) => this.fitTo(isPaper);
-    this.pager = html("div", { class: "pager" });
     const filterRow = html("tr", { class: "filters" }, this.filters.map((input) => html("td", {}, input)));
-    filterRow.hidden = this.allRows.length <= this.pageSize;
+    filterRow.hidden = this.allRows.length <= pageSize && this.filters.every((input) => !input.value);
+    const showFilters = () => {
+      filterRow.hidden = false;
+      this.filters[0].focus();
+    };
     const tools = html(
       "span",
       { class: "tools" },
-      filterRow.hidden && button("Filter", () => (filterRow.hidden = false)),
-      downloadButton(element, title, columns, () => this.rows),
+      filterRow.hidden && button("Filter", showFilters),
+      downloadButton(element, title, columns.flatMap(savedColumns), () => this.rows),
     );
-    const table = html("table", {}, html("thead", {}, html("tr", {}, this.headers), filterRow), this.body);
-    element.replaceChildren(
-      html(
-        "figure",
-        { class: "table" },
-        html("figcaption", {}, html("span", {}, title), tools),
-        html("div", { class: "scroll" }, table),
-        this.pager,
-        html("p", { class: "footnote" }, note),
-      ),
+    this.applied = html("span", { role: "status" });
+    this.filtering = html("p", { class: "filtering" }, this.applied, button("Clear filters", () => this.clear()));
+    this.table = html("table", {}, html("thead", {}, html("tr", {}, this.headers), filterRow), this.body);
+    const figure = html(
+      "figure",
+      { class: "table", "data-name": name, tabindex: -1 },
+      html("figcaption", {}, html("span", {}, title), tools),
+      this.filtering,
+      html("div", { class: "scroll" }, this.table),
+      this.makePager(),
+      html("p", { class: "footnote" }, note),
     );
+    figure.dataTable = this;
+    element.replaceChildren(figure);
     this.select();
+    this.show(Number(this.recall("from")) || 0);
   }
 
-  header(column) {
+  recall(setting) {
+    return state.get(`${this.key}:${setting}`);
+  }
+
+  /** Changes a setting, and starts again from the first row. */
+  change(key, value) {
+    remember(this.key + key, value);
+    this.select();
+    this.turnTo(0);
+  }
+
+  get pageSize() {
+    return PAGE_SIZES.find((size) => size === Number(this.recall("rows"))) ?? this.usualSize;
+  }
+
+  get order() {
+    const sort = this.recall("sort") ?? "";
+    const chosen = this.columns.find(({ label }) => label === sort.slice(1));
+    return chosen ? { by: chosen, direction: sort[0] === "-" ? -1 : 1 } : { by: this.largestFirst, direction: -1 };
+  }
+
+  header(own) {
     const sort = () => {
-      const first = column.format === "text" ? 1 : -1;
-      this.order = { column, direction: this.order?.column === column ? -this.order.direction : first };
-      this.select();
+      const isAscending = this.order.by === own ? this.order.direction < 0 : own.format === "text";
+      this.change(":sort", (isAscending ? "+" : "-") + own.label);
     };
-    return html("th", { scope: "col", class: column.format }, button(column.label, sort));
+    return html("th", { scope: "col", class: own.format }, button(own.label, sort));
   }
 
   filter({ label, format }) {
-    const placeholder = format === "text" ? "contains" : "> <";
-    return html("input", { "aria-label": `Filter ${label}`, placeholder, size: 1, oninput: () => this.select() });
+    return html("input", {
+      "aria-label": `Filter ${label}`,
+      placeholder: format === "text" ? "contains" : "> <",
+      size: 1,
+      value: state.get(`${this.key}/${label}`),
+      oninput: (event) => this.change(`/${label}`, event.target.value.trim()),
+    });
+  }
+
+  clear() {
+    this.filters.find((input) => input.value)?.focus();
+    this.filters.forEach((input, position) => {
+      input.value = "";
+      state.delete(`${this.key}/${this.columns[position].label}`);
+    });
+    saveState();
+    this.change(":from", 0);
   }
 
   select() {
     this.rows = this.allRows;
-    this.filters.forEach((input, position) => {
+    const said = this.filters.map((input, position) => {
+      const own = this.columns[position];
       const query = input.value.trim();
-      if (query) this.rows = this.rows.filter(rowTest(this.columns[position], query));
+      const { test, meaning, problem } = query ? readFilter(own, query) : {};
+      input.ariaInvalid = problem ? "true" : null;
+      if (test) this.rows = this.rows.filter(test);
+      if (problem) return html("strong", {}, `${own.label}: “${query}” is not understood, and is ignored. ${problem} `);
+      return test && `${own.label} ${meaning}. `;
     });
-    if (this.order) this.rows = sortedRows(this.rows, this.order.column, this.order.direction);
-    const direction = this.order?.direction > 0 ? "ascending" : "descending";
-    this.headers.forEach((header, position) => {
-      header.ariaSort = this.columns[position] === this.order?.column ? direction : null;
-    });
-    this.show(0);
+    this.applied.replaceChildren(...said.filter(Boolean));
+    this.filtering.hidden = !said.some(Boolean);
+    const { by, direction } = this.order;
+    if (by) this.rows = sortedRows(this.rows, by, direction);
+    const word = direction > 0 ? "ascending" : "descending";
+    this.headers.forEach((header, position) => (header.ariaSort = this.columns[position] === by ? word : null));
+  }
+
+  /** Made once, and its buttons are never disabled outright: either would drop the keyboard's focus. */
+  makePager() {
+    const step = (label, sign) =>
+      button(label, ({ target }) => target.ariaDisabled === "true" || this.turnTo(this.start + sign * this.pageSize));
+    this.previous = step("Previous", -1);
+    this.next = step("Next", 1);
+    this.position = html("span", { role: "status" });
+    const sizes = dropDown("Rows", PAGE_SIZES.map(String), String(this.pageSize), (size) => this.change(":rows", size));
+    const tools = html("span", { class: "tools" }, sizes, this.previous, this.next);
+    return (this.pager = html("div", { class: "pager" }, this.position, tools));
+  }
+
+  turnTo(start) {
+    remember(`${this.key}:from`, Math.max(0, start));
+    this.show(start);
+  }
+
+  show(start) {
+    this.start = start > 0 && start < this.rows.length ? start : 0;
+    const rows = this.showRows(this.start, this.pageSize);
+    this.onShow?.(rows);
   }
 
   /** Paper has no pager, so a table of moderate length is printed whole. */
@@ -89,46 +171,57 @@ class DataTable {
     else this.showRows(this.start, this.pageSize);
   }
 
-  show(start) {
-    this.start = start;
-    const rows = this.showRows(start, this.pageSize);
-    this.onShow?.(rows);
-  }
-
   showRows(start, size) {
     const rows = this.rows.slice(start, start + size);
-    const cells = (row) =>
-      this.columns.map(({ values, format }) => html("td", { class: format }, formatted(values[row], format)));
-    this.body.replaceChildren(...rows.map((row) => html("tr", {}, cells(row))));
-    this.showPager(start, start + rows.length);
+    this.body.replaceChildren(...rows.map((row) => html("tr", {}, this.columns.map((own) => tableCell(own, row)))));
+    const [kept, all, end] = [this.rows.length, this.allRows.length, start + rows.length];
+    const count = (value) => formatted(value, "count");
+    const shown = kept ? `Rows ${count(start + 1)} to ${count(end)} of ${count(kept)}` : "No rows";
+    this.position.textContent = kept < all ? `${shown}, filtered from ${count(all)}` : shown;
+    this.pager.hidden = kept > 0 && kept === all && all <= Math.min(this.pageSize, this.usualSize);
+    this.previous.ariaDisabled = String(start === 0);
+    this.next.ariaDisabled = String(end >= kept);
+    this.pinNames();
     return rows;
   }
 
-  showPager(start, end) {
-    const [kept, all] = [this.rows.length, this.allRows.length];
-    const count = (value) => formatted(value, "count");
-    const shown = kept ? `Rows ${count(start + 1)} to ${count(end)} of ${count(kept)}` : "No rows";
-    const step = (label, start, isPossible) =>
-      html("button", { type: "button", disabled: !isPossible, onclick: () => this.show(start) }, label);
-    const resize = (size) => {
-      this.pageSize = Number(size);
-      this.show(0);
-    };
-    this.pager.hidden = kept > 0 && kept === all && all <= Math.min(this.pageSize, 20);
-    this.pager.replaceChildren(
-      html("span", { role: "status" }, kept < all ? `${shown}, filtered from ${count(all)}` : shown),
-      html(
-        "span",
-        { class: "tools" },
-        dropDown("Rows", PAGE_SIZES.map(String), String(this.pageSize), resize),
-        step("Previous", this.start - this.pageSize, this.start > 0),
-        step("Next", end, end < kept),
-      ),
-    );
+  /** A table that is too wide scrolls in its own frame, past the names unless they would fill the frame. */
+  pinNames() {
+    const frame = this.table.parentElement;
+    frame.classList.toggle("fits", this.table.offsetWidth <= frame.clientWidth + 1);
+    const widths = this.headers.slice(0, this.named).map((header) => header.getBoundingClientRect().width);
+    let left = 0;
+    widths.forEach((width, position) => {
+      const isPinned = left + width < 0.6 * frame.clientWidth;
+      for (const { cells } of this.table.rows) {
+        cells[position].classList.toggle("pinned", isPinned);
+        cells[position].style.left = isPinned ? `${left}px` : "";
+      }
+      left += width;
+    });
   }
 }
 
+function dataTables() {
+  return [...document.querySelectorAll("figure")].map((figure) => figure.dataTable).filter(Boolean);
+}
+
+/** The headings of a table in its own frame can't stick to the screen, so they are pushed down to meet it. */
+function keepHeadingsInView() {
+  const top = Math.max(0, document.querySelector(".toolbar")?.offsetHeight ?? 0);
+  for (const frame of document.querySelectorAll(".scroll")) {
+    const covered = frame.matches(".fits") ? top : Math.max(0, top - frame.getBoundingClientRect().top);
+    frame.querySelector("thead").style.top = `${covered}px`;
+  }
+}
+
+/** Columns as Python describes them, with their values. */
+function withValues(columns, data) {
+  return columns.map((own) => ({ ...own, values: data[own.name], error: data[own.error], mark: data[own.mark] }));
+}
+
 widgets.table = (element, options, { data }) => {
-  const columns = options.columns.map((column) => ({ ...column, values: data[column.name] }));
-  new DataTable(element, { ...options, columns });
+  const columns = withValues(options.columns, data);
+  const named = Math.max(1, columns.findIndex(({ format }) => format !== "text"));
+  new DataTable(element, { ...options, columns, named });
 };

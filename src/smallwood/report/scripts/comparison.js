@@ -4,8 +4,8 @@ widgets.oneAgainstAnother = (element, options, frames) => {
   const view = new View(options, frames);
   const others = distinct([view.direct, ...view.estimators].filter((name) => name && name !== view.lead));
   const [chart, choices] = [html("div"), html("div", { class: "choices" })];
-  const y = widgetChoice(choices, "plot of", "Plot", view.estimators, draw);
-  const x = widgetChoice(choices, "plot against", "against", [...others, view.lead], draw);
+  const y = rememberedChoice(choices, "plot of", "Plot", view.estimators, draw);
+  const x = rememberedChoice(choices, "plot against", "against", [...others, view.lead], draw);
   element.append(chart, choices);
   draw();
 
@@ -26,13 +26,13 @@ widgets.sideBySide = (element, options, frames) => {
     CV: (name) => column(name, view.of(name, "cv"), "percent"),
     RMSE: (name) => column(name, view.of(name, "rmse")),
   };
-  const measure = widgetChoice(element, "side by side", "Show", Object.keys(measures), draw);
+  const measure = rememberedChoice(element, "side by side", "Show", Object.keys(measures), draw);
   const table = element.appendChild(html("div"));
   draw();
 
   function draw() {
     const columns = [...view.labels, view.respondents, ...view.estimators.map(measures[measure()])];
     const title = `${measure()}, estimators side by side`;
-    new DataTable(table, { title, columns, largestFirst: view.respondents, pageSize: 10 });
+    new DataTable(table, { title, name: "Side by side", columns, largestFirst: view.respondents, pageSize: 10 });
   }
 };

@@ -19,7 +19,7 @@ function showIntervals(element, view, estimator, rows) {
 widgets.domainEstimates = (element, options, frames) => {
   const view = new View(options, frames);
   const [table, chart] = [html("div"), html("div")];
-  const estimator = widgetChoice(element, "estimates of", "Estimator", view.estimators, draw);
+  const estimator = rememberedChoice(element, "estimates of", "Estimator", view.estimators, draw);
   element.append(table, chart);
   draw();
 
@@ -28,6 +28,7 @@ widgets.domainEstimates = (element, options, frames) => {
     const estimate = column("Estimate", of("estimate"));
     new DataTable(table, {
       title: `Estimates by ${estimator()}`,
+      name: "Estimates",
       columns: [
         ...view.labels,
         estimate,

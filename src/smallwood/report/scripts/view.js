@@ -8,10 +8,6 @@ function relativeChange(values, base) {
   return divided(values.map((value, row) => value - base[row]), base.map(Math.abs));
 }
 
-function column(label, values, format = "number") {
-  return { label, values, format };
-}
-
 class View {
   constructor({ estimators, direct, perUnit }, { domains, figures }) {
     Object.assign(this, { estimators, direct, perUnit, figures, lead: estimators[0] });
@@ -55,15 +51,4 @@ class View {
   withDirect(estimator) {
     return distinct([estimator, this.direct ?? estimator]);
   }
-}
-
-/** A drop-down within a widget. Its choice outlasts a change of target. */
-function widgetChoice(element, key, label, options, onChoose) {
-  const current = () => (options.includes(chosen.get(key)) ? chosen.get(key) : options[0]);
-  const onChange = (option) => {
-    chosen.set(key, option);
-    onChoose();
-  };
-  element.append(dropDown(label, options, current(), onChange));
-  return current;
 }
