@@ -1,15 +1,15 @@
 """Arithmetic that passes over figures which are missing."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 
 Z_95 = 1.96
-
-
-def ratio(numerator: np.ndarray, denominator: np.ndarray | float) -> Floats:
-    """NaN where the denominator is zero."""
-    return numerator / np.where(denominator == 0, np.nan, denominator)
+ratio: Callable[..., Floats] = partial(divide, otherwise=np.nan)
 
 
 def relative_change(values: Floats, base: Floats) -> Floats:

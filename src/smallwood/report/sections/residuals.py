@@ -8,9 +8,10 @@ from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import jarque_bera
 
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.robust import robust_sd
 from smallwood.page import Block, Column, Dots, Lines, Row, Scatter
 from smallwood.page.formats import count, number, rounded
-from smallwood.report.statistics import Z_95, median, ratio
+from smallwood.report.statistics import Z_95, ratio
 from smallwood.survey.data import TargetData
 
 MAX_POINTS = 1000
@@ -50,7 +51,7 @@ def _bands(predicted: Floats) -> tuple[Ints, Floats]:
 
 def standardised(residual: Floats, band: Ints) -> Floats:
     """Each residual over the robust standard deviation of its band."""
-    scale = np.array([1.4826 * median(np.abs(residual[band == own])) for own in range(band.max() + 1)])
+    scale = np.array([robust_sd(residual[band == own]) for own in range(band.max() + 1)])
     return ratio(residual, scale[band])
 
 
