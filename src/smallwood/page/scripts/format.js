@@ -44,7 +44,7 @@ function formatted(value, format = "number") {
 function tickText(value, format) {
   if (format === "text") return value;
   if (format === "percent") return `${tickText(100 * value)}%`;
-  if (value !== 0 && Math.abs(value) < 1e-4) return Number(value.toPrecision(6)).toExponential();
+  if (value !== 0 && (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e15)) return Number(value.toPrecision(6)).toExponential();
   return localised(value, { notation: Math.abs(value) < 1e4 ? "standard" : "compact", maximumSignificantDigits: 6 });
 }
 

@@ -2,12 +2,12 @@
 
 function pointAxes(chart, width) {
   const { x, y, reference, bounds, data, rows } = chart;
-  const height = Math.min(340, Math.max(230, width * 0.62));
+  const height = Math.min(360, Math.max(230, width * 0.62, chart.nameMargin && 28 * chart.seriesNames.length + 90));
   let [xs, ys] = [x, y].map((axis) => rows.map((row) => data[axis.name][row]));
   ys = [...ys, ...valuesOf(chart, bounds ?? []).filter((end) => !y.log || end > 0)];
-  if (reference === "diagonal") xs = ys = [...xs, ...ys];
+  if (reference === "diagonal") xs = ys = [...xs, ...ys, ...(x.span ?? []), ...(y.span ?? [])];
   else if (reference != null) ys = [...ys, reference];
-  const box = { right: width - 14, top: 24, bottom: height - AXIS_HEIGHT };
+  const box = { right: width - 14 - chart.nameMargin, top: 24, bottom: height - AXIS_HEIGHT };
   const yScale = makeScale(y, ys, [box.bottom, box.top], 44);
   box.left = marginFor(yScale.ticks.map((tick) => tickText(tick, y.format)));
   const across = [box.left, box.right];
@@ -43,7 +43,7 @@ function dotPaths(marks, className) {
 }
 
 function drawScatter(chart, width) {
-  return pointChart(chart, width, (marks) => dotPaths(marks, chart.rows.length > 300 ? "points many" : "points"));
+  return pointChart({ ...chart, nameMargin: 0 }, width, (marks) => dotPaths(marks, chart.rows.length > 300 ? "points many" : "points"));
 }
 
 /** The area between the `bounds`. An end that a log scale can't show runs to the axis. */
@@ -54,8 +54,25 @@ function band({ bounds, data }, marks, yScale) {
   return known.length > 0 && svg("path", { class: "band", d: `M${outline.map(pixel).join("L")}z` });
 }
 
-function drawLines(chart, width) {
-  return pointChart(chart, width, (unordered, yScale) => {
+/** Each series' name beside the end of its line, moved up as far as it takes to clear the next. */
+function endLabels(chart, marks, x) {
+  const ends = chart.seriesNames.map((name, series) => {
+    const own = marks.filter(({ row }) => chart.seriesOf(row) === series);
+    return { name, series, y: own.reduce((last, mark) => (mark.x > last.x ? mark : last)).y };
+  });
+  let below = Infinity;
+  return ends.sort((a, b) => b.y - a.y).map(({ name, series, y }, position) => {
+    below = Math.min(Math.max(y, 13 * (ends.length - position)), below - 13);
+    const text = svg("text", { x, y: below + 4, fill: "currentColor" }, shortened(String(name), chart.nameMargin));
+    return svg("g", ofSeries(series), text);
+  });
+}
+
+function drawLines(options, width) {
+  // Colours alone don't tell many lines apart.
+  const isCrowded = options.seriesNames.length > 4 && options.seriesNames.length <= 12;
+  const chart = { ...options, nameMargin: isCrowded ? Math.min(width / 4, marginFor(options.seriesNames)) : 0 };
+  const drawn = pointChart(chart, width, (unordered, yScale) => {
     const marks = unordered.toSorted((a, b) => a.x - b.x);
     return [
       chart.bounds && band(chart, marks, yScale),
@@ -63,4 +80,6 @@ function drawLines(chart, width) {
       ...(marks.length <= 30 ? dotPaths(marks, "points knots") : []),
     ];
   });
+  if (isCrowded) drawn.parts.push(...endLabels(chart, drawn.marks, width - chart.nameMargin - 8));
+  return drawn;
 }

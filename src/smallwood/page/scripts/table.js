@@ -24,7 +24,7 @@ function tableCell({ values, format, error, mark }, row) {
     "td",
     { class: format },
     mark?.[row] ? html("mark", { title: mark[row] }, text) : text,
-    margin && html("small", {}, ` ± ${margin}`),
+    error && html("small", {}, margin && ` ± ${margin}`),
   );
 }
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import yaml
 
-from smallwood.page import Block, Code, Column, Details, Lines, PlainTable, Row, Section, Table
-from smallwood.page.formats import count, percent
+from smallwood.page import Block, Code, Column, Details, Lines, Row, Section, Table
+from smallwood.page.formats import percent
 from smallwood.study.burden import AT_MOST, BEYOND
 from smallwood.study.config import MAIN, Study
 from smallwood.study.report.views import Tables, by_breakdown, by_indicator, domain_names, table_with_errors
@@ -95,21 +95,21 @@ def response_burden(study: Study, tables: Tables) -> Section | None:
         return None
     needs = tables["burden"]
     domains = tables["burden_domains"]
-    words = [
-        f"more than {count(row.largest_n)}"
-        if row.n_needed_is == BEYOND
-        else count(row.n_needed) + (" or fewer" if row.n_needed_is == AT_MOST else "")
-        for row in needs.itertuples()
-    ]
-    columns: list[Column | str] = ["target", "estimator", Column("n_needed", "Sample size needed")]
+    bounds = needs["n_needed_is"].map({BEYOND: "more than", AT_MOST: "at most"}).fillna("about")
+    needs = needs.assign(bound=bounds, n_needed=needs["n_needed"].fillna(needs["largest_n"]))
+    size = Column("n_needed", "Sample size", "count")
     beyond = Column("domains_beyond_curve", "Domains that miss at the largest size")
     domains = domains.assign(domain=domain_names(domains, study.breakdowns.get(study.burden_breakdown, [])))
     blocks: list[Block] = [
-        PlainTable("What each estimator needs", needs.assign(n_needed=words), [*columns, "domains", beyond]),
+        Table(
+            "What each estimator needs",
+            needs,
+            ["target", "estimator", Column("bound", "Needs"), size, "domains", beyond],
+        ),
         Table(
             "What each domain needs",
             domains,
-            ["domain", Column("cv", "Target CV", "percent"), *columns],
+            ["domain", "target", "estimator", Column("cv", "Target CV", "percent"), size],
             "Sizes are of the whole sample. None is given where the largest simulated size was too small.",
         ),
     ]
@@ -127,5 +127,5 @@ def designs(study: Study, tables: Tables) -> Section:
     settings = study.model_dump(mode="json", exclude_defaults=True, exclude={"output", "shard_size"})
     config = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
     return Section(
-        "Set-up", [PlainTable("Designs", tables["designs"], DESIGNS), Details("Config", [Code(config)])]
+        "Set-up", [Table("Designs", tables["designs"], DESIGNS), Details("Config", [Code(config)])]
     )

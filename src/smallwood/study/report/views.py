@@ -1,18 +1,23 @@
 """What the sections of the study's report share."""
 
-import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from smallwood.page import Block, Column, PlainTable, Switch
-from smallwood.page.formats import MISSING, number
+from smallwood.page import Block, Column, Switch, Table
 from smallwood.study.config import MAIN, Study
-from smallwood.study.performance import ROUNDING
+from smallwood.study.performance import THIRDS
 
 Tables = Mapping[str, pd.DataFrame]
 INDICATOR = "Indicator"
 BREAKDOWN = "Breakdown"
+MISS_RATES = {"truth_above": 0.025, "truth_below": 0.025}
+MISS_RATES |= dict.fromkeys(["coverage", "overall_coverage", "worst_coverage", *THIRDS], 0.05)
+"""How often a 95% interval should miss, for each measure of coverage."""
+POOR = 2
+"""Missing twice as often as stated misleads a reader, whatever the cause."""
 
 
 def main_scenario(table: pd.DataFrame, tables: Tables) -> pd.DataFrame:
@@ -41,22 +46,18 @@ def domain_names(rows: pd.DataFrame, variables: list[str]) -> pd.Series:
     return pd.Series([" / ".join(row) or "overall" for row in rows[variables].to_numpy()], rows.index, "str")
 
 
-def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], note: str = "") -> PlainTable:
-    """A table in which each measure that has a Monte Carlo error shows it."""
-    shown = {}
+def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], note: str = "") -> Table:
+    """A table in which each measure shows its Monte Carlo error, and is marked if it shows poor coverage."""
+    shown = []
     for column in columns:
         if f"{column.name}_mce" in rows:
-            scale, unit = (100, "%") if column.format == "percent" else (1, "")
-            pairs = scale * rows[[column.name, f"{column.name}_mce"]].to_numpy()
-            shown[column.name] = [_with_error(value, error, unit) for value, error in pairs]
-    return PlainTable(title, rows.assign(**shown), columns, note)
-
-
-def _with_error(value: float, error: float, unit: str) -> str:
-    """As many decimals as give the error two digits."""
-    if not math.isfinite(value):
-        return MISSING
-    if not error > ROUNDING * abs(value) or not math.isfinite(error):
-        return number(value) + unit
-    decimals = max(0, 1 - math.floor(math.log10(error)))
-    return f"{value:z,.{decimals}f}{unit} ± {error:,.{decimals}f}".replace(" ", "\N{NO-BREAK SPACE}")
+            column = replace(column, error=f"{column.name}_mce")
+        if column.name in MISS_RATES:
+            missed = 1 - rows[column.name] if "coverage" in column.name else rows[column.name]
+            is_poor = missed.round(9) > POOR * MISS_RATES[column.name]
+            column = replace(column, mark=f"{column.name}_mark")
+            rows = rows.assign(
+                **{column.mark: np.where(is_poor, "Misses over twice as often as it should", "")}
+            )
+        shown.append(column)
+    return Table(title, rows, shown, note)
