@@ -10,6 +10,7 @@ from smallwood.api import estimate_linked
 from smallwood.config import parse_config
 from smallwood.study.known import surveyed
 from smallwood.study.loading import load_study
+from smallwood.study.planning import plan_of
 from smallwood.study.reading import read_population
 from smallwood.study.scenarios import round_settings
 
@@ -26,8 +27,9 @@ def overall_totals(linked, settings, method):
 def simulate(study, estimators, samples):
     """Estimates and errors as shares of the true total, by adjustment, sample and estimator."""
     known = read_population(study)
-    plan, census = known.frame.plan(study, study.sampling), known.frame.stratified(study.sampling)
-    settings = round_settings(study, study.sampling)
+    plan = plan_of(known.frame, study)
+    census = plan.marked(known.frame.linked)
+    settings = round_settings(study, plan.round_strata)
     settings |= {"estimators": estimators, "bootstrap": {"replicates": 0}}
     runs = {}
     for sample in range(samples):

@@ -6,8 +6,7 @@ import pytest
 
 from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
-from smallwood.survey.planning.plan import Plan
-from smallwood.survey.planning.rounding import allocate
+from smallwood.survey.planning.plan import Plan, allocate
 from tests.study.helpers import firms
 
 ESTONIA = Path(__file__).parents[3] / "shared" / "populations" / "estonia-small-firms.parquet"
@@ -61,7 +60,7 @@ def test_units_are_selected_with_their_design_probabilities():
     units = firms(60)
     plan = plan_of(units, n=25, strata=["industry"], take_all={"size": 60})
     selected = np.bincount(np.concatenate([plan.draw(1, sample)[0] for sample in range(2000)]), minlength=60)
-    expected = 1 / plan.weights[plan.stratum]
+    expected = plan.probabilities
     assert (np.abs(selected / 2000 - expected) <= 4 * np.sqrt(expected * (1 - expected) / 2000)).all()
     assert (units["size"] >= 60).any() and (selected[units["size"] >= 60] == 2000).all()
 

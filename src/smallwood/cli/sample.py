@@ -23,14 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from smallwood.study.loading import load_study
-    from smallwood.study.reading import read_frame
+    from smallwood.study.reading import random_number_column, read_frame
     from smallwood.study.survey_sample import selection_numbers, survey_files, write_survey
     from smallwood.synthetic.round_files import refuse_to_overwrite
 
     files = survey_files(arguments.folder, arguments.format)
     refuse_to_overwrite(files.values())
     study = _for_this_survey(load_study(arguments.config, arguments.set), arguments)
-    frame, random_number = read_frame(study)
+    random_number = random_number_column(study)
+    frame = read_frame(study, [random_number] if random_number else [])
     facts = write_survey(frame, study, selection_numbers(frame, study, random_number), files).facts()
     how = f"the permanent random numbers in {random_number}" if random_number else f"seed {study.seed}"
     print(

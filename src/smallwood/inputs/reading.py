@@ -33,15 +33,28 @@ def read_inputs(
     progress: Progress = str,
 ) -> Inputs:
     """The round's tables. One that is given as a DataFrame is not read from its path."""
-    given = {"frame": frame, "survey": survey, **{f"registers.{k}": v for k, v in (registers or {}).items()}}
-    given = {key: table for key, table in given.items() if table is not None}
-    read = _read_all(config, [key for key in config.files() if key not in given], progress)
-    return _sorted_into_inputs({**given, **read})
+    return _read_others(config, list(config.files()), {"frame": frame, "survey": survey}, registers, progress)
 
 
-def read_frame_inputs(config: Config) -> Inputs:
+def read_frame_inputs(
+    config: Config, frame: pd.DataFrame | None = None, registers: Mapping[str, pd.DataFrame] | None = None
+) -> Inputs:
     """All tables but the survey, which does not exist before the sample is drawn."""
-    return _sorted_into_inputs(_read_all(config, [key for key in config.files() if key[:6] != "survey"], str))
+    keys = [key for key in config.files() if not key.startswith("survey")]
+    return _read_others(config, keys, {"frame": frame}, registers, str)
+
+
+def _read_others(
+    config: Config,
+    keys: list[str],
+    tables: Mapping[str, pd.DataFrame | None],
+    registers: Mapping[str, pd.DataFrame] | None,
+    progress: Progress,
+) -> Inputs:
+    given = {key: table for key, table in tables.items() if table is not None}
+    given |= {f"registers.{name}": table for name, table in (registers or {}).items()}
+    read = _read_all(config, [key for key in keys if key not in given], progress)
+    return _sorted_into_inputs({**given, **read})
 
 
 def _sorted_into_inputs(tables: Mapping[str, pd.DataFrame | Raw]) -> Inputs:

@@ -36,7 +36,7 @@ TYPES = {
     "breakdown": "smallwood.survey.domains.Breakdown",
     "domains": "smallwood.survey.domains.Domains",
     "linked": "smallwood.survey.linked.Linked",
-    "study_frame": "smallwood.study.frame.SamplingFrame",
+    "study_frame": "smallwood.survey.planning.frame.SamplingFrame",
     "study_population": "smallwood.study.known.Known",
 }
 """By stored name, which never changes. Opening a round builds these classes and nothing else."""

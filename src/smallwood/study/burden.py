@@ -32,7 +32,7 @@ def needed_sizes(sizes: Floats, rrmse: Floats, target: Floats) -> Floats:
 def domain_targets(labels: pd.DataFrame, study: Study) -> Floats:
     """The target CV of each row of `labels`, which has the variables of the burden's breakdown."""
     assert study.burden
-    domains = list(map(tuple, labels[study.breakdowns.get(study.burden_breakdown, [])].to_numpy()))
+    domains = list(map(tuple, labels[study.variables_of(study.burden_breakdown)].to_numpy()))
     own = {tuple(entry.domain): entry.cv for entry in study.burden.exceptions}
     for domain in own.keys() - set(domains):
         raise InputError(f"burden.exceptions: {list(domain)} is no domain of {study.burden_breakdown}.")
@@ -50,7 +50,7 @@ def burden(domains: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFr
     asked = asked.assign(cv=domain_targets(asked, study))
     # A CV needs a true value, and an estimate that is sometimes null meets no target.
     asked = asked[asked["truth"].abs() > 0].assign(rrmse=asked["rrmse"].where(asked["null_estimates"] == 0))
-    columns = ["target", "estimator", *study.breakdowns.get(study.burden_breakdown, []), "cv"]
+    columns = ["target", "estimator", *study.variables_of(study.burden_breakdown), "cv"]
     totals, parts = [], []
     for (target, estimator), own in asked.groupby(["target", "estimator"], sort=False):
         curves = own.pivot(index="cell", columns="n", values="rrmse")

@@ -4,7 +4,9 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from smallwood.config import Config
 from smallwood.config.base import FilePath, Names, Settings
+from smallwood.config.classifications import Classification
 from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, MAX_REPLICATES, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, Frame, Register
@@ -14,6 +16,8 @@ from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 from smallwood.synthetic import UNITS
 
 MAX_SAMPLES = 100_000
+SOURCE_SECTIONS = {"registers", "codes", "classifications"}
+"""The sections that name input files, besides the population."""
 MAIN = "main"
 """The name of `sampling` among the designs."""
 
@@ -54,6 +58,11 @@ class Population(Frame):
                 f"`{self.synthetic}` is no synthetic population.{suggestion(self.synthetic, UNITS)}"
             )
         return self
+
+    @property
+    def is_altered(self) -> bool:
+        """Whether the population has other units or columns than its file."""
+        return bool(self.positive or self.smallest_domain > 1 or self.size_classes)
 
 
 class StudyBootstrap(Settings):
@@ -105,6 +114,8 @@ class Study(Settings):
     """As in a round."""
     codes: dict[str, DerivedCode] = {}
     """As in a round."""
+    classifications: dict[str, Classification] = {}
+    """As in a round."""
     sampling: Sampling
     """How each sample is drawn."""
     other_designs: dict[str, Sampling] = {}
@@ -148,8 +159,14 @@ class Study(Settings):
 
     @property
     def designs(self) -> dict[str, Sampling]:
+        """All designs by name, the main one first."""
         return {MAIN: self.sampling, **self.other_designs}
 
     @property
     def burden_breakdown(self) -> str:
+        """The breakdown whose domains must meet the target CV."""
         return (self.burden and self.burden.breakdown) or next(iter(self.breakdowns), "overall")
+
+    def variables_of(self, breakdown: str) -> list[str]:
+        """The label columns of a breakdown in the results, such as `overall` or `by_nace:section`."""
+        return Config.model_construct(breakdowns=self.breakdowns).variables_of(breakdown)

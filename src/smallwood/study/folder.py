@@ -14,7 +14,7 @@ from smallwood.storage.atomic import discard_partials, remove
 from smallwood.storage.digests import json_digest
 from smallwood.storage.documents import read_document, write_document
 from smallwood.storage.names import file_name
-from smallwood.study.config import Study
+from smallwood.study.config import SOURCE_SECTIONS, Study
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, scenarios
 
 SETTINGS, SUMMARISED, REPORT, LOCK = "study.json", "summarised.json", "report.html", ".study.lock"
@@ -85,10 +85,10 @@ class StudyFolder:
 
     def shard_file(self, shard: Shard) -> str:
         study, scenario = self.study, shard.scenario
-        settings = round_settings(study, scenario.sampling)
+        settings = round_settings(study, scenario.sampling.strata)
         bootstrapped = [sample for sample in shard.samples if sample < scenario.bootstrapped_samples]
         bootstrap = [settings.pop("bootstrap"), bootstrapped_estimators(study), bootstrapped]
-        inputs = study.model_dump_json(include={"population", "registers", "codes", "seed"})
+        inputs = study.model_dump_json(include={"population", "seed", *SOURCE_SECTIONS})
         # As text, so that the order of targets and breakdowns counts: it numbers the cells.
         parts = [inputs, scenario.sampling.model_dump_json(), repr(settings), bootstrapped and bootstrap]
         return f"samples/{shard.name}.{self._key([*parts, shard.samples.stop])}.parquet"

@@ -10,10 +10,11 @@ from smallwood.errors import InputError
 from smallwood.indicators.definitions import Distribution, quotient
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.study.config import Study
-from smallwood.study.frame import SamplingFrame
+from smallwood.study.planning import plan_of
 from smallwood.study.scenarios import scenarios
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import NONRESPONDENT, RESPONDENT, Linked
+from smallwood.survey.planning.frame import SamplingFrame
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Known:
         designs = [
             {
                 "design": scenario.design,
-                **frame.plan(study, scenario.sampling).facts(),
+                **plan_of(frame, study, scenario.sampling).facts(),
                 "samples": scenario.samples,
                 "bootstrapped_samples": scenario.bootstrapped_samples,
             }

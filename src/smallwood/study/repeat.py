@@ -4,20 +4,22 @@ import numpy as np
 import pandas as pd
 
 from smallwood.api import estimate_linked
-from smallwood.config import Config, parse_config
+from smallwood.config import Config
 from smallwood.config.estimators import METHODS
 from smallwood.errors import InputError
 from smallwood.study.config import Study
 from smallwood.study.known import Known, surveyed
-from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, sample_seed
+from smallwood.study.planning import plan_of
+from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_config, sample_seed
 
 MEASURES = ["estimate", "rmse", "lower", "upper", "n_sample"]
 
 
 def estimate_samples(known: Known, study: Study, scenario: Scenario, samples: range) -> pd.DataFrame:
     """One row for each sample, estimator and cell (row of `known.truth`)."""
-    plan, census = known.frame.plan(study, scenario.sampling), known.frame.stratified(scenario.sampling)
-    config = parse_config(round_settings(study, scenario.sampling))
+    plan = plan_of(known.frame, study, scenario.sampling)
+    census = plan.marked(known.frame.linked)
+    config = round_config(study, plan.round_strata)
     keys = ["target", "indicator", "breakdown", *config.breakdown_variables()]
     tables = []
     for sample in samples:

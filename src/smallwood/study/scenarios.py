@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from smallwood.config import Config
 from smallwood.config.estimators import METHODS
 from smallwood.config.sampling import Sampling
 from smallwood.storage.digests import json_digest
@@ -39,22 +40,21 @@ def scenarios(study: Study) -> list[Scenario]:
     if study.curve:
         samples = study.curve.samples or study.samples
         for n in sorted(set(study.curve.sizes) - {study.sampling.n}):
-            found.append(
-                Scenario(MAIN, study.sampling.model_copy(update={"n": n}), samples, 0, on_curve=True)
-            )
+            found.append(Scenario(MAIN, study.sampling.of_size(n), samples, 0, on_curve=True))
     return found
 
 
-def round_settings(study: Study, sampling: Sampling) -> dict[str, Any]:
-    """The config, without input files, of a round on a sample drawn by `sampling`."""
+def round_settings(study: Study, strata: list[str]) -> dict[str, Any]:
+    """The config, without input files, of a round on a sample from these strata."""
     settings = study.model_dump(mode="json", include=ROUND_SECTIONS, exclude_defaults=True)
-    design = {**settings.pop("design", {}), "strata": sampling.round_strata}
-    return {
-        "round": study.study,
-        "design": design,
-        **settings,
-        "bootstrap": {"replicates": study.bootstrap.replicates},
-    }
+    design = {**settings.pop("design", {}), "strata": strata}
+    bootstrap = {"replicates": study.bootstrap.replicates}
+    return {"round": study.study, "design": design, **settings, "bootstrap": bootstrap}
+
+
+def round_config(study: Study, strata: list[str]) -> Config:
+    """That round, with the classifications that its breakdowns may name."""
+    return Config.model_validate({**round_settings(study, strata), "classifications": study.classifications})
 
 
 def bootstrapped_estimators(study: Study) -> list[str]:

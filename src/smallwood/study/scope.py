@@ -9,6 +9,7 @@ from smallwood.errors import InputError
 from smallwood.study.config import Study
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import Linked
+from smallwood.survey.planning.frame import numbers_of
 
 
 def in_scope(linked: Linked, study: Study) -> Linked:
@@ -35,17 +36,6 @@ def in_scope(linked: Linked, study: Study) -> Linked:
     if source.zero_floor:
         linked = replace(linked, answers=linked.answers.fillna(0).clip(lower=0))
     return linked
-
-
-def numbers_of(linked: Linked, name: str) -> pd.Series:
-    """A numeric column that is a target, or was linked as a covariate."""
-    try:
-        numbers = (linked.covariates if name in linked.covariates else linked.answers)[name].astype(float)
-    except ValueError:
-        raise InputError(f"The column {name} must hold numbers, but holds text.") from None
-    if numbers.isna().all():
-        raise InputError(f"The column {name} is empty.")
-    return numbers
 
 
 def _only(linked: Linked, kept: np.ndarray) -> Linked:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config.messages import suggestion
-from smallwood.config.sampling import TAKE_ALL
+from smallwood.config.sampling import STRATUM, TAKE_ALL
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
@@ -16,9 +16,10 @@ from smallwood.storage.parquet import read_table
 from smallwood.study.burden import BEYOND
 from smallwood.study.config import Study
 from smallwood.study.folder import SUMMARISED, folder_of, result_settings
-from smallwood.study.frame import SamplingFrame
+from smallwood.study.planning import plan_of
 from smallwood.study.reading import source_settings
 from smallwood.study.scenarios import round_settings
+from smallwood.survey.planning.frame import SamplingFrame
 from smallwood.survey.planning.plan import Plan
 from smallwood.synthetic.round_files import write_round
 
@@ -67,22 +68,23 @@ def selection_numbers(frame: SamplingFrame, study: Study, column: str | None) ->
 def survey_files(folder: Path, ending: str) -> dict[str, Path]:
     return {
         "config": folder / "round.yaml",
-        **{name: folder / f"{name}.{ending}" for name in ["survey", TAKE_ALL]},
+        **{name: folder / f"{name}.{ending}" for name in ["survey", TAKE_ALL, STRATUM]},
     }
 
 
 def write_survey(frame: SamplingFrame, study: Study, numbers: Floats, files: dict[str, Path]) -> Plan:
     """The survey has an empty column for each target. The config reads the frame where it is."""
-    plan, linked = frame.plan(study, study.sampling), frame.stratified(study.sampling)
+    plan = plan_of(frame, study)
+    linked = plan.marked(frame.linked)
     rows, ids = plan.select(numbers), study.population.id
-    survey = linked.ids.iloc[rows].assign(design_weight=plan.weights[plan.stratum[rows]])
+    survey = linked.ids.iloc[rows].assign(design_weight=1 / plan.probabilities[rows])
     tables = {files["survey"]: survey.assign(**dict.fromkeys(study.targets, np.nan))}
     sources = {**source_settings(study), "survey": {"path": files["survey"].name, "id": list(ids)}}
     sources["frame"]["path"] = os.path.relpath(sources["frame"]["path"], files["config"].parent.resolve())
-    if study.sampling.take_all:
-        tables[files[TAKE_ALL]] = pd.concat([linked.ids, linked.codes[TAKE_ALL]], axis=1)
-        sources.setdefault("registers", {})[TAKE_ALL] = {"path": files[TAKE_ALL].name, "id": list(ids)}
-    settings = {"round": study.study, **sources, **round_settings(study, study.sampling)}
+    for name in plan.added:
+        tables[files[name]] = pd.concat([linked.ids, linked.codes[name]], axis=1)
+        sources.setdefault("registers", {})[name] = {"path": files[name].name, "id": list(ids)}
+    settings = {"round": study.study, **sources, **round_settings(study, plan.round_strata)}
     # A study may do without the bootstrap, but a real round needs its errors.
     del settings["bootstrap"]
     write_round(files["config"], settings, tables)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from smallwood.study.config import Study
 from smallwood.study.known import Known, surveyed
+from smallwood.study.planning import plan_of
 from smallwood.study.scenarios import round_settings, sample_seed
 from smallwood.synthetic.round_files import split_round, write_round
 
@@ -15,8 +16,9 @@ REGISTER = "register"
 
 def write_trial(known: Known, study: Study, sample: int, files: dict[str, Path]) -> None:
     """The round reproduces the study's estimates for that sample. `files` are those of `trial_files`."""
-    census = known.frame.stratified(study.sampling)
-    survey = surveyed(census, *known.frame.plan(study, study.sampling).draw(study.seed, sample))
+    plan = plan_of(known.frame, study)
+    census = plan.marked(known.frame.linked)
+    survey = surveyed(census, *plan.draw(study.seed, sample))
     ids = list(census.ids.columns)
     # A column that is both a code and a number is written as the code, which keeps its spelling.
     covariates = census.covariates.drop(columns=census.codes.columns, errors="ignore")
@@ -33,7 +35,7 @@ def write_trial(known: Known, study: Study, sample: int, files: dict[str, Path])
     if REGISTER in sources:
         # The population's gaps are what they are, so a low link rate is no fault here.
         sources["registers"] = {REGISTER: {**sources.pop(REGISTER), "min_link_rate": 0}}
-    settings = {"round": study.study, **sources, **round_settings(study, study.sampling)}
+    settings = {"round": study.study, **sources, **round_settings(study, plan.round_strata)}
     settings["seed"] = sample_seed(study, sample)
     write_round(files["config"], settings, {files[name]: table for name, table in tables.items()})
 

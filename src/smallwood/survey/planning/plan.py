@@ -1,59 +1,86 @@
-"""A sampling design applied to a frame, and the samples that it gives."""
+"""A sampling design applied to a frame, and the textbook allocations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from smallwood.config.sampling import Sampling
+from smallwood.config.sampling import TAKE_ALL, BySize, Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.seeds import stream
-from smallwood.survey.planning.rounding import allocate, positions_within
+from smallwood.survey.linked import Linked
+from smallwood.survey.planning.pieces import first_rows
+from smallwood.survey.strata import joined
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Strata, from each of which a simple random sample is drawn."""
+
     stratum: Ints
     """Each frame unit's stratum. Units over a take-all threshold are in strata of their own."""
     sample_counts: Ints
     response: Floats
     """Each frame unit's probability of responding."""
+    names: np.ndarray
+    """Each stratum's name."""
+    columns: list[str]
+    """The frame's columns that no stratum cuts across."""
+    added: dict[str, np.ndarray]
+    """The columns that a round needs besides those to tell the strata apart, with each stratum's value."""
 
     @classmethod
     def of(
         cls, codes: pd.DataFrame, numbers: pd.DataFrame, sampling: Sampling, take_none: Bools | None = None
     ) -> "Plan":
-        """`codes` holds the columns of `sampling.strata`, and `numbers` its `numeric_columns`."""
+        """Allocate to the strata of the config. `codes` holds their columns, and `numbers` the numeric ones."""
         certain = over_threshold(numbers, sampling)
         keys = [*(codes[column].array for column in sampling.strata), certain]
         stratum = pd.Series(certain).groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
-        first = np.unique(stratum, return_index=True)[1]
+        first = first_rows(stratum)
+        labels = codes[sampling.strata].iloc[first].astype("str")
         most = np.bincount(stratum) * (1 if take_none is None else ~take_none[first])
         least = np.where(certain[first], most, np.minimum(sampling.minimum, most))
         shares: Floats | Ints = most
         if sampling.given:
-            shares = _given(codes[sampling.strata].iloc[first], most * ~certain[first], sampling)
+            shares = _given(labels, most * ~certain[first], sampling)
         elif sampling.size:
             shares = most * numbers[sampling.size].groupby(stratum).std().fillna(0).to_numpy()
         if sampling.n is None:
-            return cls(stratum, np.maximum(shares, least).astype(int), _response(numbers, sampling))
-        _check_size(sampling.n, int(least.sum()), int(most.sum()))
-        return cls(stratum, allocate(sampling.n, shares, least, most), _response(numbers, sampling))
+            counts = np.maximum(shares, least).astype(int)
+        else:
+            check_size(sampling.n, least.sum(), most.sum())
+            counts = allocate(sampling.n, shares, least, most)
+        names = joined(labels) + np.where(certain[first], " / take-all", "")
+        added = {TAKE_ALL: np.where(certain[first], "yes", "no")} if sampling.take_all else {}
+        return cls(stratum, counts, response_rates(numbers, sampling), names, sampling.strata, added)
 
     @property
     def frame_counts(self) -> Ints:
+        """Each stratum's number of units."""
         return np.bincount(self.stratum)
 
     @property
-    def weights(self) -> Floats:
-        """Each stratum's design weight, and NaN for a take-none stratum."""
-        return self.frame_counts / np.where(self.sample_counts > 0, self.sample_counts, np.nan)
+    def probabilities(self) -> Floats:
+        """Each frame unit's inclusion probability."""
+        return (self.sample_counts / self.frame_counts)[self.stratum]
+
+    @property
+    def round_strata(self) -> list[str]:
+        """The strata as a round must declare them."""
+        return [*self.columns, *self.added]
+
+    def marked(self, linked: Linked) -> Linked:
+        """The linked tables with all the columns of `round_strata`."""
+        for name in self.added.keys() & {*linked.codes, *linked.covariates}:
+            raise InputError(f"sampling: the plan adds a column `{name}`, but that name is in use.")
+        added = {name: pd.Categorical(values)[self.stratum] for name, values in self.added.items()}
+        return replace(linked, codes=linked.codes.assign(**added))
 
     def select(self, random_numbers: Floats) -> Ints:
         """The ascending rows of the units with the lowest random numbers in their stratum."""
-        order, counts = np.lexsort((random_numbers, self.stratum)), self.frame_counts
-        return np.sort(order[positions_within(counts) < np.repeat(self.sample_counts, counts)])
+        return lowest(random_numbers, self.stratum, self.sample_counts)
 
     def draw(self, seed: int, sample: int) -> tuple[Ints, Bools]:
         """The selected rows, and which respond. Plans share their random numbers, to compare fairly."""
@@ -62,37 +89,78 @@ class Plan:
         return rows, responds[rows]
 
     def facts(self) -> dict[str, float]:
-        whole = self.sample_counts == self.frame_counts
+        """The counts that describe the design."""
+        sampled = self.sample_counts > 0
         return {
             "units": len(self.stratum),
             "n": int(self.sample_counts.sum()),
             "strata": len(self.sample_counts),
             "strata_with_two": int((self.sample_counts == 2).sum()),
-            "take_all_units": int(self.sample_counts[whole].sum()),
-            "largest_weight": float(np.nanmax(self.weights)),
+            "take_all_units": int(self.sample_counts[self.sample_counts == self.frame_counts].sum()),
+            "largest_weight": float(
+                np.max(self.frame_counts[sampled] / self.sample_counts[sampled], initial=1)
+            ),
         }
 
 
+def lowest(values: Floats, group: Ints, counts: Ints) -> Ints:
+    """The ascending rows of the `counts` lowest values of each group."""
+    sizes = np.bincount(group, minlength=len(counts))
+    return np.sort(np.lexsort((values, group))[_positions_within(sizes) < np.repeat(counts, sizes)])
+
+
+def allocate(n: int, shares: Floats | Ints, least: Ints, most: Ints) -> Ints:
+    """n_h = round(c * share_h) held between its bounds, with c such that they sum to n.
+
+    This is Webster's apportionment: the k-th unit of a stratum has priority share / (k - 1/2). No
+    stratum's sample shrinks as n grows. Strata of share zero fill up last, in proportion to their size.
+    """
+    spare = n - int(least.sum())
+    room = np.minimum(most - least, spare)
+    stratum = np.repeat(np.arange(len(room)), room)
+    divisor = least[stratum] + _positions_within(room) + 0.5
+    order = np.lexsort((-most[stratum] / divisor, -shares[stratum] / divisor))
+    return least + np.bincount(stratum[order[:spare]], minlength=len(room))
+
+
 def over_threshold(numbers: pd.DataFrame, sampling: Sampling) -> Bools:
+    """The units that are at or above a take-all threshold."""
     certain = np.zeros(len(numbers), dtype=bool)
     for column, threshold in sampling.take_all.items():
         certain |= numbers[column].to_numpy() >= threshold
     return certain
 
 
-def _check_size(n: int, least: int, units: int) -> None:
-    if n > units:
-        raise InputError(f"A sample of {n:,} is larger than the {units:,} units that can be selected.")
-    if n < least:
-        raise InputError(
-            f"A sample of {n:,} is too small: the take-all units and the minimum of each stratum need "
-            f"{least:,}. Raise the sample size or the thresholds, or use fewer strata."
-        )
+def response_rates(numbers: pd.DataFrame, sampling: Sampling) -> Floats:
+    """Each unit's probability of responding."""
+    model = sampling.nonresponse
+    if model is None:
+        return _by_size(numbers, sampling.response)
+    size = numbers[model.size]
+    rank = ((size.rank() - 1) / max(size.count() - 1, 1)).fillna(0.5).to_numpy()
+    return model.smallest + (model.largest - model.smallest) * rank
+
+
+def unit_costs(numbers: pd.DataFrame, sampling: Sampling) -> Floats:
+    """What it costs to select each unit."""
+    return _by_size(numbers, sampling.cost)
+
+
+def _by_size(numbers: pd.DataFrame, rule: BySize | None) -> Floats:
+    if rule is None:
+        return np.ones(len(numbers))
+    limits, values = np.array(sorted(rule.classes.items())).T
+    return values[np.searchsorted(limits[1:], numbers[rule.size].fillna(-np.inf), side="right")]
+
+
+def _positions_within(counts: Ints) -> Ints:
+    """0, 1, ... within each of the groups laid end to end."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 def _given(labels: pd.DataFrame, available: Ints, sampling: Sampling) -> Ints:
     """The given sample size of each stratum that has units `available` for a random draw, else 0."""
-    strata = list(map(tuple, labels.astype("str").to_numpy()))
+    strata = list(map(tuple, labels.to_numpy()))
     given = {tuple(entry.stratum): entry.n for entry in sampling.given}
     sampled = {stratum: count for stratum, count in zip(strata, available, strict=True) if count}
     listed = pd.Series([tuple(entry.stratum) for entry in sampling.given])
@@ -111,15 +179,15 @@ def _given(labels: pd.DataFrame, available: Ints, sampling: Sampling) -> Ints:
     ]
     if messages:
         raise InputError("\n".join(messages))
-    return np.array(
-        [given[stratum] if count else 0 for stratum, count in zip(strata, available, strict=True)]
-    )
+    return np.array([given.get(stratum, 0) for stratum in strata]) * (available > 0)
 
 
-def _response(numbers: pd.DataFrame, sampling: Sampling) -> Floats:
-    model = sampling.nonresponse
-    if model is None:
-        return np.ones(len(numbers))
-    size = numbers[model.size]
-    rank = ((size.rank() - 1) / max(size.count() - 1, 1)).fillna(0.5).to_numpy()
-    return model.smallest + (model.largest - model.smallest) * rank
+def check_size(n: float, least: float, units: float) -> None:
+    """Refuse a sample size that the strata cannot give."""
+    if n > units:
+        raise InputError(f"A sample of {n:,} is larger than the {units:,.0f} units that can be selected.")
+    if n < least:
+        raise InputError(
+            f"A sample of {n:,} is too small: the take-all units and the minimum of each stratum need "
+            f"{least:,.0f}. Raise the sample size or the thresholds, or use fewer strata."
+        )

@@ -1,0 +1,172 @@
+"""The units that a sample is drawn from, and the plans that a config gives for them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.config import Config
+from smallwood.config.sampling import STRATUM, Sampling
+from smallwood.config.targets import Target
+from smallwood.errors import InputError
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains, group_codes, group_labels, nests_in
+from smallwood.survey.linked import Linked
+from smallwood.survey.planning.error_model import ErrorModel, learn
+from smallwood.survey.planning.optimal import Planner, Stratification
+from smallwood.survey.planning.pieces import Expected, first_rows
+from smallwood.survey.planning.plan import Plan, over_threshold, response_rates, unit_costs
+from smallwood.survey.size import filled, numeric_columns
+from smallwood.survey.strata import Strata, joined
+
+Earlier = Mapping[str, TargetData]
+"""An earlier round's data, by target."""
+
+
+def numbers_of(linked: Linked, name: str) -> pd.Series:
+    """A numeric column that is a target, or was linked as a covariate."""
+    try:
+        numbers = (linked.covariates if name in linked.covariates else linked.answers)[name].astype(float)
+    except ValueError:
+        raise InputError(f"The column {name} must hold numbers, but holds text.") from None
+    if numbers.isna().all():
+        raise InputError(f"The column {name} is empty.")
+    return numbers
+
+
+@dataclass(frozen=True)
+class SamplingFrame:
+    """The linked frame of a round, with the further columns that its sampling reads."""
+
+    linked: Linked
+    numbers: pd.DataFrame
+    """The numeric columns that the designs use, in the order of the linked units."""
+
+    @classmethod
+    def of(cls, linked: Linked, targets: Mapping[str, Target], columns: list[str]) -> "SamplingFrame":
+        """Set apart the numeric `columns`, and keep only the covariates of the `targets`."""
+        used = {name for target in targets.values() for name in [*target.covariates, target.size]}
+        numbers = {name: numbers_of(linked, name) for name in columns}
+        covariates = linked.covariates.drop(columns=[name for name in linked.covariates if name not in used])
+        return cls(
+            replace(linked, covariates=covariates), pd.DataFrame(numbers, linked.ids.index, copy=False)
+        )
+
+    def plan(self, config: Config, sampling: Sampling, earlier: Earlier | None = None) -> Plan:
+        """The strata and their sample sizes. `config` gives the targets, breakdowns and take-none strata."""
+        if sampling.allocation != "optimal":
+            return Plan.of(self.linked.codes, self.numbers, sampling, self.take_none(config))
+        planner = self.planner(config, sampling, earlier)
+        return self.plan_from(planner, planner.best(sampling.n or sampling.budget), config)
+
+    def take_none(self, config: Config) -> Bools:
+        """The units of the strata that are deliberately left unsampled."""
+        if not config.design.take_none:
+            return np.zeros(len(self.numbers), dtype=bool)
+        columns = list(dict.fromkeys(name for entry in config.design.take_none for name in entry))
+        strata = Strata.of(self.linked, config.design.model_copy(update={"strata": columns}))
+        return strata.take_none[strata.code]
+
+    def planner(self, config: Config, sampling: Sampling, earlier: Earlier | None = None) -> Planner:
+        """What `allocation: optimal` works on. It leaves out take-none strata, and reads no target."""
+        codes = self.linked.codes
+        kept = ~self.take_none(config)
+        rows = slice(None) if kept.all() else kept
+        targets = {}
+        models = {}
+        for name, target in config.targets.items():
+            columns = config.model_domain(name)
+            domain = group_codes(codes, columns)
+            names = joined(group_labels(codes, columns, domain))
+            models[name] = self._error_model(name, sampling, earlier, domain, names, columns)
+            size = self._size(target.size or sampling.size, config, name, domain)
+            mean, variance = models[name].moments(size, domain, names)
+            targets[name] = Expected(mean[rows], variance[rows], models[name].effect_sd)
+        units = {
+            "size": self._size(sampling.size, config, name, domain),
+            "stratum": group_codes(codes, sampling.strata),
+            "certain": over_threshold(self.numbers, sampling),
+            "cost": unit_costs(self.numbers, sampling),
+            "response": response_rates(self.numbers, sampling),
+        }
+        domains = Domains.of(codes[rows], config.breakdowns)
+        return Planner.of(sampling, targets, models, domains, pd.DataFrame(units, copy=False)[rows])
+
+    def plan_from(self, planner: Planner, chosen: Stratification, config: Config) -> Plan:
+        """The plan for all frame units, whose strata are named by their domains and their band."""
+        codes = self.linked.codes
+        sampling = planner.sampling
+        take_none = self.take_none(config)
+        first = planner.pieces.first[first_rows(chosen.stratum)]
+        labels = [codes[sampling.strata].iloc[np.flatnonzero(~take_none)[first]].astype("str")]
+        for place in chosen.breakdowns:
+            breakdown = planner.domains.breakdowns[place]
+            labels.append(breakdown.labels.iloc[breakdown.code[first]])
+        table = pd.DataFrame({name: column.to_numpy() for each in labels for name, column in each.items()})
+        band = pd.Series(chosen.band).groupby(chosen.group).rank().astype(int)
+        table[STRATUM] = "band " + band.astype("str")
+
+        stratum = np.empty(len(codes), dtype=np.int64)
+        stratum[~take_none] = chosen.stratum[planner.pieces.of_unit]
+        unsampled = group_codes(codes[take_none], sampling.strata)
+        stratum[take_none] = len(table) + unsampled
+        others = group_labels(codes[take_none], sampling.strata, unsampled).assign(**{STRATUM: "take-none"})
+        names = np.concatenate([joined(table), joined(others)])
+        # The round joins a stratum that lacks respondents to one that differs in the last column only.
+        outer = [
+            name for name in table.columns[:-1] if nests_in(stratum, codes[name].array.codes.astype(np.int64))
+        ]
+        return Plan(
+            stratum=stratum,
+            sample_counts=np.concatenate([chosen.counts, np.zeros(len(others), dtype=int)]),
+            response=response_rates(self.numbers, sampling),
+            names=names,
+            columns=outer,
+            added={STRATUM: names},
+        )
+
+    def _size(self, column: str | None, config: Config, target: str, domain: Ints) -> Floats:
+        """A zero or a gap says nothing of a unit's size, so the other covariates and its domain do."""
+        assert column
+        size = (self.numbers[column] if column in self.numbers else numbers_of(self.linked, column)).abs()
+        if not size.any():
+            raise InputError(f"The size measure {column} is zero for every unit.")
+        names = [name for name in config.targets[target].covariates if name != column]
+        others = numeric_columns(self.linked.covariates[names])
+        return filled(size.where(size > 0).to_numpy(), others, domain)
+
+    def _error_model(
+        self,
+        target: str,
+        sampling: Sampling,
+        earlier: Earlier | None,
+        domain: Ints,
+        names: np.ndarray,
+        columns: list[str],
+    ) -> ErrorModel:
+        if pair := sampling.proxies_of(target):
+            size = self.numbers[pair.earlier].to_numpy()
+            return learn(size, self.numbers[pair.later].to_numpy(), domain, names, "sampling.proxies")
+        if earlier and target in earlier:
+            return _learned_from(earlier[target], columns)
+        if sampling.cv or sampling.overall_cv:
+            if not sampling.spread:
+                raise InputError(
+                    f"sampling: a frame alone does not say how far {target} strays from its prediction, and a "
+                    "target CV depends on that. Give `earlier_round`, `proxies` or `spread`."
+                )
+        return ErrorModel.assumed(sampling.spread)
+
+
+def _learned_from(data: TargetData, columns: list[str]) -> ErrorModel:
+    population = data.population
+    y = np.full(len(population), np.nan)
+    y[data.sample.rows] = data.sample.y
+    names = joined(population.domain_labels)
+    model = learn(population.size, y, population.domain, names, f"sampling.earlier_round, {data.name}")
+    if list(population.domain_labels) == columns:
+        return model
+    # Codes of another classification may look the same.
+    return replace(model, slopes=pd.Series(), spread_factors=pd.Series())

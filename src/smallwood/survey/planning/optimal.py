@@ -1,0 +1,226 @@
+"""`allocation: optimal`: choose the strata, the take-all units and the allocation together.
+
+First each piece of the frame gets the inclusion probability that it would best have. Then the pieces of a
+domain are joined into bands of like probability, and the sample is allocated again, to those strata.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from smallwood.config.messages import suggestion
+from smallwood.config.sampling import Sampling
+from smallwood.errors import InputError
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.survey.domains import OVERALL, Domains
+from smallwood.survey.planning.error_model import ErrorModel
+from smallwood.survey.planning.pieces import Expected, Pieces, crossed, first_rows
+from smallwood.survey.planning.plan import check_size
+from smallwood.survey.planning.solver import Aim, Allocation
+from smallwood.survey.strata import joined
+
+OVERALL_MARGIN = float(os.environ.get("MARGIN", 1.1))
+"""By default an overall total's CV may be this many times what it is under Neyman's allocation."""
+NEYMAN_CLASSES = [0.5, 0.8, 0.95, 0.99]
+"""The quantiles of size that cut Neyman's size classes, where `strata` names none."""
+NEARLY_ALL = 0.85
+"""Units with a higher probability form the top band. The allocation mostly takes it whole."""
+PER_BAND = int(os.environ.get("PB", 5))
+"""The respondents that a band should have, so that its variance can still be estimated if some fail."""
+MOST_BANDS = 8
+"""More bands than about six gain next to nothing (Cochran 1977, section 5A.8)."""
+WITHIN_BAND = 0.25
+"""The CV of the sizes within a band, as it is assumed before the bands are cut."""
+DOMAIN_BONUS = 0.1
+"""Strata follow the first breakdown unless that costs over a tenth, as it assures each domain a sample."""
+ROUGH = {"tolerance": 3e-3, "iterations": 60}
+"""Enough for the probabilities that only decide the bands."""
+
+
+@dataclass(frozen=True)
+class Stratification:
+    """Strata with their sample sizes."""
+
+    stratum: Ints
+    """Each piece's stratum."""
+    group: Ints
+    """Each stratum's group, which is a set of domains that no stratum cuts across."""
+    band: Ints
+    """Each stratum's place in its group, which rises with the inclusion probability."""
+    counts: Ints
+    variances: Floats
+    """Each figure's anticipated squared CV."""
+    score: float
+    """What was minimised, on logs."""
+    breakdowns: tuple[int, ...] = ()
+    """Those that define the groups, by their place among the domains' breakdowns."""
+
+
+@dataclass(frozen=True)
+class Planner:
+    """A frame with what is expected of its targets, from which plans of any size follow."""
+
+    sampling: Sampling
+    models: Mapping[str, ErrorModel]
+    """By target."""
+    domains: Domains
+    pieces: Pieces
+    given: Ints
+    """Each piece's stratum by `sampling.strata`."""
+    certain: Bools
+    """Whether a piece is over a take-all threshold."""
+    reference: Ints
+    """Each piece's stratum under Neyman's allocation."""
+    reference_sd: Floats
+    """The standard deviation of size in each of those strata."""
+
+    @classmethod
+    def of(
+        cls,
+        sampling: Sampling,
+        targets: Mapping[str, Expected],
+        models: Mapping[str, ErrorModel],
+        domains: Domains,
+        units: pd.DataFrame,
+    ) -> "Planner":
+        """`units` has each unit's `size`, `stratum`, `certain`, `cost` and `response`."""
+        size = units["size"].to_numpy()
+        given = units["stratum"].to_numpy()
+        certain = units["certain"].to_numpy()
+        classes = [given]
+        if not sampling.strata:
+            classes = [breakdown.code for breakdown in domains.breakdowns[:2]]
+            classes.append(np.searchsorted(np.quantile(size, NEYMAN_CLASSES), size))
+        reference = crossed(*classes, certain)
+        cost = np.ones(len(size)) if sampling.n else units["cost"].to_numpy()
+        pieces = Pieces.of(targets, domains, [reference], cost, units["response"].to_numpy())
+        sd = units["size"].groupby(reference).std().fillna(0).to_numpy()
+        first = pieces.first
+        return cls(sampling, models, domains, pieces, given[first], certain[first], reference[first], sd)
+
+    def best(self, budget: float | None) -> Stratification:
+        """The plan for this budget or, with none, the cheapest that meets the target CVs."""
+        if self.sampling.n:
+            check_size(self.sampling.n, 0, self.pieces.units.sum())
+        aim = self._aim(budget)
+        ideal = self._allocation(np.arange(len(self.given)), minimum=1e-6, unexplained=WITHIN_BAND**2)
+        probability = ideal.solve(aim, **ROUGH) / ideal.units  # type: ignore[arg-type]
+        best = self._banded((), probability, aim) or self._banded((), 0 * probability, aim)
+        if best is None:
+            least = self._allocation(crossed(self.given, self.certain))
+            raise InputError(
+                f"A sample of {budget:,.0f} is too small: the take-all units and the minimum of each stratum "
+                f"need {least.cost @ least.least:,.0f}. Raise it or the thresholds, or use fewer strata."
+            )
+        for place in range(1, len(self.domains.breakdowns)):
+            finer = self._banded((*best.breakdowns, place), probability, aim)
+            if finer and finer.score < best.score + DOMAIN_BONUS * (place == 1):
+                best = finer
+        return best
+
+    def neyman(self, budget: float) -> tuple[Floats, Floats]:
+        """Each piece's inclusion probability and each figure's squared CV under Neyman's allocation.
+
+        Where the budget does not cover the minimum of each of its strata, that is left out.
+        """
+        allocation = self._reference
+        if allocation.cost @ allocation.least > budget:
+            allocation = self._allocation(self.reference, minimum=1e-6)
+        # A stratum of equal sizes would get nothing, even from a budget that covers all the others.
+        sd = self.reference_sd + 1e-3 * (self.reference_sd.mean() or 1)
+        shares = allocation.units * sd / np.sqrt(allocation.cost * allocation.anticipation.response)
+        fraction = allocation.scaled(shares, budget) / allocation.units
+        return fraction[self.reference], allocation.anticipation.variances(fraction)
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """The `target`, `breakdown` and `domain` of each figure, in the order of the variances."""
+        names = np.concatenate([joined(breakdown.labels) for breakdown in self.domains.breakdowns])
+        cells = pd.DataFrame({"breakdown": self.domains.labels["breakdown"], "domain": names})
+        return pd.DataFrame({"target": list(self.models)}).merge(cells, how="cross")
+
+    @cached_property
+    def _reference(self) -> Allocation:
+        return self._allocation(self.reference)
+
+    def _allocation(
+        self, stratum: Ints, minimum: float | None = None, unexplained: float = 0.0
+    ) -> Allocation:
+        units = np.bincount(stratum, self.pieces.units).astype(int)
+        certain = np.bincount(stratum, self.certain) > 0
+        least = np.where(certain, units, np.minimum(minimum or self.sampling.minimum, units))
+        anticipation = self.pieces.anticipation(stratum, self.sampling.estimator, unexplained)
+        return Allocation(anticipation, units, least, np.bincount(stratum, self.pieces.cost) / units)
+
+    def _banded(self, breakdowns: tuple[int, ...], probability: Floats, aim: Aim) -> Stratification | None:
+        """The plan with bands within the domains of these breakdowns, unless their minimum costs too much."""
+        group = crossed(self.given, *(self.pieces.domains[place] for place in breakdowns))
+        respondents = max(PER_BAND, self.sampling.minimum)
+        band = _bands(group, probability, probability * self.pieces.response / respondents)
+        band[self.certain] = MOST_BANDS + 1
+        stratum = crossed(group, band)
+        allocation = self._allocation(stratum)
+        if aim.budget is not None and allocation.cost @ allocation.least > aim.budget:
+            return None
+        counts = allocation.rounded(allocation.solve(aim), aim)
+        variances = allocation.anticipation.variances(counts / allocation.units)
+        score = np.log(allocation.cost @ counts)
+        if aim.budget is not None:
+            score = aim.error(variances)[0] + np.log(max(np.max(variances / aim.limits), 1))
+        first = first_rows(stratum)
+        return Stratification(stratum, group[first], band[first], counts, variances, score, breakdowns)
+
+    def _aim(self, budget: float | None) -> Aim:
+        figures = self.figures
+        overall = (figures["breakdown"] == OVERALL).to_numpy()
+        table = figures.groupby(["target", "breakdown"], sort=False).ngroup().to_numpy()
+        limits = np.full(len(figures), np.inf) if budget else self._target_cvs() ** 2
+        if self.sampling.overall_cv:
+            limits[overall] = self.sampling.overall_cv**2
+        elif budget and not overall.all():
+            limits[overall] = OVERALL_MARGIN**2 * self.neyman(budget)[1][overall] + 1e-12
+        census = self._reference.anticipation.variances(np.ones(len(self.reference_sd)))
+        for row in figures.assign(cv=np.sqrt(census))[census > limits].nlargest(1, "cv").itertuples():
+            raise InputError(
+                f"With the expected response, even a census misses the target CV of {np.sum(census > limits):,} "
+                f"figures. For {row.target} in {row.domain} of {row.breakdown} it gives {row.cv:.3f}."
+            )
+        return Aim(limits, table if overall.all() else np.where(overall, -1, table), budget)
+
+    def _target_cvs(self) -> Floats:
+        figures = self.figures
+        # The levels of a classification are breakdowns of their own, named as in `by_nace:division`.
+        names = figures.assign(family=figures["breakdown"].str.split(":").str[0])
+        cvs = np.full(len(figures), np.inf)
+        for entry in self.sampling.cv:
+            wanted = {
+                "target": entry.target,
+                "breakdown" if ":" in (entry.breakdown or "") else "family": entry.breakdown,
+                "domain": entry.domain and " / ".join(entry.domain),
+            }
+            chosen = names
+            for column, value in wanted.items():
+                if value and value not in set(chosen[column]):
+                    raise InputError(
+                        f"sampling.cv: there is no `{value}`.{suggestion(value, chosen[column])}"
+                    )
+                chosen = chosen[chosen[column] == value] if value else chosen
+            cvs[chosen.index] = entry.cv
+        return cvs
+
+
+def _bands(group: Ints, probability: Floats, worth: Floats) -> Ints:
+    """Cut each group, in the order of `probability`, into bands whose `worth` is equal and at least 1."""
+    top = probability > NEARLY_ALL
+    worth = np.where(top, 0, worth)
+    order = np.lexsort((probability.round(12), group))
+    totals = np.bincount(group, worth)
+    before = np.empty(len(group))
+    before[order] = np.cumsum(worth[order]) - worth[order] / 2
+    position = (before - (np.cumsum(totals) - totals)[group]) / np.maximum(totals, 1e-300)[group]
+    bands = np.clip(totals.astype(int), 1, MOST_BANDS)[group]
+    return np.where(top, MOST_BANDS, np.clip(position * bands, 0, bands - 1)).astype(int)
