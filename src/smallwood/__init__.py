@@ -6,8 +6,9 @@ from smallwood.errors import InputError
 
 if TYPE_CHECKING:
     from smallwood.api import estimate
+    from smallwood.study.in_memory import plan
 
-__all__ = ["InputError", "estimate"]
+__all__ = ["InputError", "estimate", "plan"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> Any:
         from smallwood.api import estimate
 
         return estimate
+    if name == "plan":
+        from smallwood.study.in_memory import plan
+
+        return plan
     raise AttributeError(f"module 'smallwood' has no attribute {name!r}")

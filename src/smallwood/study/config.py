@@ -169,4 +169,4 @@ class Study(Settings):
 
     def variables_of(self, breakdown: str) -> list[str]:
         """The label columns of a breakdown in the results, such as `overall` or `by_nace:section`."""
-        return Config.model_construct(breakdowns=self.breakdowns).variables_of(breakdown)
+        return Config.model_construct(targets={}, breakdowns=self.breakdowns).variables_of(breakdown)

@@ -57,7 +57,7 @@ def input_files(study: Study) -> list[str]:
 
 def _as_a_round(study: Study, needs_paths: bool) -> Iterator[str]:
     sources = {name: getattr(study, name) for name in SOURCE_SECTIONS}
-    ids = dict.fromkeys(["frame", "survey"], {"id": study.population.id})
+    ids = {key: {"id": study.population.id} for key in ["frame", "survey"]}
     config = Config.model_validate({**round_settings(study, study.sampling.strata), **sources, **ids})
     for problem in inconsistencies(config):
         yield f"study:{problem.removeprefix('round:')}" if problem.startswith("round:") else problem

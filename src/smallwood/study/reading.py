@@ -44,7 +44,7 @@ def read_frame(
     table: pd.DataFrame | None = None,
     registers: Mapping[str, pd.DataFrame] | None = None,
 ) -> SamplingFrame:
-    """The frame to sample from, with the `further` numeric columns. A given table is not read from its path."""
+    """The frame to sample from, with the `further` numeric columns. A given table is not read again."""
     sampling = study.sampling
     numbers = [*sampling.numeric_columns, *further]
     if sampling.allocation != "optimal" and not study.population.is_altered:

@@ -68,7 +68,7 @@ class Slopes:
     of_effect: Floats
 
     def weighted(self, weights: Floats) -> tuple[Floats, Floats]:
-        """a and b, such that the weighted sum of squared CVs falls by a / f^2 + b with a stratum's fraction f."""
+        """a and b, such that the weighted sum of squared CVs has the slope -(a / f^2 + b) in a fraction f."""
         model = self.anticipation
         curved = (weights * self.of_learning) @ model.noise
         if model.effect is None:

@@ -31,7 +31,8 @@ LEAST_MEAN = 0.05
 class ErrorModel:
     """With t a domain's median size and s = size / t, a unit's target has
 
-        mean = t b_d (s + intercept),    sd = t b_d c_d spread ((s + offset) / (1 + offset))^power (1 + intercept)
+        mean = t b_d (s + intercept)
+        sd = t b_d (1 + intercept) c_d spread ((s + offset) / (1 + offset))^power
 
     and all units of a domain are off by a common factor, whose standard deviation is `effect_sd`.
     """
@@ -91,7 +92,7 @@ def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str)
     y = np.abs(y)
 
     shape = np.array([USUAL_POWER, np.log(USUAL_OFFSET)])
-    slopes = np.ones(len(names))
+    slopes: Floats = np.ones(len(names))
     mean = relative
     sd = _growth(relative, USUAL_POWER, USUAL_OFFSET)
     sd = sd * np.sqrt(np.mean(((y - mean) / sd) ** 2))

@@ -151,12 +151,11 @@ class SamplingFrame:
             return learn(size, self.numbers[pair.later].to_numpy(), domain, names, "sampling.proxies")
         if earlier and target in earlier:
             return _learned_from(earlier[target], columns)
-        if sampling.cv or sampling.overall_cv:
-            if not sampling.spread:
-                raise InputError(
-                    f"sampling: a frame alone does not say how far {target} strays from its prediction, and a "
-                    "target CV depends on that. Give `earlier_round`, `proxies` or `spread`."
-                )
+        if (sampling.cv or sampling.overall_cv) and not sampling.spread:
+            raise InputError(
+                "sampling: a frame alone does not say how far a target strays from its prediction, and a "
+                "target CV depends on that. Give `earlier_round`, `proxies` or `spread`."
+            )
         return ErrorModel.assumed(sampling.spread)
 
 

@@ -29,7 +29,7 @@ NEYMAN_CLASSES = [0.5, 0.8, 0.95, 0.99]
 """The quantiles of size that cut Neyman's size classes, where `strata` names none."""
 NEARLY_ALL = 0.85
 """Units with a higher probability form the top band. The allocation mostly takes it whole."""
-PER_BAND = int(os.environ.get("PB", 5))
+PER_BAND = 5
 """The respondents that a band should have, so that its variance can still be estimated if some fail."""
 MOST_BANDS = 8
 """More bands than about six gain next to nothing (Cochran 1977, section 5A.8)."""
@@ -168,7 +168,7 @@ class Planner:
             return None
         counts = allocation.rounded(allocation.solve(aim), aim)
         variances = allocation.anticipation.variances(counts / allocation.units)
-        score = np.log(allocation.cost @ counts)
+        score = float(np.log(allocation.cost @ counts))
         if aim.budget is not None:
             score = aim.error(variances)[0] + np.log(max(np.max(variances / aim.limits), 1))
         first = first_rows(stratum)
@@ -186,8 +186,8 @@ class Planner:
         census = self._reference.anticipation.variances(np.ones(len(self.reference_sd)))
         for row in figures.assign(cv=np.sqrt(census))[census > limits].nlargest(1, "cv").itertuples():
             raise InputError(
-                f"With the expected response, even a census misses the target CV of {np.sum(census > limits):,} "
-                f"figures. For {row.target} in {row.domain} of {row.breakdown} it gives {row.cv:.3f}."
+                f"With the expected response, even a census misses {np.sum(census > limits):,} target CVs. "
+                f"For {row.target} in {row.domain} of {row.breakdown} it gives {row.cv:.3f}."
             )
         return Aim(limits, table if overall.all() else np.where(overall, -1, table), budget)
 

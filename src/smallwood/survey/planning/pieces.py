@@ -76,18 +76,22 @@ class Pieces:
         codes = [breakdown.code for breakdown in domains.breakdowns]
         piece = crossed(*codes, *kept_apart, _steps(np.sqrt(risk)), _steps(cost), _steps(response))
         first = first_rows(piece)
+
+        def summed(values: Floats) -> Floats:
+            return np.bincount(piece, values).astype(float)
+
         return cls(
             of_unit=piece,
             first=first,
             units=np.bincount(piece).astype(float),
-            cost=np.bincount(piece, cost),
-            response=np.bincount(piece, response),
+            cost=summed(cost),
+            response=summed(response),
             domains=[code[first] for code in codes],
             targets=[
-                Expected(np.bincount(piece, each.mean), np.bincount(piece, each.variance), each.effect_sd)
+                Expected(summed(each.mean), summed(each.variance), each.effect_sd)
                 for each in targets.values()
             ],
-            squares=[np.bincount(piece, each.mean**2) for each in targets.values()],
+            squares=[summed(each.mean**2) for each in targets.values()],
         )
 
     def anticipation(self, stratum: Ints, estimator: str, unexplained: float = 0.0) -> Anticipation:

@@ -34,7 +34,7 @@ class Plan:
     def of(
         cls, codes: pd.DataFrame, numbers: pd.DataFrame, sampling: Sampling, take_none: Bools | None = None
     ) -> "Plan":
-        """Allocate to the strata of the config. `codes` holds their columns, and `numbers` the numeric ones."""
+        """Allocate to the strata of the config. `codes` has their columns, and `numbers` the numeric ones."""
         certain = over_threshold(numbers, sampling)
         keys = [*(codes[column].array for column in sampling.strata), certain]
         stratum = pd.Series(certain).groupby(keys, sort=False, dropna=False).ngroup().to_numpy()

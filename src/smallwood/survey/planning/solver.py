@@ -64,7 +64,7 @@ class Allocation:
         steps = np.ones(len(limits))
         breach = np.zeros(len(limits))
         price = 0.0
-        sizes = self.scaled(self.units.astype(float), aim.budget or self.cost @ self.units / 2)
+        sizes = self.scaled(self.units.astype(float), aim.budget or float(self.cost @ self.units) / 2)
         for iteration in range(iterations):
             variances, slopes = self.anticipation.gains(sizes / self.units)
             earlier = breach
