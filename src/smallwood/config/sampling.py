@@ -118,7 +118,7 @@ class Sampling(Settings):
     @model_validator(mode="after")
     def _allocation_is_complete(self) -> Self:
         if (self.allocation in ("neyman", "optimal")) != (self.size is not None):
-            raise ValueError("`size` goes together with `allocation: neyman` or `allocation: optimal`")
+            raise ValueError("`allocation: neyman` or `optimal` and `size` go together")
         if (self.allocation == "given") != bool(self.given):
             raise ValueError("`allocation: given` and `given` go together")
         if self.response and self.nonresponse:

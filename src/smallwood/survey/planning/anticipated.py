@@ -1,6 +1,5 @@
 """The errors that a design is anticipated to give, as a function of each stratum's sampling fraction."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy import sparse
 
 from smallwood.numerics.arrays import Floats
 
-DESIGN_SHARE = float(os.environ.get("ALPHA", 0.2))
+DESIGN_SHARE = 0.2
 """The share of a figure's design variance that is kept whatever the model promises. It makes the plan
 sample units of every size, without which nothing could show that the model fails for the small ones."""
 

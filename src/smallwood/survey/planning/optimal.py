@@ -4,7 +4,6 @@ First each piece of the frame gets the inclusion probability that it would best 
 domain are joined into bands of like probability, and the sample is allocated again, to those strata.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +22,7 @@ from smallwood.survey.planning.plan import check_size
 from smallwood.survey.planning.solver import Aim, Allocation
 from smallwood.survey.strata import joined
 
-OVERALL_MARGIN = float(os.environ.get("MARGIN", 1.1))
+OVERALL_MARGIN = 1.1
 """By default an overall total's CV may be this many times what it is under Neyman's allocation."""
 NEYMAN_CLASSES = [0.5, 0.8, 0.95, 0.99]
 """The quantiles of size that cut Neyman's size classes, where `strata` names none."""
