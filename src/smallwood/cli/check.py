@@ -43,10 +43,12 @@ def show_progress(step: str) -> None:
 def _examine(config: "Config") -> tuple["Linked | None", list[Finding]]:
     """Each stage goes as far as the faults of the earlier ones allow."""
     from smallwood.inputs import read_inputs
+    from smallwood.inputs.boundaries import read_boundaries
     from smallwood.inputs.tables import Raw
     from smallwood.stages.link import attempt_link
     from smallwood.stages.validate import examine, option_faults
 
+    read_boundaries(config)
     inputs = read_inputs(config, progress=show_progress)
     for table in inputs.by_key().values():
         if isinstance(table, Raw) and table.read_as:

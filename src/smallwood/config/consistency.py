@@ -24,7 +24,7 @@ def inconsistencies(config: Config) -> list[str]:
     if too_many := list(_too_many(config)):
         return too_many
     checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators, _publish]
-    checks.append(_classifications)
+    checks += [_classifications, _maps]
     return [problem for check in checks for problem in check(config)]
 
 
@@ -93,6 +93,12 @@ def _classifications(config: Config) -> Iterator[str]:
     for name in config.breakdowns:
         if config.classifications and ":" in name:
             yield f"breakdowns.{name}: a colon stands before a level. Choose a name without one."
+
+
+def _maps(config: Config) -> Iterator[str]:
+    for name in config.maps:
+        if name not in (variables := config.breakdown_variables()):
+            yield f"maps.{name}: no breakdown uses this variable.{suggestion(name, variables)}"
 
 
 def _breakdowns(config: Config) -> Iterator[str]:

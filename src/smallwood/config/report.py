@@ -1,8 +1,8 @@
-"""The methodologist's report."""
+"""The methodologist's report, and maps."""
 
 from pydantic import Field
 
-from smallwood.config.base import Settings
+from smallwood.config.base import FilePath, Settings
 
 
 class Report(Settings):
@@ -10,3 +10,12 @@ class Report(Settings):
     """The report's title. Default: the round's name."""
     influential_units: int = Field(20, ge=1, le=1000)
     """How many units each list of the most influential ones names."""
+
+
+class MapFile(Settings):
+    """A GeoJSON file with a feature for each area."""
+
+    path: FilePath
+    """The file, relative to the config file."""
+    property: str | None = None
+    """The features' property that holds the variable's codes, or `id`. Default: named as the variable."""

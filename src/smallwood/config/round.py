@@ -9,7 +9,7 @@ from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, Estimator
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
 from smallwood.config.period import Period, checked_period
 from smallwood.config.publish import Publish
-from smallwood.config.report import Report
+from smallwood.config.report import MapFile, Report
 from smallwood.config.series import Series
 from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 
@@ -46,6 +46,8 @@ class Config(Settings):
     """The estimators to run. `final` is the one that is published."""
     bootstrap: Bootstrap = Bootstrap()
     """How the errors of model-based estimators are measured."""
+    maps: dict[str, MapFile] = {}
+    """Boundaries, by breakdown variable. The report and the public page then map its figures."""
     report: Report = Report()
     """The methodologist's report."""
     publish: Publish = Publish()
@@ -115,9 +117,13 @@ class Config(Settings):
         classifications = {f"classifications.{name}": it for name, it in self.classifications.items()}
         return {**self.sources(), **crosswalks, **mappings, **classifications}
 
+    def all_files(self) -> dict[str, File | MapFile]:
+        """The `files`, and those that are no input to the estimates."""
+        return {**self.files(), **{f"maps.{name}": file for name, file in self.maps.items()}}
+
     def input_files(self) -> dict[str, str]:
         """The path of each input file, by its config key."""
-        return {key: file.path for key, file in self.files().items() if file.path}
+        return {key: file.path for key, file in self.all_files().items() if file.path}
 
     def blocks(self) -> list[list[str]]:
         """The targets, grouped so that those tied by an identity or a ratio are estimated together."""

@@ -104,7 +104,7 @@ def inputs_of(config: Config) -> dict[str, Path]:
 def with_paths(config: Config, paths: Mapping[str, object], output: str = "results") -> Config:
     """A copy of the config whose input files, given by config key, lie at `paths`."""
     moved = config.model_copy(deep=True, update={"output": output})
-    for key, file in moved.files().items():
+    for key, file in moved.all_files().items():
         # The copy's own sections are set in place, as a key such as `registers.vat.2018` can't be split.
         object.__setattr__(file, "path", str(paths[key]))
     return moved
