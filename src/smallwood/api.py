@@ -1,15 +1,21 @@
 """A round in memory."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from smallwood.config import Config, parse_config
 from smallwood.config.estimators import METHODS
+from smallwood.editing.queries import find_queries
+from smallwood.editing.query_file import describe
+from smallwood.errors import QueryWarning
 from smallwood.inputs import read_inputs
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.combine import combine, gather
+from smallwood.stages.edit import with_queries
 from smallwood.stages.fit import block_of, fit
 from smallwood.stages.link import link
 from smallwood.stages.results import Results
@@ -24,11 +30,23 @@ def estimate(
     survey: pd.DataFrame,
     config: Mapping[str, Any],
     registers: Mapping[str, pd.DataFrame] | None = None,
+    treatments: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Run a round on tables and return what `estimates.parquet` would hold. No file is written."""
+    """Run a round on tables and return what `estimates.parquet` would hold. No file is written.
+
+    Open queries raise a `QueryWarning`, and the figures that they concern have the flag `queried`.
+    """
     settings = parse_config(config)
     inputs = validate(read_inputs(settings, frame, survey, registers), settings)
-    return estimate_linked(link(inputs, settings), settings).combined.estimates
+    return reviewed(estimate_linked(link(inputs, settings, treatments), settings)).combined.estimates
+
+
+def reviewed(results: Results, last_answers: pd.DataFrame | None = None) -> Results:
+    """The results with their open queries, of which the caller's caller is warned."""
+    queries = find_queries(results.linked, results.config, last_answers)
+    if len(queries):
+        warnings.warn(QueryWarning(describe(queries), queries.drop(columns="unit")), stacklevel=3)
+    return replace(results, combined=with_queries(results.combined, results.linked, queries, results.config))
 
 
 def estimate_linked(linked: Linked, config: Config) -> Results:

@@ -18,4 +18,5 @@ FLAGS = {
     "undefined": "The indicator is not defined here, as for a ratio whose denominator is zero.",
     "unsupported": "This estimator does not estimate this indicator.",
     "disagrees_with_direct": "This estimator's totals differ from the direct ones beyond sampling error.",
+    "queried": "The domain holds a unit with an open query, so the figure may be far off.",
 }

@@ -94,13 +94,11 @@ def test_a_setting_for_a_misspelt_column_is_an_error():
     assert "Did you mean `previous`?" in refusal(from_tables, *tables(), frame={"missing": {"previos": [-9]}})
 
 
-def test_thousandfold_errors():
+def test_a_whole_column_in_thousands():
     frame, survey, tax = tables()
     assert not found(from_tables(frame, survey, tax), "unit_error")
     in_thousands = survey.assign(turnover=survey["turnover"] / 1000)
     assert "in thousands" in found(from_tables(frame, in_thousands, tax), "unit_error")[0].message
-    survey.loc[[0, 7], "turnover"] *= [1000, 0.001]
-    assert found(from_tables(frame, survey, tax), "unit_error")[0].rows == (1, 8)
 
 
 @pytest.mark.parametrize("seed", range(5))

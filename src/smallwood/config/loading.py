@@ -35,7 +35,7 @@ def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) ->
     config, problems = _checked(settings, {"folder": Path(path).absolute().parent})
     if config and not problems:
         problems = [
-            f"{key}.path: this key is required." for key, file in config.files().items() if not file.path
+            f"{key}.path: this key is required." for key, file in config.all_files().items() if not file.path
         ]
     _stop_on(problems, path)
     assert config

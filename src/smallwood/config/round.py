@@ -5,6 +5,7 @@ from pydantic import Field, field_validator
 from smallwood.config.base import FilePath, Names, Settings
 from smallwood.config.classifications import Classification
 from smallwood.config.design import Design
+from smallwood.config.editing import Editing, Treatments
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
 from smallwood.config.period import Period, checked_period
@@ -34,6 +35,10 @@ class Config(Settings):
     classifications: dict[str, Classification] = {}
     """Codes with their labels and parents, by name. A breakdown by one is estimated at each of its levels.
     One level, such as `nace:division`, serves wherever a frame column does."""
+    treatments: Treatments | None = None
+    """Decisions on single units: answers to queries, deaths, mergers, new codes and unique outliers."""
+    editing: Editing = Editing()
+    """Which implausible values become queries."""
     design: Design = Design()
     """How the sample was drawn, and how it is weighted."""
     targets: dict[str, Target] = Field(min_length=1)
@@ -118,8 +123,9 @@ class Config(Settings):
         return {**self.sources(), **crosswalks, **mappings, **classifications}
 
     def all_files(self) -> dict[str, File | MapFile]:
-        """The `files`, and those that are no input to the estimates."""
-        return {**self.files(), **{f"maps.{name}": file for name, file in self.maps.items()}}
+        """The `files`, and those that later stages read."""
+        treatments = {"treatments": self.treatments} if self.treatments else {}
+        return {**self.files(), **treatments, **{f"maps.{name}": file for name, file in self.maps.items()}}
 
     def input_files(self) -> dict[str, str]:
         """The path of each input file, by its config key."""

@@ -7,14 +7,15 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.findings import Finding
-from smallwood.inputs.tables import Table
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.threads import for_each_column
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import Linked
 
-MIN_PAIRS, MAX_PAIRS, MIN_CORRELATION = 10, 10_000, 0.5
-THOUSANDFOLD = (300, 3000)
+MIN_PAIRS = 8
+MAX_PAIRS = 10_000
+CLOSE_CORRELATION = 0.8
+ABOUT_A_THOUSAND = (700, 1400)
 MAX_Z = 4.5
 """Chance exceeds it once in 150,000 comparisons."""
 MIN_EFFECTIVE_SAMPLE = 30
@@ -22,31 +23,26 @@ QUANTILES = np.linspace(0, 1, 33)[1:-1]
 COMPARED_CATEGORIES = 10
 
 
-def unit_errors(linked: Linked, survey: Table, config: Config) -> Iterator[Finding]:
-    """Answers about a thousand times off the usual ratio to the covariate that follows the target best."""
+def unit_mismatches(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
+    """Targets that are typically a thousand times off a covariate that they follow closely."""
     numeric = linked.covariates.select_dtypes(float).iloc[linked.selected["unit"]].reset_index(drop=True)
     numeric = numeric.where(numeric > 0)
     for name, target in config.targets.items():
         y = linked.answers[name].where(linked.answers[name] > 0)
         candidates = numeric[[column for column in numeric if column in [*target.covariates, target.size]]]
         fit = {column: rank_correlation(x, y) for column, x in candidates.items()}
-        if not fit or max(fit.values()) < MIN_CORRELATION:
+        if not fit or max(fit.values()) < CLOSE_CORRELATION:
             continue
         best = max(fit, key=fit.__getitem__)
-        ratio = y / numeric[best]
-        usual = ratio.median()
-        off = (ratio / usual).between(*THOUSANDFOLD) | (usual / ratio).between(*THOUSANDFOLD)
-        fault = f"are about a thousand times off the usual ratio to `{best}`"
-        remedy = "Check whether they were reported in thousands, or in units where thousands were asked."
-        yield from survey.about(off, Finding("warning", "unit_error", fault, column=name, remedy=remedy))
-        if fit[best] > 0.8 and 700 < max(usual, 1 / usual) < 1400:
+        usual = (y / numeric[best]).median()
+        if ABOUT_A_THOUSAND[0] < max(usual, 1 / usual) < ABOUT_A_THOUSAND[1]:
             message = f"It is typically {usual:.3g} times `{best}`: one of them may be in thousands."
             remedy = "The estimates are in the survey's unit."
-            yield Finding("warning", "unit_error", message, survey.name, name, remedy=remedy)
+            yield Finding("warning", "unit_error", message, source, name, remedy=remedy)
 
 
-def rank_correlation(x: pd.Series, y: pd.Series) -> float:
-    """Zero where there are too few pairs, or one side is constant."""
+def rank_correlation(x: pd.Series | Floats, y: pd.Series | Floats) -> float:
+    """Spearman's, or zero where there are too few pairs, or one side is constant."""
     pairs = pd.DataFrame({"x": x, "y": y}).dropna()
     pairs = pairs.iloc[:: len(pairs) // MAX_PAIRS + 1]
     if len(pairs) < MIN_PAIRS or (pairs.nunique() < 2).any():

@@ -8,6 +8,7 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.config.messages import listing
 from smallwood.config.needs import Needs
+from smallwood.editing.apply import treated
 from smallwood.findings import Finding, stop_on_errors
 from smallwood.inputs.answers import selection
 from smallwood.inputs.codes import code_differences
@@ -15,7 +16,7 @@ from smallwood.inputs.keys import id_order
 from smallwood.inputs.limits import exceeded_limits
 from smallwood.inputs.link_rates import link_rate_findings, link_rates, unlinked_rows
 from smallwood.inputs.linkage import examples, repeated, units_of
-from smallwood.inputs.plausibility import sample_imbalance, unit_errors
+from smallwood.inputs.plausibility import sample_imbalance, unit_mismatches
 from smallwood.inputs.tables import Table, Validated
 from smallwood.inputs.units import UnitColumns
 from smallwood.numerics.arrays import Ints
@@ -23,14 +24,17 @@ from smallwood.stages.validate import with_registers
 from smallwood.survey.linked import Linked
 
 
-def link(validated: Validated, config: Config) -> Linked:
-    """Raises one error that lists all the faults found. Without a survey, no unit is selected."""
-    linked = attempt_link(validated, config)
+def link(validated: Validated, config: Config, treatments: pd.DataFrame | None = None) -> Linked:
+    """Raises one error that lists all the faults found. Without a survey, no unit is selected.
+
+    `treatments` takes the place of the config's treatments file.
+    """
+    linked = attempt_link(validated, config, treatments)
     stop_on_errors(linked.findings)
     return linked
 
 
-def attempt_link(validated: Validated, config: Config) -> Linked:
+def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame | None = None) -> Linked:
     """Linkage that goes on past an error, which stays in the findings."""
     config = with_registers(config, validated.tables)
     frame = validated.tables["frame"]
@@ -67,7 +71,15 @@ def attempt_link(validated: Validated, config: Config) -> Linked:
         tables,
         findings,
     )
-    return _with_survey(linked, validated, columns, config) if "survey" in validated.tables else linked
+    if "survey" not in validated.tables:
+        return linked
+    linked = _with_survey(linked, validated, columns, config)
+    if any(finding.level == "error" for finding in linked.findings):
+        return linked
+    linked.findings.extend(sample_imbalance(linked, validated.tables["survey"].name, config))
+    linked = treated(linked, columns.codes, config, treatments)
+    linked.findings.extend(unit_mismatches(linked, validated.tables["survey"].name, config))
+    return linked
 
 
 def _size_for_link_rates(covariates: pd.DataFrame, validated: Validated, needs: Needs) -> pd.Series | None:
@@ -85,12 +97,7 @@ def _with_survey(linked: Linked, validated: Validated, columns: UnitColumns, con
     selected, answers = selection(survey, unit, config)
     differences, reported = code_differences(survey, unit, columns.codes, config)
     tables = {**linked.tables, "code_differences": differences}
-    linked = replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
-    if not any(finding.level == "error" for finding in findings):
-        linked.findings.extend(
-            [*unit_errors(linked, survey, config), *sample_imbalance(linked, survey.name, config)]
-        )
-    return linked
+    return replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
 
 
 def _selection_faults(survey: Table, unit: Ints) -> list[Finding]:
