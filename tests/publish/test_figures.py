@@ -78,7 +78,7 @@ def test_quantiles_are_rounded_and_need_units_on_both_sides():
     assert hidden(table, "quantile_0.95") == {"a", "b", "d"}
     median = table.query("indicator == 'quantile_0.5' and row == 'b'").iloc[0]
     assert median["estimate"] == 1480
-    assert median["rmse"] / median["cv"] == pytest.approx(1480)
+    assert median["rmse"] == np.ceil(1480 * 0.0123)
 
 
 def test_a_share_that_places_every_respondent_is_hidden_with_a_complement():

@@ -9,12 +9,13 @@ import pandas as pd
 import pytest
 from pysdmx.io import read_sdmx
 
-from smallwood.publish.files import FILES, write_publication
+from smallwood.publish.files import data_files, quality_report, write_publication
 from smallwood.publish.prepare import prepare
 from smallwood.storage import artefact
 from tests.publish.attack import attack
 from tests.publish.rounds import TWO_WAY, random_units, results_of, units_of
 
+FILES = ["estimates.csv", "estimates.xlsx", "estimates.sdmx.csv", "structure.xml", "quality.html"]
 RULES = {"p": 13.579, "margin": 6.789, "dominance": [{"n": 2, "k": 91.234}], "enterprise_group": "owner"}
 AWKWARD = [
     "=1+1",
@@ -158,7 +159,9 @@ def test_labels_stay_text(tmp_path):
     labels = pd.read_csv(tmp_path / "estimates.csv", dtype="str", keep_default_na=False)[f"'{variable}"]
     assert set(labels) == {"", *(f"'{label}" for label in AWKWARD[:5]), *AWKWARD[5:]}
     (dataset,) = read_sdmx(tmp_path / "estimates.sdmx.csv").data
-    assert set(dataset.data["DOMAIN__2_2"]) == {"_T", *AWKWARD}
+    (codes,) = [it for it in read_sdmx(tmp_path / "structure.xml").get_codelists() if "2_PLUS_2" in it.id]
+    names = {codes[code].name for code in dataset.data["DOMAIN_2_PLUS_2"]}
+    assert names == {"Total", *(" ".join(label.split()) for label in AWKWARD)}
 
 
 def test_variables_may_be_named_like_our_columns(tmp_path):
@@ -188,4 +191,4 @@ def test_a_stored_publication_and_record_serve_like_fresh_ones(tmp_path, breakdo
     artefact.save(record, tmp_path / "record")
     artefact.save(prepare(results, [artefact.load(tmp_path / "record")])[0], tmp_path / "publication")
     fresh, stored = prepare(results, [record])[0], artefact.load(tmp_path / "publication")
-    assert all(make(stored) == make(fresh) for make in FILES.values())
+    assert all(make(stored) == make(fresh) for make in [data_files, quality_report])

@@ -1,7 +1,6 @@
 """What the figures beside a total, or a total known from elsewhere, would give away."""
 
 import numpy as np
-import pytest
 
 from smallwood.publish.prepare import prepare
 from smallwood.survey.linked import INACTIVE
@@ -26,7 +25,7 @@ def test_the_errors_do_not_tell_a_lone_respondents_answer():
     other = with_errors_of_predicted_part(400, [200, 200, 200])
     assert table.loc["one"].equals(other.loc["one"])
     assert table.loc[("one", "total"), ["estimate", "rmse", "cv"]].tolist() == [1000, 50, 0.05]
-    assert table.loc[("many", "total"), "rmse"] == pytest.approx(0.04 * sum(SAFE))
+    assert table.loc[("many", "total"), "rmse"] == np.ceil(0.04 * sum(SAFE))
 
 
 def test_coarse_errors_are_never_smaller_and_are_graded_anew():
@@ -36,7 +35,7 @@ def test_coarse_errors_are_never_smaller_and_are_graded_anew():
     table = table.query("indicator == 'total' and breakdown == 'by_row'")
     assert table["cv"].tolist() == [0.13, 0.61, 0]
     assert table["grade"].tolist() == ["B", "C", "A"]
-    assert table["lower"].tolist() == pytest.approx([340 * 0.74, 0, 340])
+    assert table["lower"].tolist() == [np.floor(340 * 0.74), 0, 340]
 
 
 def supplied(units):

@@ -143,6 +143,13 @@ def _publish(config: Config) -> Iterator[str]:
     for name in config.publish.titles:
         if name not in titled:
             yield f"publish.titles: `{name}` is no target, breakdown or variable.{suggestion(name, titled)}"
+    for target, indicator in config.publish.rounding_units():
+        if target not in config.targets:
+            yield f"publish.rounding: `{target}` is not a target.{suggestion(target, config.targets)}"
+            continue
+        known = [it.name for it in config.targets[target].indicators if it.kind != "quantile"]
+        if indicator not in (known := [*known, "change", "change_year"]):
+            yield f"publish.rounding.{target}: `{indicator}` can't be rounded.{suggestion(indicator, known)}"
     for name in config.publish.units:
         if name not in config.targets:
             yield f"publish.units: `{name}` is not a target.{suggestion(name, config.targets)}"

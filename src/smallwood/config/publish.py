@@ -1,10 +1,21 @@
 """What leaves the office, and how it is protected."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from smallwood.config.base import Settings
+
+Unit = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+ComponentId = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+CodeId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_@$-]+$")]
+
+
+def title_among(titles: Mapping[str, str], name: str) -> str:
+    """A name's title. That of a level such as `nace:division` follows from its classification's."""
+    whole, _, part = name.partition(":")
+    return titles.get(name) or (f"{titles[whole]}: {part}" if whole in titles else name)
 
 
 class Dominance(Settings):
@@ -59,7 +70,7 @@ class Reliability(Settings):
 
 
 class Sdmx(Settings):
-    """The dataflow that the SDMX file belongs to."""
+    """The dataflow that the SDMX file belongs to, and how the figures map to its structure."""
 
     agency: str = Field("SMALLWOOD", pattern=r"^[A-Za-z][A-Za-z0-9_-]*(\.[A-Za-z][A-Za-z0-9_-]*)*$")
     """The id of the agency that maintains the dataflow."""
@@ -68,7 +79,29 @@ class Sdmx(Settings):
     version: str = Field("1.0", pattern=r"^[0-9]+\.[0-9]+(\.[0-9]+)?$")
     """The dataflow's version."""
     time_period: str | None = None
-    """The reference period, such as 2018-Q1. Default: the round's name, with 2018q1 written as 2018-Q1."""
+    """The reference period, if the round's `period` is not set. It may also be a week or a day."""
+    ref_area: CodeId = "_X"
+    """The code of the country, such as `EE`. The default stands for "not specified"."""
+    names: dict[str, ComponentId | None] = {}
+    """The SDMX id of a column, such as `{nace: ACTIVITY}`. With null, the column is left out."""
+    constants: dict[ComponentId, str] = {}
+    """Further columns with one value each, such as `{SEASONAL_ADJUST: N}`. `UNIT_MULT` scales the figures."""
+    codes: dict[str, dict[str, CodeId | None]] = {}
+    """For a column, the SDMX id of a code, such as `{target: {turnover: TOVT}}`. `_T` is the total.
+    With null, the code's rows are left out."""
+    skip_unlisted: bool = False
+    """Leave out the domains whose codes the given `structure` lacks. By default they are an error."""
+
+    @model_validator(mode="after")
+    def _sound_mapping(self) -> Self:
+        ids = [*filter(None, self.names.values()), *self.constants]
+        if twice := [id_ for id_ in ids if ids.count(id_) > 1]:
+            raise ValueError(f"`names` and `constants` give two columns the id {twice[0]}")
+        if self.constants.get("UNIT_MULT", "0") not in map(str, range(-12, 16)):
+            raise ValueError("the constant UNIT_MULT is a power of ten, such as 3 for thousands")
+        if fixed := sorted({"TIME_PERIOD", "OBS_VALUE"} & {*self.names, *ids}):
+            raise ValueError(f"{fixed[0]} cannot be mapped")
+        return self
 
 
 class Publish(Settings):
@@ -82,6 +115,9 @@ class Publish(Settings):
     """The unit of measure of each target, such as `{turnover: EUR}`."""
     titles: dict[str, str] = {}
     """What readers call a target, a breakdown or a breakdown variable, such as `{nace: Industry}`."""
+    rounding: dict[str, Unit | dict[str, Unit]] = {}
+    """The unit to round a target's totals to, such as `{turnover: 1000}`, or a unit for each indicator.
+    Default: each figure keeps the digits that its error supports."""
     notes: list[str] = []
     """Further notes for readers, shown in the workbook and the quality report."""
     reliability: Reliability = Reliability()
@@ -90,6 +126,14 @@ class Publish(Settings):
     """Disclosure control, on by default."""
     sdmx: Sdmx = Sdmx()
     """The identifiers in the SDMX file."""
+
+    def rounding_units(self) -> dict[tuple[str, str], float]:
+        """By target and indicator."""
+        return {
+            (target, indicator): unit
+            for target, units in self.rounding.items()
+            for indicator, unit in (units if isinstance(units, dict) else {"total": units}).items()
+        }
 
     def code_columns(self) -> list[str]:
         """The columns that publication needs among the linked codes."""

@@ -88,25 +88,10 @@ def withheld(figures: Figures, measure: Measure) -> Bools:
     )
 
 
-def in_reading_order(figures: Figures, domains: Domains, breakdowns: Mapping[str, list[str]]) -> pd.DataFrame:
-    """One table. The order of the cells follows the units' ids, so it must not show in public."""
-    order, start = [], 0
-    for breakdown in domains.breakdowns:
-        columns = list(breakdown.labels)
-        order.append(start + breakdown.labels.sort_values(columns, key=_natural).index.to_numpy())
-        start += len(breakdown)
-    cell = np.concatenate(order)
-    names = domains.labels["breakdown"].to_numpy()[cell]
+def stacked(figures: Figures) -> pd.DataFrame:
+    """One table, with the columns `target`, `indicator` and `cell`."""
     tables = [
-        table.iloc[cell].assign(target=target, indicator=indicator.name, breakdown=names, cell=cell)
+        table.assign(target=target, indicator=indicator.name, cell=np.arange(len(table)))
         for (target, indicator), table in figures.items()
     ]
-    return pd.concat(tables, ignore_index=True)[
-        ["target", "indicator", "breakdown", "cell", *NUMBERS, "grade", "status"]
-    ]
-
-
-def _natural(labels: pd.Series) -> pd.Series:
-    """Size classes sort as 1-9, 10-49; codes such as 47.11 and 47.2 keep their order as text."""
-    padded = labels.str.replace(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), regex=True)
-    return padded + " " + labels
+    return pd.concat(tables, ignore_index=True)

@@ -16,6 +16,7 @@ from smallwood.publish.disclosure.control import Control
 from smallwood.publish.disclosure.measures import SHARES, Measure
 from smallwood.publish.disclosure.rules import SAFE
 from smallwood.publish.figures import Figures
+from smallwood.publish.publication import NO_PERIOD, period_of, publication_of
 from smallwood.publish.quality import quality_sections
 from smallwood.publish.release import NUMBERS, Microdata, Publication, Record
 from smallwood.stages.results import Results
@@ -50,11 +51,12 @@ def prepare(results: Results, released: Sequence[Record] = ()) -> tuple[Publicat
     tables = _blanked(figures.cautioned(tables, mostly_take_none(results, microdata, domains)), cells)
     disclosed = {measure: figures.disclosed(tables, measure) for measure in control.cells}
     findings = control.audit(disclosed) if rules.enabled else [_UNPROTECTED]
+    findings += [] if period_of(config) else [NO_PERIOD]
 
     labels = domains.labels[config.breakdown_variables()]
     kept = record.cells_table(cells, tables, domains.labels["breakdown"])
     confidential = Record(record.summary(kept), kept, labels, microdata, findings)
-    publication = _publication(figures.in_reading_order(tables, domains, config.breakdowns), labels, config)
+    publication = publication_of(figures.stacked(tables), domains, results.linked, config)
     quality = quality_sections(publication, results, record.revisions(confidential, released))
     return replace(publication, quality=quality), confidential
 
@@ -122,21 +124,3 @@ def _blanked(tables: Figures, cells: dict[Measure, pd.DataFrame]) -> Figures:
         hidden = [cells[measure]["reason"] != SAFE for measure in measures if measure in cells]
         blanked[target, indicator] = figures.blanked(table, np.any(hidden, axis=0))
     return blanked
-
-
-def _publication(table: pd.DataFrame, labels: pd.DataFrame, config: Config) -> Publication:
-    settings = config.publish
-    return Publication(
-        round=config.round,
-        title=settings.title or f"Estimates for {config.round}",
-        source=settings.organisation,
-        figures=table,
-        labels=labels,
-        breakdowns=config.breakdowns,
-        indicators={name: target.indicators for name, target in config.targets.items()},
-        units=settings.units,
-        reliability=settings.reliability,
-        sdmx=settings.sdmx,
-        notes=settings.notes,
-        quality=[],
-    )

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from smallwood.config.indicators import Indicator
-from smallwood.config.publish import Reliability, Sdmx
+from smallwood.config.publish import Reliability, Sdmx, title_among
 from smallwood.errors import InputError
 from smallwood.findings import Finding
+from smallwood.survey.classifications import COLUMNS
 
 if TYPE_CHECKING:
     from smallwood.page import Section
@@ -41,6 +42,22 @@ class Publication:
     notes: list[str]
     quality: list["Section"]
     """The quality report."""
+    period: str | None = None
+    """As SDMX spells it. Figures of several periods have the columns `period` and `round` instead."""
+    titles: dict[str, str] = field(default_factory=dict)
+    code_lists: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
+    """The classifications' codes and labels."""
+    sdmx_structure: str | None = None
+    """The SDMX-ML text of a structure that the office was given."""
+
+    @property
+    def has_period(self) -> bool:
+        """SDMX needs one."""
+        return self.period is not None or "period" in self.figures
+
+    def title_of(self, name: str) -> str:
+        """What readers call a target or a breakdown variable."""
+        return title_among(self.titles, name)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """What the workbook and the quality report both tell their readers."""
 
+from typing import NamedTuple
+
 from smallwood.config.indicators import Indicator
 from smallwood.publish.release import Publication
 
@@ -12,6 +14,8 @@ _NAMES = {
     "share_below": "Share of units below {threshold:,.15g}",
     "gini": "Gini coefficient",
     "ratio": "Ratio to {denominator}",
+    "change": "Change on the period before",
+    "change_year": "Change on the year before",
 }
 
 METHOD = (
@@ -23,15 +27,41 @@ ERRORS = (
     " coefficient of variation (CV) is the RMSE as a share of the estimate. Lower and upper are the limits of"
     " a 95% interval. To protect respondents, the errors of some small domains are rounded up."
 )
+ROUNDING = "Figures are rounded, so parts may not add up to their total exactly."
 NO_ERRORS = "No error measures were computed for this release, so its estimates carry no interval or grade."
 
 
+class Measure(NamedTuple):
+    """An indicator of a target, as readers see it."""
+
+    name: str
+    unit: str = ""
+    """Empty where it isn't known, or the indicator is a pure number."""
+    is_fraction: bool = False
+
+
 def indicator_name(indicator: Indicator) -> str:
+    """Such as "Quantile at 0.5"."""
     return _NAMES[indicator.kind].format(**indicator.model_dump())
 
 
-def unit_of(publication: Publication, target: str, indicator: Indicator) -> str:
-    """Empty where it isn't known, or the indicator is a pure number."""
+def measures(publication: Publication) -> dict[tuple[str, str], Measure]:
+    """By target and indicator, in the order of the figures."""
+    known = {
+        (target, it.name): Measure(
+            indicator_name(it), _unit(publication, target, it), it.threshold is not None
+        )
+        for target, indicators in publication.indicators.items()
+        for it in indicators
+    }
+    pairs = publication.figures[["target", "indicator"]].drop_duplicates().itertuples(index=False, name=None)
+    return {
+        (target, name): Measure(_NAMES[name], "", True) if name.startswith("change") else known[target, name]
+        for target, name in pairs
+    }
+
+
+def _unit(publication: Publication, target: str, indicator: Indicator) -> str:
     unit = publication.units.get(target, "")
     if indicator.denominator is not None:
         per = publication.units.get(indicator.denominator, "")
@@ -40,10 +70,12 @@ def unit_of(publication: Publication, target: str, indicator: Indicator) -> str:
 
 
 def domain_name(variables: list[str]) -> str:
+    """Such as "by industry and region"."""
     return f"by {' and '.join(variables)}" if variables else "whole population"
 
 
 def grades(publication: Publication) -> dict[str, str]:
+    """What each grade means."""
     limits = publication.reliability
     caution, unreliable = f"{100 * limits.caution:g}%", f"{100 * limits.unreliable:g}%"
     return {
@@ -55,8 +87,10 @@ def grades(publication: Publication) -> dict[str, str]:
 
 
 def error_note(publication: Publication) -> str:
+    """What the error measures mean, or that there are none."""
     return ERRORS if is_graded(publication) else NO_ERRORS
 
 
 def is_graded(publication: Publication) -> bool:
+    """Whether any figure has a grade, and so an error measure."""
     return bool((publication.figures["grade"] != "").any())

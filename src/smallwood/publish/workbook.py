@@ -3,7 +3,6 @@
 import io
 import math
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -12,13 +11,12 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
-from smallwood.config.indicators import Indicator
 from smallwood.errors import InputError
 from smallwood.publish import wording
+from smallwood.publish.reading_tables import LabelColumn, ReadingTable, reading_tables
 from smallwood.publish.release import CONFIDENTIAL, MISSING, PUBLISHED, WITHHELD, Publication
-from smallwood.survey.domains import OVERALL
 
-MAX_DOMAINS = 1_000_000
+MAX_ROWS = 1_000_000
 MARKS = {CONFIDENTIAL: "[c]", WITHHELD: "[u]", MISSING: "[x]"}
 _MEANINGS = {
     CONFIDENTIAL: "Confidential: left out to protect single units.",
@@ -34,32 +32,11 @@ _FIRST_ROW = 5
 _CREATED = datetime(2000, 1, 1)
 
 
-@dataclass(frozen=True)
-class _Table:
-    number: int
-    target: str
-    breakdown: str
-    variables: list[str]
-
-    @property
-    def title(self) -> str:
-        return f"{self.target}{' ' if self.variables else ', '}{wording.domain_name(self.variables)}"
-
-    @property
-    def sheet_name(self) -> str:
-        """Excel allows 31 characters and few signs. The number keeps the names apart."""
-        name = re.sub(r"[^\w .-]|[^\x00-\uffff]", "", f"{self.number} {self.target[:14]} {self.breakdown}")
-        return name[:31].strip()
-
-
 def workbook(publication: Publication) -> bytes:
-    if len(publication.labels) > MAX_DOMAINS:
-        raise InputError(f"A workbook can hold {MAX_DOMAINS:,} domains, not {len(publication.labels):,}.")
-    breakdowns = publication.breakdowns or {OVERALL: []}
-    pairs = [(target, name) for target in publication.indicators for name in breakdowns]
-    tables = [
-        _Table(number, target, name, breakdowns[name]) for number, (target, name) in enumerate(pairs, 1)
-    ]
+    """The contents of `estimates.xlsx`."""
+    tables = reading_tables(publication)
+    if (longest := max(len(table.rows) for table in tables)) > MAX_ROWS:
+        raise InputError(f"A table of the workbook can hold {MAX_ROWS:,} rows, not {longest:,}.")
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties(
@@ -72,28 +49,37 @@ def workbook(publication: Publication) -> bytes:
     return buffer.getvalue()
 
 
+def _sheet_name(table: ReadingTable) -> str:
+    """Excel allows 31 characters and few signs. The number keeps the names apart."""
+    name = re.sub(r"[^\w .-]|[^\x00-\uffff]", "", f"{table.number} {table.target[:14]} {table.breakdown}")
+    return name[:31].strip()
+
+
 class _Writer:
     def __init__(self, book: xlsxwriter.Workbook, publication: Publication) -> None:
-        self._book, self._publication = book, publication
+        self._book = book
+        self._publication = publication
         self._style = cache(lambda **properties: book.add_format(properties))
-        self._figures = publication.figures.groupby(["target", "indicator"])
+        self._measures = wording.measures(publication)
         self._graded = wording.is_graded(publication)
 
-    def notes(self, tables: list[_Table]) -> None:
-        publication, sheet = self._publication, self._sheet("Notes")
+    def notes(self, tables: list[ReadingTable]) -> None:
+        publication = self._publication
+        sheet = self._sheet("Notes")
         sheet.set_column(0, 0, 12)
         sheet.set_column(1, 1, 100)
         self._text(sheet, (0, 0), publication.title, **_TITLE)
         if publication.source:
             self._text(sheet, (1, 0), f"Source: {publication.source}", font_color=_GREY)
-        notes = [wording.METHOD, wording.error_note(publication), *publication.notes]
+        notes = [wording.METHOD, wording.error_note(publication), wording.ROUNDING, *publication.notes]
         parts = {
             "Contents": {f"Table {table.number}": table.title for table in tables},
             "Notes": {f"Note {number}": note for number, note in enumerate(notes, 1)},
             "Grades": wording.grades(publication) if self._graded else {},
             "Symbols": {MARKS[status]: meaning for status, meaning in _MEANINGS.items()},
         }
-        links, row = {f"Table {table.number}": f"internal:'{table.sheet_name}'!A1" for table in tables}, 3
+        links = {f"Table {table.number}": f"internal:'{_sheet_name(table)}'!A1" for table in tables}
+        row = 3
         for heading, lines in ((heading, lines) for heading, lines in parts.items() if lines):
             sheet.write_row(row, 0, [heading, None], self._style(**_HEADER))
             for line, (key, text) in enumerate(lines.items(), row + 1):
@@ -104,20 +90,23 @@ class _Writer:
                     sheet.write_url(line, 0, links[key], string=key)
             row += len(lines) + 2
 
-    def table(self, table: _Table) -> None:
-        publication, sheet = self._publication, self._sheet(table.sheet_name)
+    def table(self, table: ReadingTable) -> None:
+        sheet = self._sheet(_sheet_name(table))
         self._text(sheet, (0, 0), f"Table {table.number}. {table.title}", **_TITLE)
         key = "[c] confidential, [u] withheld, [x] not available. The sheet Notes explains the columns."
-        self._text(sheet, (1, 0), f"{publication.title}. {key}", font_color=_GREY)
-        column = max(len(table.variables), 1)
+        self._text(sheet, (1, 0), f"{self._publication.title}. {key}", font_color=_GREY)
+        for column, labels in enumerate(table.labels):
+            self._labels(sheet, column, labels, table.rows["bold"])
+        column = len(table.labels)
         sheet.freeze_panes(_FIRST_ROW, column)
-        for indicator in publication.indicators[table.target]:
-            figures = self._figures.get_group((table.target, indicator.name))
-            figures = figures[figures["breakdown"].isin([OVERALL, table.breakdown])]
-            column = self._indicator(sheet, column, figures, indicator)
-        labels = publication.labels.iloc[figures["cell"]][table.variables].fillna("All")
-        self._labels(sheet, labels if table.variables else pd.DataFrame({"Population": ["All"]}))
-        sheet.autofilter(_FIRST_ROW - 1, 0, _FIRST_ROW - 1 + len(figures), column - 1)
+        for indicator, figures in table.figures.items():
+            measure = self._measures[table.target, indicator]
+            column = self._indicator(sheet, column, figures.assign(bold=table.rows["bold"]), measure)
+        sheet.outline_settings(symbols_below=False)
+        for row, level in enumerate(table.rows["outline"], _FIRST_ROW):
+            if level:
+                sheet.set_row(row, options={"level": min(level, 7)})
+        sheet.autofilter(_FIRST_ROW - 1, 0, _FIRST_ROW - 1 + len(table.rows), column - 1)
         sheet.repeat_rows(_FIRST_ROW - 2, _FIRST_ROW - 1)
 
     def _sheet(self, name: str) -> Worksheet:
@@ -130,20 +119,22 @@ class _Writer:
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         return sheet
 
-    def _labels(self, sheet: Worksheet, labels: pd.DataFrame) -> None:
-        for column, (name, texts) in enumerate(labels.items()):
-            sheet.set_column(column, column, min(max(len(str(name)) + 4, texts.str.len().max() + 2), 50))
-            self._text(sheet, (_FIRST_ROW - 2, column), "", **_HEADER)
-            self._text(sheet, (_FIRST_ROW - 1, column), str(name), **_HEADER)
-            for row, text in enumerate(texts, _FIRST_ROW):
-                self._text(sheet, (row, column), text, bold=row == _FIRST_ROW, num_format="@")
+    def _labels(self, sheet: Worksheet, column: int, labels: LabelColumn, bold: pd.Series) -> None:
+        longest = (labels.texts.str.len() + 2 * labels.indents).max()
+        sheet.set_column(column, column, min(max(len(labels.header) + 4, longest + 2), 60))
+        self._text(sheet, (_FIRST_ROW - 2, column), "", **_HEADER)
+        self._text(sheet, (_FIRST_ROW - 1, column), labels.header, **_HEADER)
+        cells = zip(labels.texts, labels.indents, bold, strict=True)
+        for row, (text, indent, heavy) in enumerate(cells, _FIRST_ROW):
+            self._text(sheet, (row, column), text, bold=heavy, indent=indent, num_format="@")
 
-    def _indicator(self, sheet: Worksheet, first: int, figures: pd.DataFrame, indicator: Indicator) -> int:
+    def _indicator(
+        self, sheet: Worksheet, first: int, figures: pd.DataFrame, measure: wording.Measure
+    ) -> int:
         """Write one indicator's columns, and return the next free one."""
         headers = _HEADERS | {"grade": "Grade"} if self._graded else {"estimate": "Estimate"}
-        unit = wording.unit_of(self._publication, figures["target"].iloc[0], indicator)
-        name = wording.indicator_name(indicator) + (f" ({unit})" if unit else "")
-        digits, width = _number_format(figures, indicator)
+        name = measure.name + (f" ({measure.unit})" if measure.unit else "")
+        digits, width = ("0.0%", 12) if measure.is_fraction else _number_format(figures)
         for column, (key, header) in enumerate(headers.items(), first):
             edge = {"left": 1} if column == first else {}
             narrow = key in ("cv", "grade")
@@ -161,7 +152,7 @@ class _Writer:
     def _column(
         self, sheet: Worksheet, column: int, figures: pd.DataFrame, key: str, style: dict[str, Any]
     ) -> None:
-        """The first row, the whole population, is bold. Unreliable figures are in grey italics."""
+        """Unreliable figures are in grey italics."""
         values = figures[key].astype(object)
         if key == "estimate":
             values = values.where(figures["status"] == PUBLISHED, figures["status"].map(MARKS))
@@ -170,11 +161,12 @@ class _Writer:
             for bold in (False, True)
             for weak in (False, True)
         }
-        for row, (value, weak) in enumerate(zip(values, figures["grade"] == "C", strict=True), _FIRST_ROW):
+        cells = zip(values, figures["bold"], figures["grade"] == "C", strict=True)
+        for row, (value, bold, weak) in enumerate(cells, _FIRST_ROW):
             if isinstance(value, str):
-                sheet.write(row, column, value, styles[row == _FIRST_ROW, weak])
+                sheet.write(row, column, value, styles[bold, weak])
             elif math.isfinite(value):
-                sheet.write_number(row, column, value, styles[row == _FIRST_ROW, weak])
+                sheet.write_number(row, column, value, styles[bold, weak])
 
     def _text(self, sheet: Worksheet, place: tuple[int, int], text: str, **style: Any) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):
@@ -184,14 +176,11 @@ class _Writer:
             sheet.write_string(*place, text, self._style(**style))
 
 
-def _number_format(figures: pd.DataFrame, indicator: Indicator) -> tuple[str, int]:
+def _number_format(figures: pd.DataFrame) -> tuple[str, int]:
     """A format that shows three digits of a typical figure, and a width that fits the largest in bold."""
-    if indicator.threshold is not None:
-        return "0.0%", 12
     sizes = figures["estimate"].abs()
     sizes = sizes[sizes > 0]
     decimals = min(max(2 - math.floor(math.log10(sizes.median())), 0), 15) if len(sizes) else 0
     largest = figures[["estimate", "lower", "upper", "rmse"]].abs().max(axis=None)
-    return "#,##0" + ("." + "0" * decimals if decimals else ""), max(
-        len(f"{largest:,.{decimals}f}") * 4 // 3 + 2, 12
-    )
+    width = len(f"{largest:,.{decimals}f}") * 4 // 3 + 2
+    return ("#,##0." + "0" * decimals).removesuffix("."), max(width, 12)
