@@ -79,7 +79,11 @@ def test_the_variance_under_unequal_probabilities_matches_repeated_samples(popul
     rng, chance = np.random.default_rng(1), np.minimum(population["x"] ** 0.7 / 300, 1)
     chance[chance < 1] *= np.round(chance[chance < 1].sum()) / chance[chance < 1].sum()
     weighted = (population["y"] / chance).to_numpy()
-    options, totals, variances = settings(design={"strata": []}, target={"covariates": []}), [], []
+    options, totals, variances = (
+        settings(design={"strata": [], "selection": "fixed_size"}, target={"covariates": []}),
+        [],
+        [],
+    )
     for repeat in range(3000):
         order = rng.permutation(len(population))
         rows = np.sort(

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from smallwood import InputError
 from smallwood.survey.flags import data_flags
-from smallwood.survey.propensity import PRIOR_PRECISION, nonresponse_odds
+from smallwood.survey.propensity import PRIOR_PRECISION, Propensity
 from tests.design.rounds import (
     block_for,
     codes_of,
@@ -31,7 +31,7 @@ def test_the_propensity_model_is_a_ridge_logistic_regression():
     columns = np.column_stack([np.full(800, 20), x, np.eye(12)[stratum]])
     peer = LogisticRegression(C=1 / PRIOR_PRECISION, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     expected = np.exp(peer.fit(columns, ~responded).decision_function(columns))
-    np.testing.assert_allclose(nonresponse_odds(x, stratum, responded), expected, rtol=1e-7)
+    np.testing.assert_allclose(Propensity.fit(x, stratum, responded).odds, expected, rtol=1e-7)
 
 
 def test_reweighting_within_strata_is_the_estimator_on_the_respondents(population, sample):
@@ -126,7 +126,7 @@ def test_a_short_stratum_is_collapsed_within_its_industry(population, sample, es
     block, fitted = fitted_round(population, sample, settings(estimator))
     data, table = block.data["y"], table_of(block, fitted.estimates["y", "total"])
     collapsed = data.tables["strata"].set_index("stratum")["collapsed_with"].dropna()
-    assert collapsed.to_dict() == {"b / medium": "b / medium", "b / small": "b / medium"}
+    assert collapsed.to_dict() == {"b / small": "b / medium"}
     assert "collapsed_strata" in codes_of(data.findings)
     assert ["collapsed" in table["flags"][industry] for industry in "abc"] == [False, True, False]
     truth = population.query("band == 'small'")["y"].sum()
@@ -135,7 +135,7 @@ def test_a_short_stratum_is_collapsed_within_its_industry(population, sample, es
 
 def test_strata_of_one_selected_unit_give_the_collapsed_stratum_variance(population):
     sample = sample_of(population, per_stratum=1)
-    table = results(population, sample, settings())
+    table = results(population, sample, settings(target={"covariates": []}))
     rows = [in_stratum(sample, "a", band)[0] for band in ("small", "medium")]
     weight = np.array([len(in_stratum(population, "a", band)) for band in ("small", "medium")])
     y = population["y"][rows].to_numpy()

@@ -23,7 +23,17 @@ def inconsistencies(config: Config) -> list[str]:
     """A line for each fault."""
     if too_many := list(_too_many(config)):
         return too_many
-    checks = [_round_name, _sources, _codes, _breakdowns, _targets, _identities, _estimators, _publish]
+    checks = [
+        _round_name,
+        _sources,
+        _codes,
+        _breakdowns,
+        _targets,
+        _identities,
+        _estimators,
+        _publish,
+        _design,
+    ]
     checks += [_classifications, _maps]
     return [problem for check in checks for problem in check(config)]
 
@@ -161,6 +171,35 @@ def _identities(config: Config) -> Iterator[str]:
         for name in identity.targets:
             if name not in config.targets:
                 yield f"identities[{number}]: `{name}` is not a target.{suggestion(name, config.targets)}"
+
+
+def _design(config: Config) -> Iterator[str]:
+    design, survey = config.design, config.survey
+    if design.selection == "poisson" and not (survey.weight or survey.inclusion_probability):
+        yield "design.selection: a Poisson sample needs `survey.inclusion_probability` or `survey.weight`."
+    if survey.calibrated_weight and not (design.calibration or survey.replicate_weights):
+        yield (
+            "survey.calibrated_weight: the errors depend on what the weights were calibrated to. List that "
+            "in `design.calibration.variables`, or supply `survey.replicate_weights`."
+        )
+    if (
+        survey.calibrated_weight
+        and design.calibration
+        and (design.calibration.totals or design.calibration.bounds)
+    ):
+        yield "design.calibration: `survey.calibrated_weight` is used as it stands, so give only `variables`."
+    refused = [
+        entry.name
+        for entry in config.estimators
+        if entry.method in METHODS and METHODS[entry.method].bootstrapped
+    ]
+    if refused and (design.cluster or survey.replicate_weights):
+        key = "design.cluster" if design.cluster else "survey.replicate_weights"
+        yield (
+            f"estimators: the errors of {', '.join(refused)} take units to be drawn singly, and would be too "
+            f"small under `{key}`, where they may come in clusters. List design-based estimators only. To "
+            "publish one, name it `final`: `{name: final, method: greg}`."
+        )
 
 
 def _estimators(config: Config) -> Iterator[str]:

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from smallwood.config.base import FilePath, Names, Settings
 from smallwood.config.checks import Check
+from smallwood.config.design import ReplicateWeights
 
 Rule = Literal["sum", "mean", "min", "max", "top"]
 
@@ -88,16 +89,31 @@ class Survey(Source):
     """The column of design weights. Default: they follow from the stratum counts."""
     inclusion_probability: str | None = None
     """The column of inclusion probabilities, in place of `weight`."""
+    calibrated_weight: str | None = None
+    """The column of final weights, already adjusted for non-response and calibrated. It is empty for
+    non-respondents. `design.calibration.variables` says to what, unless there are `replicate_weights`."""
+    replicate_weights: ReplicateWeights | None = None
+    """Replicates of `calibrated_weight`, or else of the design weights."""
     reported: dict[str, str] = {}
     """For a stratum or domain variable, the survey column with the code that the unit reported.
     Default: the column of the same name, if any. Differences are counted, and the frame's code holds."""
     identity_tolerance: float = Field(1e-6, ge=0)
     """By how much a row may miss one of the `identities`, as a share of its largest term."""
 
+    @property
+    def weight_columns(self) -> list[str]:
+        """All the columns that hold weights or probabilities."""
+        named = filter(None, [self.weight, self.inclusion_probability, self.calibrated_weight])
+        return [*named, *(self.replicate_weights.columns if self.replicate_weights else [])]
+
     @model_validator(mode="after")
     def _one_kind_of_weight(self) -> Self:
         if self.weight and self.inclusion_probability:
             raise ValueError("give `weight` or `inclusion_probability`, not both")
+        if self.replicate_weights and not (
+            self.weight or self.inclusion_probability or self.calibrated_weight
+        ):
+            raise ValueError("`replicate_weights` need the `weight` or `calibrated_weight` that they repeat")
         return self
 
 

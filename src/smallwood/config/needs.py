@@ -14,9 +14,9 @@ class Needs:
     domain_variables: list[str]
     """Those that name strata and domains."""
     codes: list[str]
-    """These, and the groups of disclosure control."""
+    """These, the clusters and the groups of disclosure control."""
     covariates: list[str]
-    """With the size measures."""
+    """With the size measures and the calibration variables."""
     sizes: list[str]
 
     @classmethod
@@ -24,9 +24,10 @@ class Needs:
         variables = config.domain_and_stratum_variables()
         sizes = [target.size for target in config.targets.values() if target.size]
         covariates = [name for target in config.targets.values() for name in target.covariates]
+        covariates += config.design.calibration.columns if config.design.calibration else []
         return cls(
             domain_variables=variables,
-            codes=list(dict.fromkeys([*variables, *config.publish.code_columns()])),
+            codes=list(dict.fromkeys([*variables, *config.design.cluster, *config.publish.code_columns()])),
             covariates=list(dict.fromkeys([*covariates, *sizes])),
             sizes=list(dict.fromkeys(sizes)),
         )
@@ -42,6 +43,7 @@ def input_settings(config: Config) -> dict[str, Any]:
     return {
         **_without_folders(config.model_dump(mode="json", include=sections)),
         "strata": config.design.strata,
+        "cluster": config.design.cluster,
         "targets": targets,
         "needs": asdict(Needs.of(config)),
     }

@@ -44,6 +44,10 @@ class Estimates:
     rmse: Floats | None = None
     """None leaves the error to the bootstrap."""
     flags: dict[str, Bools] = field(default_factory=dict)
+    freedom: Floats | None = None
+    """The degrees of freedom of `rmse`, for Student's interval."""
+    limits: tuple[Floats, Floats] | None = None
+    """The 95% interval, where it is not symmetric about the estimate. NaN is no limit."""
 
 
 @dataclass(frozen=True)

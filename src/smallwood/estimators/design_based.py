@@ -7,10 +7,11 @@ import numpy as np
 
 from smallwood.estimators.base import Block, BlockEstimates, Estimator, Fit, Fits
 from smallwood.estimators.design_indicators import estimate_indicator
-from smallwood.estimators.design_total import WINSORISED, DesignTotal
+from smallwood.estimators.design_total import WINSORISED, DesignTotal, assisted_total
 from smallwood.findings import Finding
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
+from smallwood.survey.design import Regression
 from smallwood.survey.domains import Domains
 from smallwood.survey.identities import Identities, tied_groups
 from smallwood.survey.winsorisation import kept_share, winsorisation_table
@@ -43,7 +44,14 @@ class DesignBased(Estimator):
         return [self.fit(data, stream(seed, "fit", name)) for name, data in block.data.items()]
 
     def total(self, data: TargetData, fit: Fit, domains: Domains) -> DesignTotal:
-        return DesignTotal.of(data.weighted_units, fit, domains, self.assisted)
+        """The total in each cell, from which the indicators and their errors follow."""
+        return DesignTotal.of(
+            data.weighted_units, fit, domains, self.assisted, self.regression(data, domains)
+        )
+
+    def regression(self, data: TargetData, domains: Domains) -> Regression | None:
+        """What the variance must know of a model whose residuals are not out of sample."""
+        return None
 
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
         totals = {name: self.total(data, fits[name], block.domains) for name, data in block.data.items()}
@@ -68,15 +76,17 @@ class Winsorisable(DesignBased):
             [kept_share(units[name], fits[name].prediction[units[name].rows]) for name in fits], axis=0
         )
         for name, origin in zip(fits, Identities.of(list(fits), block.identities).origin, strict=True):
-            fit, y = fits[name], units[name].y
+            fit = fits[name]
+            y = units[name].y
             values = y - (1 - share) * (y - origin)
-            before = self.total(block.data[name], fit, block.domains).estimate
+            before = assisted_total(fit.prediction, units[name].rows, y, units[name].weight, block.domains)
             table = winsorisation_table(units[name], values, before, block.domains)
             findings = [
                 Finding("note", "winsorised", _EFFECT.format(**row), name, count=row["n_winsorised"])
                 for row in table[:1].to_dict("records")
             ]
-            arrays, tables = fit.arrays | {WINSORISED: values}, fit.tables | {"winsorisation": table}
+            arrays = fit.arrays | {WINSORISED: values}
+            tables = fit.tables | {"winsorisation": table}
             fits[name] = replace(fit, arrays=arrays, tables=tables, findings=fit.findings + findings)
         return fits
 

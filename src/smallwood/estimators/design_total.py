@@ -1,19 +1,21 @@
 """The design-based total of one target in each cell, with its variance and what supports it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from smallwood.estimators.base import Estimates, Fit
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Weighted
+from smallwood.survey.design import Linearised, Regression
 from smallwood.survey.domains import Domains
-from smallwood.survey.variance import imputation_variance, sampling_variance
+from smallwood.survey.imputation_variance import imputation_variance
 
-WINSORISED, CALIBRATION_FACTOR = "winsorised_values", "calibration_factor"
-"""Keys of `Fit.arrays`, each with an entry for each weighted unit."""
+WINSORISED = "winsorised_values"
+"""A key of `Fit.arrays`, with an entry for each weighted unit."""
 ROUNDING = 1e-11
-"""An error below this share of what was added up is no more than rounding."""
+"""A total or an error below this share of what was added up is no more than rounding."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Support:
     """What the sample holds of each cell."""
 
     respondents: Floats
+    """Those of one sampled cluster count once."""
     census: Bools
     """All its units are take-all and were observed."""
     estimable: Bools
@@ -30,12 +33,17 @@ class Support:
 
     def __and__(self, other: "Support") -> "Support":
         flags = {code: self.flags.get(code, False) | marked for code, marked in other.flags.items()}
-        respondents = np.minimum(self.respondents, other.respondents)
-        census, estimable = self.census & other.census, self.estimable & other.estimable
-        unrepresented = self.unrepresented | other.unrepresented
-        return Support(respondents, census, estimable, unrepresented, self.flags | flags)
+        return Support(
+            np.minimum(self.respondents, other.respondents),
+            self.census & other.census,
+            self.estimable & other.estimable,
+            self.unrepresented | other.unrepresented,
+            self.flags | flags,
+        )
 
-    def report(self, estimate: Floats, variance: Floats, magnitude: Floats | float) -> Estimates:
+    def report(
+        self, estimate: Floats, variance: Floats, freedom: Floats, magnitude: Floats | float
+    ) -> Estimates:
         """Null, with a flag, for each figure that the sample can't give, and never a false zero error."""
         estimate = np.where(self.estimable, estimate, np.nan)
         open_to_error = ~self.census & ~np.isnan(estimate)
@@ -51,42 +59,72 @@ class Support:
             "no_variation": has_error & ~varies,
             "undefined": self.estimable & np.isnan(estimate),
         }
-        return Estimates(estimate, rmse, flags | self.flags)
+        return Estimates(estimate, rmse, flags | self.flags, freedom=freedom)
 
 
 @dataclass(frozen=True)
 class DesignTotal:
+    """T = sum over the frame of m + sum over the sample of w (y - m), for each cell."""
+
     units: Weighted
     domains: Domains
     assisted: bool
+    model: Regression | None
     estimate: Floats
-    variance: Floats
-    added_variance: Floats
-    """The part of the variance that imputation and winsorisation add."""
     residual: Floats
-    """Each weighted unit's."""
+    """Each weighted unit's y - m."""
+    added_variance: Floats
+    """What imputation adds, and winsorisation's squared effect, so that intervals allow for its bias."""
     magnitude: Floats
-    """The weighted sum of |y|, against which an error is told from rounding."""
+    """The weighted sum of |y| and |m|, against which a figure is told from rounding."""
     support: Support
+    own_variance: Floats | None = None
+    """The sampling variance, where the estimator has a formula of its own."""
 
     @classmethod
-    def of(cls, units: Weighted, fit: Fit, domains: Domains, assisted: bool) -> "DesignTotal":
-        """T = sum over U of m + sum over s of w (y - m), with the stratified variance of the residuals.
-
-        The overall variance uses the calibration factors if the fit has any. Winsorisation adds its squared
-        effect, so that intervals allow for its bias.
-        """
+    def of(
+        cls, units: Weighted, fit: Fit, domains: Domains, assisted: bool, model: Regression | None = None
+    ) -> "DesignTotal":
+        """From a fit's predictions m."""
         y = fit.arrays.get(WINSORISED, units.y)
-        residual = y - fit.prediction[units.rows]
+        predicted = fit.prediction[units.rows]
         estimate = assisted_total(fit.prediction, units.rows, y, units.weight, domains)
-        overall, *others = domains.breakdowns
-        parts = [sampling_variance(units, overall, residual * fit.arrays.get(CALIBRATION_FACTOR, 1))]
-        variance = np.concatenate(parts + [sampling_variance(units, part, residual) for part in others])
-        added = np.concatenate([imputation_variance(units, part) for part in domains.breakdowns])
-        added += domains.sum(units.weight * (y - units.y), units.rows) ** 2
-        magnitude = domains.sum(units.weight * np.abs(y), units.rows)
+        added = (
+            imputation_variance(units, domains) + domains.sum(units.weight * (y - units.y), units.rows) ** 2
+        )
+        magnitude = domains.sum(units.weight * (np.abs(y) + np.abs(predicted)), units.rows)
         support = _support(units, domains, assisted, y != units.y)
-        return cls(units, domains, assisted, estimate, variance + added, added, residual, magnitude, support)
+        return cls(units, domains, assisted, model, estimate, y - predicted, added, magnitude, support)
+
+    @cached_property
+    def linearised(self) -> Linearised:
+        """The residuals with their calibration factors, from which every indicator's variance follows."""
+        return self.units.design.linearised(self.residual, self.domains, self.model)
+
+    @cached_property
+    def variance(self) -> Floats:
+        """Of the estimate."""
+        sampling = self.linearised.variance() if self.own_variance is None else self.own_variance
+        return sampling + self.added_variance
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """The degrees of freedom of the variance."""
+        return self.freedom_of(self.residual)
+
+    def freedom_of(self, values: Floats) -> Floats:
+        """The degrees of freedom of the variance of these values' weighted sums."""
+        return self.units.design.freedom(values, self.units.observed, self.domains, self.model)
+
+    @property
+    def unit_values(self) -> Floats:
+        """Each weighted unit's residual, after calibration and times its factor for the overall total."""
+        return self.units.design.overall_values(self.residual, self.model)
+
+    @property
+    def divisor(self) -> Floats:
+        """The estimate, but zero where it is zero but for rounding."""
+        return np.where(np.abs(self.estimate) > ROUNDING * self.magnitude, self.estimate, 0)
 
 
 def assisted_total(prediction: Floats, rows: Ints, y: Floats, weight: Floats, domains: Domains) -> Floats:
@@ -100,10 +138,11 @@ def _support(units: Weighted, domains: Domains, assisted: bool, winsorised: Bool
     def count(chosen: Bools) -> Floats:
         return domains.sum(rows=units.rows[chosen])
 
-    respondents, for_itself = count(units.observed), units.weight == 1
-    census = count(for_itself & units.observed) == domains.counts
+    respondents = units.design.count(units.observed, domains)
+    take_all = units.design.take_all
+    census = count(take_all & units.observed) == domains.counts
     # Where each unit has a value of its own, if only a modelled one, no sample is needed.
-    complete = count(for_itself) == domains.counts
+    complete = count(take_all) == domains.counts
     estimable = assisted | (respondents > 0) | complete
     flags = {"collapsed": count(units.collapsed) > 0, "winsorised": count(winsorised) > 0}
-    return Support(respondents, census, estimable, ~complete & (count(~for_itself) == 0), flags)
+    return Support(respondents, census, estimable, ~complete & (count(~take_all) == 0), flags)

@@ -9,14 +9,15 @@ from pydantic import model_validator
 from smallwood.errors import InputError
 from smallwood.estimators.base import Fit
 from smallwood.estimators.design_based import Winsorisable
-from smallwood.estimators.design_total import CALIBRATION_FACTOR
 from smallwood.models.linear.design_matrix import DesignMatrix, design_matrix
 from smallwood.models.linear.formula import columns_of, parse_formula
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.least_squares import weighted_least_squares
-from smallwood.survey.calibration import bounded_shift, linear_factors
+from smallwood.numerics.least_squares import Basis, weighted_least_squares
+from smallwood.survey.calibration import Distance
 from smallwood.survey.data import TargetData
+from smallwood.survey.design import Regression
 from smallwood.survey.diagnostics import unusual_factors
+from smallwood.survey.domains import Domains
 
 
 class Greg(Winsorisable):
@@ -42,41 +43,47 @@ class Greg(Winsorisable):
         return columns_of(parse_formula(self.formula)) if self.formula else []
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        population, units = data.population, data.weighted_units
-        design = population.derived(
-            design_matrix, None if self.formula is None else parse_formula(self.formula)
-        )
-        sampled = ~units.take_none
-        rows, y, weight = units.rows[sampled], units.y[sampled], units.weight[sampled]
-        covered = np.ones(len(population))
-        covered[units.rows[units.take_none]] = 0
-
+        """The predictions x'b."""
+        design, units = self._design(data), data.weighted_units
+        rows = units.rows[~units.take_none]
+        weight = units.weight[~units.take_none]
         x = design.rows(rows)
-        totals = _totals(design, covered, rows)
-        factors, damping = self._calibrate(x, weight, totals, data.name)
-        coefficients = weighted_least_squares(x, y, weight * damping)
-
-        all_factors = np.ones(len(sampled))
-        all_factors[sampled] = factors
+        factors, damping = self._calibrate(design, data, x)
+        coefficients = weighted_least_squares(x, units.y[~units.take_none], weight * damping)
         table = pd.DataFrame({"term": design.names, "estimate": coefficients})[coefficients != 0]
         remedy = "Calibrate on fewer covariates, or give `greg` the option `bounds`."
         return Fit(
             design.predict(coefficients, rows),
             {"least_factor": float(factors.min()), "greatest_factor": float(factors.max())},
-            {CALIBRATION_FACTOR: all_factors},
-            {"coefficients": table.reset_index(drop=True)},
-            unusual_factors(factors, "calibration", data.name, remedy),
+            tables={"coefficients": table.reset_index(drop=True)},
+            findings=unusual_factors(factors, "calibration", data.name, remedy),
         )
 
-    def _calibrate(self, x: Floats, weight: Floats, totals: Floats, target: str) -> tuple[Floats, Floats]:
+    def regression(self, data: TargetData, domains: Domains) -> Regression:
+        """A unit's calibration factor for a domain is 1_d + x'(X'WX)^-1 (X_d - the estimate of X_d)."""
+        design, units = self._design(data), data.weighted_units
+        x = design.rows(units.rows[~units.take_none])
+        damping = np.ones(len(x)) if self.bounds is None else self._calibrate(design, data, x)[1]
+        rotation = Basis.of(x, units.weight[~units.take_none] * damping).rotation
+        gaps = np.vstack([_gaps(design, data, part.code, len(part)) for part in domains.breakdowns])
+        basis = x @ rotation * np.sqrt(damping)[:, None]
+        return Regression(basis * np.sqrt(damping)[:, None], (gaps @ rotation).T, basis)
+
+    def _design(self, data: TargetData) -> DesignMatrix:
+        return data.population.derived(design_matrix, parse_formula(self.formula) if self.formula else None)
+
+    def _calibrate(self, design: DesignMatrix, data: TargetData, x: Floats) -> tuple[Floats, Floats]:
         """The factors, and the share q of its shift that each keeps. A fit with weights q w implies them."""
-        factors = linear_factors(x, weight, totals)
+        units = data.weighted_units
+        weight = units.weight[~units.take_none]
+        gaps = _gaps(design, data, np.zeros(len(data.population), np.intp), 1)[0]
+        factors = 1 + x @ Basis.of(x, weight).solve(gaps)
         if self.bounds is None:
             return factors, np.ones(len(x))
-        shift = bounded_shift(x, weight, factors, self.bounds)
+        shift = Distance("linear", self.bounds).solve(x, weight, gaps + weight @ x)
         if shift is None:
             raise InputError(
-                f"{target}: no factors from {self.bounds[0]:g} to {self.bounds[1]:g} reproduce the "
+                f"{data.name}: no factors from {self.bounds[0]:g} to {self.bounds[1]:g} reproduce the "
                 f"frame's totals (unbounded, they run from {factors.min():.2f} to {factors.max():.2f}). "
                 "Widen the `bounds` of `greg`, or calibrate on fewer covariates."
             )
@@ -84,7 +91,10 @@ class Greg(Winsorisable):
         return factors, np.divide(factors - 1, shift, out=np.ones(len(x)), where=factors != 1 + shift)
 
 
-def _totals(design: DesignMatrix, covered: Floats, rows: Ints) -> Floats:
-    """The frame's totals, with each category that the sample lacks shared out as the predictions share it."""
-    totals = design.sums(covered, np.zeros(len(covered), np.intp), 1)[0]
-    return np.array([totals @ design.fill_unseen(unit, rows) for unit in np.eye(len(totals))])
+def _gaps(design: DesignMatrix, data: TargetData, domain: Ints, n_domains: int) -> Floats:
+    """Each domain's totals of x less their estimates. An unsampled category is shared out as predicted."""
+    units = data.weighted_units
+    unweighted = np.ones(len(domain))
+    unweighted[units.rows] -= units.weight
+    filling = design.fill_unseen(np.eye(len(design.names)), units.rows[~units.take_none])
+    return design.sums(unweighted, domain, n_domains) @ filling.T

@@ -1,16 +1,22 @@
 """The random forest regression estimator."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from smallwood.estimators.base import Block, Fit
 from smallwood.estimators.design_based import Winsorisable
 from smallwood.estimators.tied import Tied
 from smallwood.models.assisting import Baseline, fitting_weight, learn_correction, residual_scale
 from smallwood.models.learners import Learner, Training
+from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
+
+CLUSTER_FOLDS = 5
+"""Each is predicted from the others, which hold four fifths of the sample."""
 
 
 class Rfre(Winsorisable):
@@ -31,20 +37,43 @@ class Rfre(Winsorisable):
         return self._fit(Tied.of(block), stream(seed, "fit", *block.data))
 
     def _fit(self, tied: Tied, rng: np.random.Generator) -> list[Fit]:
-        population, units, seen = tied.population, tied.units, tied.observed
-        rows, y, strata = units.rows[seen], tied.y[seen] - tied.origin, units.stratum[seen]
-        if self.baseline == "none":
-            ensemble = self.learner.fit(Training(population, rows, y, np.ones(len(rows)), strata), rng)
-            prediction, trust = ensemble.predict(), 1.0
-        else:
-            weight = fitting_weight(units.weight[seen])
-            scale = population.derived(residual_scale, population.size_name)
-            prediction, residual = Baseline.of(population, rows).fit(y, weight, scale[rows])
-            prediction[rows] = y - residual
-            residuals = Training(population, rows, residual, weight, strata)
-            correction = learn_correction(self.learner, residuals, scale, rng)
-            prediction += scale[:, None] * correction.predict()
-            trust = correction.share
-            ensemble = correction.ensemble
-        parameters = {"baseline": self.baseline, "leaf_size": ensemble.leaf_size, "learner_share": trust}
+        units, seen = tied.units, tied.observed
+        weight = 1 + units.design.represented[seen]
+        training = Training(
+            tied.population, units.rows[seen], tied.y[seen] - tied.origin, weight, units.stratum[seen]
+        )
+        prediction, parameters = self._predict(training, rng)
+        if units.design.cluster is not None:
+            prediction[training.rows] = self._without_own_cluster(
+                training, units.design.sampling_unit[seen], rng
+            )
         return [Fit(column, parameters) for column in (prediction + tied.origin).T.copy()]
+
+    def _predict(self, training: Training, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
+        """All units by targets, out of bag for the training units, and what was tuned."""
+        population, rows = training.population, training.rows
+        if self.baseline == "none":
+            ensemble = self.learner.fit(replace(training, weight=np.ones(len(rows))), rng)
+            return ensemble.predict(), self._parameters(ensemble.leaf_size, 1.0)
+        weight = fitting_weight(training.weight)
+        scale = population.derived(residual_scale, population.size_name)
+        prediction, residual = Baseline.of(population, rows).fit(training.y, weight, scale[rows])
+        prediction[rows] = training.y - residual
+        correction = learn_correction(self.learner, replace(training, y=residual, weight=weight), scale, rng)
+        prediction += scale[:, None] * correction.predict()
+        return prediction, self._parameters(correction.ensemble.leaf_size, correction.share)
+
+    def _parameters(self, leaf_size: int | None, share: float) -> dict[str, Any]:
+        return {"baseline": self.baseline, "leaf_size": leaf_size, "learner_share": share}
+
+    def _without_own_cluster(self, training: Training, cluster: Ints, rng: np.random.Generator) -> Floats:
+        """Out of bag is not enough where a unit's cluster would teach the learner its answer."""
+        cluster = pd.factorize(cluster)[0]
+        fold = rng.permutation(cluster.max() + 1)[cluster] % CLUSTER_FOLDS
+        sample = training.population.subset(training.rows)
+        prediction = np.zeros(training.y.shape)
+        for number in np.unique(fold) if fold.any() else ():
+            rows = np.flatnonzero(fold != number)
+            others = Training(sample, rows, training.y[rows], training.weight[rows], training.groups[rows])
+            prediction[fold == number] = self._predict(others, rng)[0][fold == number]
+        return prediction

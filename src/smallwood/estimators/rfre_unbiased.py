@@ -15,7 +15,7 @@ from smallwood.models.learners import Learner
 from smallwood.models.split_model import SplitModel
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.seeds import stream
-from smallwood.survey.data import TargetData
+from smallwood.survey.data import TargetData, Weighted
 from smallwood.survey.domains import Domains
 from smallwood.survey.splits import Splits
 
@@ -45,17 +45,25 @@ class RfreUnbiased(DesignBased):
         return self._fit(Tied.of(block), block.domains, stream(seed, "fit", *block.data))
 
     def total(self, data: TargetData, fit: Fit, domains: Domains) -> DesignTotal:
-        total, unbiased = super().total(data, fit, domains), fit.arrays["unbiased_variance"]
+        """The exact formulas where they hold, and else the common form on the out-of-split predictions."""
+        total = super().total(data, fit, domains)
+        if "total" not in fit.arrays:
+            return total
+        unbiased = fit.arrays["unbiased_variance"]
         negative = (unbiased < 0) & (total.support.respondents >= 2)
-        variance = np.where(negative, fit.arrays["split_variance"], unbiased) + total.added_variance
+        variance = np.where(negative, fit.arrays["split_variance"], unbiased)
         support = replace(total.support, flags=total.support.flags | {"negative_variance": negative})
-        return replace(total, estimate=fit.arrays["total"], variance=variance, support=support)
+        return replace(total, estimate=fit.arrays["total"], own_variance=variance, support=support)
 
     def _fit(self, tied: Tied, domains: Domains, rng: np.random.Generator) -> list[Fit]:
-        units, splits = tied.units, Splits(tied.units, domains)
-        model = SplitModel(self.learner, tied.population, units.rows, tied.y - tied.origin, units.weight)
+        units = tied.units
+        splits = Splits(units, domains)
+        is_exact = units.design.knows_counts and units.design.calibration is None
+        model = SplitModel(
+            self.learner, tied.population, units.rows, tied.y - tied.origin, 1 + units.design.represented
+        )
         training_sets = list(splits.training_sets(self.splits, rng))
-        tallies = [Tally(splits, units.rows, y, len(tied.population)) for y in tied.y.T]
+        tallies = [Tally(splits, units, y, len(tied.population)) for y in tied.y.T]
         for number, training in enumerate(training_sets):
             seen = tied.observed.copy()
             seen[splits.positions] &= training
@@ -64,15 +72,22 @@ class RfreUnbiased(DesignBased):
             half = int(number >= len(training_sets) // 4 * 2)
             for tally, prediction in zip(tallies, predictions.T, strict=True):
                 tally.add(prediction, training, half)
+                if is_exact:
+                    tally.add_estimates(prediction, training)
         parameters = {"baseline": self.baseline, "splits": self.splits}
-        return [Fit(tally.mean_prediction(), parameters, tally.combined()) for tally in tallies]
+        return [
+            Fit(tally.mean_prediction(), parameters, tally.combined() if is_exact else {})
+            for tally in tallies
+        ]
 
 
 class Tally:
     """One target's results, split by split."""
 
-    def __init__(self, splits: Splits, rows: Ints, y: Floats, n_population: int) -> None:
-        self.splits, self.rows, self.y = splits, rows, y
+    def __init__(self, splits: Splits, units: Weighted, y: Floats, n_population: int) -> None:
+        self.splits = splits
+        self.units = units
+        self.y = y
         self.totals: list[Floats] = []
         self.variances: list[Floats] = []
         self.predictions = np.zeros(n_population)
@@ -80,18 +95,25 @@ class Tally:
         self.tested_residuals = np.zeros((2, len(splits.rows)))
 
     def add(self, prediction: Floats, training: Bools, half: int) -> None:
-        splits, weight = self.splits, np.ones(len(self.rows))
-        weight[splits.positions] = splits.split_weight(training)
-        residual = self.y[splits.positions] - prediction[splits.rows]
-        self.totals.append(assisted_total(prediction, self.rows, self.y, weight, splits.domains))
-        self.variances.append(splits.variance(residual, weight[splits.positions]))
+        """Count one split's predictions."""
         self.predictions += prediction
         self.halves[half].append(training)
-        self.tested_residuals[half] += residual * ~training
+        self.tested_residuals[half] += self._residuals(prediction) * ~training
+
+    def add_estimates(self, prediction: Floats, training: Bools) -> None:
+        """Work out one split's T_k and V_k."""
+        splits = self.splits
+        weight = self.units.weight.copy()
+        weight[splits.positions] = splits.split_weight(training)
+        self.totals.append(assisted_total(prediction, self.units.rows, self.y, weight, splits.domains))
+        self.variances.append(splits.variance(self._residuals(prediction), weight[splits.positions]))
+
+    def _residuals(self, prediction: Floats) -> Floats:
+        return self.y[self.splits.positions] - prediction[self.splits.rows]
 
     def mean_prediction(self) -> Floats:
         """A sampled unit's leaves out the splits that trained on it, since ratios need honest residuals."""
-        prediction = self.predictions / len(self.totals)
+        prediction = self.predictions / sum(map(len, self.halves))
         residual = self.tested_residuals.sum(axis=0) / _times_tested(self.halves[0] + self.halves[1])
         prediction[self.splits.rows] = self.y[self.splits.positions] - residual
         return prediction

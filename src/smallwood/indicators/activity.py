@@ -34,7 +34,7 @@ def active_probability(data: TargetData) -> Floats:
     size_class = size_classes(population.size, population.size[sample.rows], n_classes)
     own = size_class[sample.rows]
     # A unit that stands only for itself says little of the unobserved ones, but it is better than none.
-    others = np.maximum(sample.weight - 1, 1e-6)
+    others = np.maximum(sample.design.represented, 1e-6)
     rate = (np.bincount(own, others * inactive) / np.bincount(own, others))[size_class]
 
     expected = rate[sample.rows]

@@ -16,10 +16,10 @@ def aligned(values: Floats, sample: Sample) -> Floats:
     Respondents count w - 1 times, for the unobserved units that they stand for. The far tails are too thinly
     sampled for this, and only move with the outermost quantiles.
     """
-    stands_in = sample.weight > 1
+    stands_in = ~sample.design.take_all
     if stands_in.sum() < FEWEST_RESPONDENTS:
         return values
-    weight = sample.weight[stands_in] - 1
+    weight = sample.design.represented[stands_in]
     simulated, real = (
         weighted_quantile(own[stands_in], weight, LEVELS) for own in (values[sample.rows], sample.y)
     )

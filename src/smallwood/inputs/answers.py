@@ -10,7 +10,7 @@ from smallwood.config.inputs import Status
 from smallwood.findings import Finding
 from smallwood.inputs.tables import Table
 from smallwood.numerics.arrays import Ints
-from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT
+from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, NONRESPONDENT, REPLICATE, RESPONDENT
 
 
 def status_codes(status: Status) -> dict[str, str]:
@@ -39,14 +39,39 @@ def selection(survey: Table, unit: Ints, config: Config) -> tuple[pd.DataFrame, 
         selected["design_weight"] = survey.numbers_of(config.survey.weight)
     elif config.survey.inclusion_probability:
         selected["design_weight"] = 1 / survey.numbers_of(config.survey.inclusion_probability)
+    if config.survey.calibrated_weight:
+        selected[CALIBRATED_WEIGHT] = survey.numbers_of(config.survey.calibrated_weight)
+    if replicates := config.survey.replicate_weights:
+        columns = {f"{REPLICATE}{n}": survey.numbers_of(name) for n, name in enumerate(replicates.columns, 1)}
+        selected = selected.join(pd.DataFrame(columns))
     answers = _reported(survey, config)
     answers.loc[selected["status"] == NONRESPONDENT] = np.nan
     answers.loc[selected["status"] == INACTIVE] = 0.0
     return selected, answers
 
 
+def _final_weight_findings(survey: Table, status: pd.Series, config: Config) -> Iterator[Finding]:
+    """Calibrated and replicate weights that are lacking where they are needed."""
+    settings = config.survey
+    weighted = pd.Series(True, status.index)
+    if column := settings.calibrated_weight:
+        weight = survey.numbers_of(column)
+        weighted = weight > 0
+        remedy = "Each respondent needs a positive weight. That of a non-respondent may be empty or zero."
+        finding = Finding("error", "bad_weight", "have no positive weight", column=column, remedy=remedy)
+        yield from survey.about((weight < 0) | (~weighted & (status == RESPONDENT)), finding)
+    for column in settings.replicate_weights.columns if settings.replicate_weights else []:
+        if (lacking := weighted & survey.numbers_of(column).isna()).any():
+            remedy = "Give a unit that a replicate leaves out the weight 0."
+            yield from survey.about(
+                lacking, Finding("error", "bad_weight", "are empty", column=column, remedy=remedy)
+            )
+            return
+
+
 def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
     status = statuses(survey, config)
+    yield from _final_weight_findings(survey, status, config)
     remedy = "If the values are right, correct the status."
     for target, values in _reported(survey, config).items():
         overruled = {

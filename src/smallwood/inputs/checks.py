@@ -109,7 +109,10 @@ def check_survey(table: Table, config: Config, checker: Checker) -> None:
         span, fits = (
             ("at least 1", values >= 1) if survey.weight else ("in (0, 1]", (values > 0) & (values <= 1))
         )
-        remedy = "Each selected unit needs one, whether it responded or not."
+        remedy = (
+            "Each selected unit needs one, whether it responded or not. "
+            "Weights that are calibrated go under `survey.calibrated_weight`."
+        )
         checker.expect(
             Rule("bad_weight", f"is {span}", f"are empty or not {span}", remedy),
             column,

@@ -32,7 +32,7 @@ def own_requests(config: Config) -> dict[str, Request]:
     requests = {key: _of_source(source) for key, source in config.sources().items()}
     survey = config.survey
     requests["survey"].text += [*([survey.status.column] if survey.status else []), *survey.reported.values()]
-    requests["survey"].numbers += filter(None, [*config.targets, survey.weight, survey.inclusion_probability])
+    requests["survey"].numbers += [*config.targets, *survey.weight_columns]
     for key, register in config.register_keys().items():
         requests[key].numbers += filter(None, [register.rank_by])
         requests[key].text += register.row_id

@@ -32,7 +32,7 @@ def unused_roles(survey: Raw, used: list[str], config: Config) -> Iterator[Findi
     for role, label in survey_roles(spare).items():
         if role == "status" and not settings.status:
             instead = "Without it, a dead unit with no answer counts as a non-respondent."
-        elif role != "status" and not (settings.weight or settings.inclusion_probability):
+        elif role != "status" and not settings.weight_columns:
             instead = "Without it, the weights follow from the stratum counts."
         else:
             continue

@@ -8,7 +8,7 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.estimators import build
-from smallwood.estimators.base import NORMAL_MULTIPLE, Block
+from smallwood.estimators.base import Block
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
 from smallwood.stages.combining.checks import Checks
@@ -47,7 +47,7 @@ def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: 
             errors = read_errors(shards(entry.name), len(block.domains))
             tables = ModelRows(entry.name, estimator, result, errors, checks).of(block, cells)
         else:
-            tables = {key: rows_of(result.estimates[key], cells[key], NORMAL_MULTIPLE) for key in cells}
+            tables = {key: rows_of(result.estimates[key], cells[key]) for key in cells}
         for key, table in tables.items():
             rows[key][entry.name] = table
     table = pd.concat(_labelled(rows, block.domains, config), ignore_index=True)

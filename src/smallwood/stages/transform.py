@@ -13,53 +13,45 @@ from smallwood.survey import diagnostics
 from smallwood.survey.data import Population, TargetData, Weighted
 from smallwood.survey.identities import Identities, tied_groups, with_deductions
 from smallwood.survey.imputation import impute_by_ratio, keep_identities
-from smallwood.survey.linked import INACTIVE, RESPONDENT, Linked
+from smallwood.survey.linked import RESPONDENT, Linked
 from smallwood.survey.population import joint_population, population_of, size_findings
 from smallwood.survey.response import Response
-from smallwood.survey.strata import Strata, check_strata
-from smallwood.survey.supplied_weights import check_weights, weights_table
-from smallwood.survey.weighting import observed_sample, weighted_units
+from smallwood.survey.supplied_weights import weights_table
+from smallwood.survey.weighting import Weighting, observed_sample, weighted_units
 
 
 def transform(linked: Linked, config: Config, targets: list[str]) -> dict[str, TargetData]:
     """Prepare one of `config.blocks()`."""
-    strata = Strata.of(linked, config.design)
-    findings = _design_findings(strata, config)
-    stop_on_errors(findings)
+    weighting = Weighting(linked, config)
+    stop_on_errors(weighting.findings)
+    linked = weighting.linked
     linked = replace(linked, answers=with_deductions(linked.answers, config.identities))
     data: dict[str, TargetData] = {}
     # Threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
         for names in tied_groups(targets, config.identities):
-            data |= _transform_tied(linked, config, names, strata)
+            data |= _transform_tied(linked, config, names, weighting)
     for each in data.values():
-        each.findings.extend(findings)
+        each.findings.extend(weighting.findings)
     return {name: data[name] for name in targets}
 
 
 def check_design(linked: Linked, config: Config) -> list[Finding]:
     """The faults of the design that would stop `transform`, without its work."""
-    return _design_findings(Strata.of(linked, config.design), config)
-
-
-def _design_findings(strata: Strata, config: Config) -> list[Finding]:
-    findings = check_strata(strata, config.design)
-    if strata.supplied_weight is not None:
-        findings += check_weights(strata, config.design.weight_tolerance)
-    return findings
+    return Weighting(linked, config).findings
 
 
 def _transform_tied(
-    linked: Linked, config: Config, names: list[str], strata: Strata
+    linked: Linked, config: Config, names: list[str], weighting: Weighting
 ) -> dict[str, TargetData]:
     """Targets that an identity ties share their weights, so that their estimates keep it."""
     populations, size_tables = zip(
-        *(population_of(linked, config, name, strata) for name in names), strict=True
+        *(population_of(linked, config, name, weighting.strata) for name in names), strict=True
     )
-    response = _response(linked, config, names, strata, joint_population(populations))
+    response, design = weighting.of(linked.answers[names], joint_population(populations))
     targets = []
     for name, population in zip(names, populations, strict=True):
-        units = weighted_units(response, linked.answers[name].to_numpy())
+        units = weighted_units(design, response, linked.answers[name].to_numpy())
         stop_on_errors(_obstacles(units, population, name))
         units = impute_by_ratio(units, response, population)
         if config.design.imputation == "forest" and units.imputation is not None:
@@ -75,22 +67,10 @@ def _transform_tied(
         tables = _tables(response, units, population, config.design.imputation) | {"size": sizes}
         findings = size_findings(population, sizes, name)
         findings += diagnostics.response_findings(response, tables["imputation"], name)
+        findings += diagnostics.calibration_findings(design, name)
         findings += _undeclared_items(linked, response, name)
         data[name] = TargetData(name, population, observed_sample(units), tables, findings, units)
     return data
-
-
-def _response(
-    linked: Linked, config: Config, names: list[str], strata: Strata, joint: Population
-) -> Response:
-    status, answered = linked.selected["status"], linked.answers[names].notna().to_numpy()
-    active = (status != INACTIVE).to_numpy()
-    responded = active & answered.any(axis=1)
-    # An inferred status depends on which other targets the config lists, and no estimate may.
-    if config.survey.status is not None:
-        responded |= (status == RESPONDENT).to_numpy()
-    covariates = joint.covariates if config.design.nonresponse == "propensity" else None
-    return Response(strata, active, responded, active & answered.all(axis=1), joint.size, covariates)
 
 
 def _undeclared_items(linked: Linked, response: Response, name: str) -> list[Finding]:

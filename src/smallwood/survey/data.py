@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.survey.design import Design
 
 T = TypeVar("T")
 
@@ -39,6 +41,7 @@ class Population:
 
     @property
     def n_domains(self) -> int:
+        """The number of model domains."""
         return len(self.domain_labels)
 
     def subset(self, rows: Ints) -> "Population":
@@ -81,11 +84,17 @@ class Sample:
         """Whether the target is a yes or a no, coded 1 and 0."""
         return bool(self.y.any() and ((self.y == 0) | (self.y == 1)).all())
 
+    @cached_property
+    def design(self) -> Design:
+        """The respondents as a stratified sample with these weights."""
+        return Design.stratified(self.rows, self.weight, self.stratum)
+
     def conditional_biases(self, prediction: Floats) -> Floats:
         """B = (w - 1)(y - prediction): what each respondent says that the predictions for the others lack."""
-        return (self.weight - 1) * (self.y - prediction[self.rows])
+        return self.design.conditional_biases(self.y - prediction[self.rows])
 
     def subset(self, kept: Bools) -> "Sample":
+        """These respondents alone, with the weights that they have."""
         return Sample(self.rows[kept], self.y[kept], self.weight[kept], self.stratum[kept], self.active[kept])
 
 
@@ -110,32 +119,44 @@ class Weighted:
     rows: Ints
     y: Floats
     weight: Floats
-    """A take-all or take-none unit has 1. Reweighted non-respondents are left out."""
+    """After reweighting and calibration. A take-all or take-none unit has 1."""
     stratum: Ints
-    """The strata for variance estimation, after collapsing."""
+    """After collapsing, so that each has respondents enough for a learner's resampling."""
     active: Floats
     """1 or 0, and for a take-none unit the chance that it is active."""
     observed: Bools
     take_none: Bools
     collapsed: Bools
-    relative_weight: Floats
-    """The design weight over its stratum's mean: 1 unless units were drawn with unequal probabilities."""
+    """The units of strata with too few respondents."""
     imputation: Imputation | None = None
+    full_design: Design | None = None
+    """None where the weights and strata are all that is known."""
+    relative_weight: Floats | None = None
+    """Format 1 has this in place of a design: the design weight over its stratum's mean."""
 
     @classmethod
     def of(cls, sample: Sample) -> "Weighted":
         """A sample that needs no imputation and no collapsing."""
-        every, active = np.ones(len(sample), bool), sample.active.astype(float)
-        columns = (sample.rows, sample.y, sample.weight, sample.stratum, active)
-        return cls(*columns, every, ~every, ~every, np.ones(len(sample)))
+        every = np.ones(len(sample), bool)
+        active = sample.active.astype(float)
+        return cls(sample.rows, sample.y, sample.weight, sample.stratum, active, every, ~every, ~every)
+
+    @cached_property
+    def design(self) -> Design:
+        """What estimators ask for variances, degrees of freedom and take-all units."""
+        level = self.weight / (1 if self.relative_weight is None else self.relative_weight)
+        return self.full_design or Design.stratified(self.rows, self.weight, self.stratum, level)
 
     @property
     def imputed(self) -> Bools:
+        """The selected units whose value comes from a model."""
         return ~self.observed & ~self.take_none
 
 
 @dataclass(frozen=True)
 class TargetData:
+    """One target: its frame side, its respondents and its weighted units."""
+
     name: str
     population: Population
     sample: Sample
@@ -147,6 +168,7 @@ class TargetData:
 
     @property
     def weighted_units(self) -> Weighted:
+        """What design-based estimators add up."""
         return Weighted.of(self.sample) if self.weighted is None else self.weighted
 
     @property

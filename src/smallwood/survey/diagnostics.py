@@ -6,6 +6,7 @@ import pandas as pd
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Population, Weighted
+from smallwood.survey.design import Design
 from smallwood.survey.response import Response
 
 USUAL_FACTORS = (0.3, 3.0)
@@ -13,7 +14,9 @@ SIZE_BANDS = 5
 
 
 def strata_table(response: Response, units: Weighted, population: Population) -> pd.DataFrame:
-    strata, stratum = response.strata, population.stratum[units.rows]
+    """Each stratum's counts, response rate and weights."""
+    strata = response.strata
+    stratum = population.stratum[units.rows]
     n_selected = np.where(strata.take_none, np.nan, strata.n_selected)
     n_inactive = strata.sum(~response.active)
     n_respondents = np.bincount(stratum, units.observed, len(strata)) - n_inactive
@@ -31,7 +34,7 @@ def strata_table(response: Response, units: Weighted, population: Population) ->
         "response_rate": (n_respondents + n_inactive) / n_selected,
         "design_weight": strata.sum(strata.design_weight) / n_selected,
         "max_factor": max_factor,
-        "collapsed_with": pd.Series(strata.names[response.head], dtype="str").where(response.collapsed),
+        "collapsed_with": pd.Series(strata.names[response.head], dtype="str").where(response.short),
     }
     return pd.DataFrame(table).sort_values("stratum", ignore_index=True)
 
@@ -41,7 +44,8 @@ def response_table(response: Response) -> pd.DataFrame:
     size = response.size[response.strata.selected[response.active]]
     starts = np.unique(np.sort(size)[np.arange(SIZE_BANDS) * len(size) // SIZE_BANDS] if len(size) else size)
     band = np.searchsorted(starts, size, side="right") - 1
-    n_selected, n_respondents = np.bincount(band), np.bincount(band, response.responded[response.active])
+    n_selected = np.bincount(band)
+    n_respondents = np.bincount(band, response.responded[response.active])
     is_modelled = response.covariates is not None and response.missing.any()
     expected = np.bincount(band, 1 / (1 + response.odds[response.active])) if is_modelled else np.nan
     table = {
@@ -60,8 +64,8 @@ def imputation_table(response: Response, units: Weighted, method: str) -> pd.Dat
     unit_missing = np.isin(units.rows, response.strata.selected[response.missing], kind="table")
     reasons = {
         "item_nonresponse": units.imputed & ~unit_missing,
-        "take_all_nonresponse": unit_missing & (units.weight == 1),
-        "collapsed_stratum": unit_missing & (units.weight > 1),
+        "take_all_nonresponse": unit_missing & ~units.collapsed,
+        "collapsed_stratum": unit_missing & units.collapsed,
         "take_none": units.take_none,
     }
     values = units.weight * units.y
@@ -75,6 +79,7 @@ def imputation_table(response: Response, units: Weighted, method: str) -> pd.Dat
 
 
 def response_findings(response: Response, imputation: pd.DataFrame, target: str) -> list[Finding]:
+    """What was reweighted, imputed and collapsed."""
     findings = []
     if count := int(response.missing.sum()):
         message = (
@@ -88,16 +93,25 @@ def response_findings(response: Response, imputation: pd.DataFrame, target: str)
         findings.append(Finding("note", row.reason, message, target, count=int(row.n_units)))
     if count := int(response.short.sum()):
         message = (
-            "Sampled strata with fewer than two respondents, each collapsed with its nearest in size: "
+            "Sampled strata with fewer than two respondents, which borrow from their nearest in size: "
             f"{response.strata.listed(response.short)}."
         )
         findings.append(Finding("warning", "collapsed_strata", message, target, count=count))
-    factors = (response.weight / response.strata.design_weight)[~response.reweighted]
+    factors = (response.weight / response.strata.design_weight)[~response.missing]
     remedy = "A few respondents stand for many non-respondents there: follow these up, or use coarser strata."
     return findings + unusual_factors(factors, "non-response", target, remedy)
 
 
+def calibration_findings(design: Design, target: str) -> list[Finding]:
+    """A warning if `design.calibration` moved some weights far."""
+    if design.calibration is None or design.calibration.distance is None:
+        return []
+    remedy = "Use fewer or coarser variables in `design.calibration`, or set its `bounds`."
+    return unusual_factors(design.calibration.factors, "calibration", target, remedy)
+
+
 def unusual_factors(factors: Floats, kind: str, target: str, remedy: str) -> list[Finding]:
+    """A warning if any of these factors lies outside the usual range."""
     low, high = USUAL_FACTORS
     count = int(((factors < low * (1 - 1e-9)) | (factors > high * (1 + 1e-9))).sum())
     if count == 0:
@@ -113,7 +127,7 @@ def unusual_factors(factors: Floats, kind: str, target: str, remedy: str) -> lis
 
 _REASONS = {
     "item_nonresponse": "Respondents that left this answer out",
-    "take_all_nonresponse": "Take-all non-respondents",
+    "take_all_nonresponse": "Non-respondents that were certain or likely to be selected",
     "collapsed_stratum": "Non-respondents in collapsed strata",
     "take_none": "Units of take-none strata",
 }

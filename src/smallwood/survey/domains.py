@@ -89,6 +89,11 @@ class Domains:
     def sum(self, values: Floats | None = None, rows: Ints | None = None) -> Floats:
         return np.concatenate([breakdown.sum(values, rows) for breakdown in self.breakdowns])
 
+    def cells(self, rows: Ints) -> Ints:
+        """Breakdowns by units: the cells in which these units lie."""
+        starts = np.cumsum([0, *map(len, self.breakdowns)])
+        return np.array([part.code[rows] for part in self.breakdowns]) + starts[:-1, None]
+
     def split(self, cells: np.ndarray) -> list[np.ndarray]:
         """Each breakdown's part of a value for each cell."""
         return np.split(cells, np.cumsum(list(map(len, self.breakdowns)))[:-1])

@@ -8,7 +8,7 @@ from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.collapse import collapse
 from smallwood.survey.data import Imputation, Population, Weighted
 from smallwood.survey.identities import Identities
-from smallwood.survey.response import Response
+from smallwood.survey.response import NEARLY_CERTAIN, Response
 from smallwood.survey.size import floored, positive_size
 
 DONORS_IN_CLASS = 30
@@ -78,7 +78,10 @@ def _classes(units: Weighted, donor: Bools, response: Response, population: Popu
         stratum = population.stratum[units.rows]
         donors = np.bincount(stratum, donor, len(response.strata)).astype(float)
         return collapse(response.strata, donors < 2, donors, population.size)[stratum]
-    size, take_all = population.size[units.rows], (units.weight == 1) & ~units.take_none
+    size, take_all = (
+        population.size[units.rows],
+        (units.design.inclusion_probability >= NEARLY_CERTAIN) & ~units.take_none,
+    )
     # New firms have no size but real values, which would swamp the ratio of the smallest band.
     unsized = size <= 0
     if min((donor & unsized).sum(), (donor & ~unsized).sum()) >= 2:

@@ -12,6 +12,9 @@ from smallwood.numerics.arrays import Bools
 RESPONDENT, NONRESPONDENT, INACTIVE = "respondent", "nonrespondent", "inactive"
 MISSING = "(missing)"
 """The code of units that have none."""
+CALIBRATED_WEIGHT = "calibrated_weight"
+REPLICATE = "replicate_"
+"""Columns of `Linked.selected`, where the survey supplies them. The replicates are numbered from 1."""
 
 
 @dataclass(frozen=True)

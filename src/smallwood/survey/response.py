@@ -8,13 +8,22 @@ import pandas as pd
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.collapse import collapse
-from smallwood.survey.propensity import nonresponse_odds, response_features
+from smallwood.survey.propensity import Propensity, response_features
+from smallwood.survey.reweighting import Reweighting
+from smallwood.survey.selection import LoneStrata, Selection
 from smallwood.survey.strata import Strata
+
+LIKELY = 0.5
+NEARLY_CERTAIN = 0.75
+"""A unit that was likely to be drawn stands more for itself than for others, and others can't stand for it.
+
+Between these two inclusion probabilities, a non-respondent passes by degrees from reweighted to imputed.
+"""
 
 
 @dataclass(frozen=True)
 class Response:
-    """The outcome for each selected unit, for one target or for several that an identity ties."""
+    """The outcome for each selected unit, for one target or for several that share their weights."""
 
     strata: Strata
     active: Bools
@@ -26,6 +35,7 @@ class Response:
     """The size measure of all N units."""
     covariates: pd.DataFrame | None
     """Those of all N units, or None to take response to be uniform within strata."""
+    fixed_size: bool = True
 
     @cached_property
     def missing(self) -> Bools:
@@ -33,16 +43,26 @@ class Response:
         return self.active & ~self.responded
 
     @cached_property
+    def propensity(self) -> Propensity:
+        """The response model, for the selected units."""
+        if self.covariates is None or not self.missing.any():
+            return Propensity.uniform(len(self.active))
+        strata, active = self.strata, self.active
+        rows = strata.selected[active]
+        features = response_features(
+            self.covariates.iloc[rows], self.size[rows], strata.design_weight[active]
+        )
+        return Propensity.fit(features, strata.of_selected[active], self.responded[active]).among(active)
+
+    @property
     def odds(self) -> Floats:
         """The odds of not responding."""
-        odds, strata, active = np.ones(len(self.active)), self.strata, self.active
-        if self.covariates is not None and self.missing.any():
-            rows = strata.selected[active]
-            features = response_features(
-                self.covariates.iloc[rows], self.size[rows], strata.design_weight[active]
-            )
-            odds[active] = nonresponse_odds(features, strata.of_selected[active], self.responded[active])
-        return odds
+        return self.propensity.odds
+
+    @cached_property
+    def exchangeable(self) -> Floats:
+        """How far a unit stands for non-respondents, and others for it: 0 if it was nearly certain."""
+        return np.clip((NEARLY_CERTAIN - 1 / self.strata.design_weight) / (NEARLY_CERTAIN - LIKELY), 0, 1)
 
     @cached_property
     def n_observed(self) -> Floats:
@@ -50,31 +70,77 @@ class Response:
         return self.strata.sum(~self.strata.certain & (self.complete | ~self.active))
 
     @cached_property
+    def lone(self) -> Bools:
+        """The strata in which a single unit or cluster was drawn, which shows no variance."""
+        return (self.strata.n_sampled == 1) & self.fixed_size
+
+    @cached_property
     def short(self) -> Bools:
         """The sampled strata that have too few respondents for a variance, or to stand for the others."""
-        strata, sampled = self.strata, ~self.strata.certain
-        too_few = (strata.sum(sampled & self.missing) > 0) & (strata.sum(sampled & self.complete) < 2)
-        return (strata.sum(sampled) > 0) & (too_few | (self.n_observed < 2))
+        strata, shared = self.strata, self.exchangeable > 0
+        too_few = (strata.sum(shared & self.missing) > 0) & (strata.sum(shared & self.complete) < 2)
+        return (strata.sum(~strata.certain) > 0) & (too_few | (self.n_observed < 2) | self.lone)
 
     @cached_property
     def head(self) -> Ints:
-        """Each stratum's stratum for variance estimation."""
-        return collapse(self.strata, self.short, self.n_observed, self.size)
+        """For each stratum, the one that heads its collapsed group."""
+        return collapse(
+            self.strata,
+            self.short,
+            np.where(self.lone, np.minimum(self.n_observed, 1), self.n_observed),
+            self.size,
+        )
 
     @cached_property
-    def collapsed(self) -> Bools:
-        return self.short | (np.bincount(self.head)[self.head] > 1)
+    def lost(self) -> Floats:
+        """The share of its weight that a unit gives to others. In a short stratum it gives none."""
+        return self.exchangeable * (self.missing & ~self.short[self.strata.of_selected])
 
-    @cached_property
+    @property
     def reweighted(self) -> Bools:
-        """The non-respondents whose weight goes to others. Take-all ones and those of short strata stay."""
-        return self.missing & ~self.strata.certain & ~self.short[self.strata.of_selected]
+        """The non-respondents whose whole weight goes to others."""
+        return self.lost == 1
+
+    @cached_property
+    def selection(self) -> Selection:
+        """How the units were drawn."""
+        strata = self.strata
+        cluster, cluster_weight = strata.selected_clusters
+        return Selection(
+            strata.selected,
+            strata.design_weight,
+            strata.of_selected,
+            cluster,
+            cluster_weight,
+            fixed_size=self.fixed_size,
+            lone=self._lone_strata() if self.lone.any() else None,
+        )
+
+    @cached_property
+    def reweighting(self) -> Reweighting | None:
+        """None where no weight moves."""
+        if not self.lost.any():
+            return None
+        claim = self.odds * self.exchangeable * self.responded
+        surprise = self.active * (self.missing - self.odds / (1 + self.odds))
+        return Reweighting(self.lost, claim, surprise, self.propensity.features)
 
     @cached_property
     def weight(self) -> Floats:
         """d (1 + k odds) for respondents, with k such that each stratum keeps its sum of weights."""
-        strata, design_weight = self.strata, self.strata.design_weight
-        claim = design_weight * self.odds * (self.responded & ~strata.certain)
-        lost, claims = strata.sum(design_weight * self.reweighted), strata.sum(claim)
-        per_claim = np.divide(lost, claims, out=np.zeros(len(lost)), where=lost > 0)
-        return np.where(self.reweighted, 0, design_weight + claim * per_claim[strata.of_selected])
+        if self.reweighting is None:
+            return self.strata.design_weight
+        return self.reweighting.weight(self.selection, self.strata.design_weight)
+
+    def _lone_strata(self) -> LoneStrata:
+        strata = self.strata
+        cluster, weight = strata.selected_clusters
+        by_chance = ~strata.certain if cluster is None or weight is None else weight[cluster] > 1
+        in_frame = self.lone[strata.code]
+        in_frame[strata.selected[~by_chance]] = False
+        rows = np.flatnonzero(in_frame)
+        # Units count by their stratum's mean size, which is steadier than their own and never zero.
+        size = np.bincount(strata.code, np.abs(self.size)) / strata.n_population
+        size = np.where(np.bincount(self.head, size == 0, len(size))[self.head] > 0, 1, size)
+        own = strata.of_selected
+        return LoneStrata(self.lone[own] & by_chance, self.head[own], size, rows, strata.code[rows])

@@ -15,18 +15,19 @@ def kept_share(units: Weighted, prediction: Floats) -> Floats:
     With D = (w - 1) times the residual from its stratum's mean, a unit adds (D - L) less to the total if D
     exceeds L. The threshold of least mean squared error is the L that equals the sum of these cuts.
     """
-    weight, stratum = units.weight, units.stratum
+    weight = units.weight
+    stratum = units.stratum
     residual = units.y - prediction
     mean = np.bincount(stratum, weight * residual)[stratum] / np.bincount(stratum, weight)[stratum]
     eligible = units.observed & (units.y > 0)
-    excess = (weight - 1) * (residual - mean) * eligible
+    excess = units.design.represented * (residual - mean) * eligible
     # A perfect fit leaves residuals of rounding, which are no outliers.
     excess[excess <= 1e-10 * weight * np.abs(units.y)] = 0
     threshold = np.max(np.cumsum(np.sort(excess)[::-1]) / np.arange(2, len(excess) + 2))
     cut = np.divide(
         np.maximum(excess - threshold, 0), weight * units.y, np.zeros(len(weight)), where=eligible
     )
-    return np.maximum(1 - cut, 1 / weight)
+    return np.maximum(1 - cut, 1 / np.maximum(weight, 1))
 
 
 def winsorisation_table(units: Weighted, values: Floats, before: Floats, domains: Domains) -> pd.DataFrame:

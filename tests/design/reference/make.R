@@ -47,6 +47,8 @@ model <- ~ x + staff + form
 regression <- predict(lm(update(model, y ~ .), s, weights = weights(design)), frame)
 ratio <- svyratio(~y, ~x, design)
 predictions <- list(greg = regression, ratio = coef(ratio) * frame$x)
+columns <- list(greg = model.matrix(model, frame), ratio = cbind(frame$x))
+instruments <- list(greg = columns$greg, ratio = cbind(rep(1, N)))
 
 for (domain in domains) {
   inside <- rep_len(domain[[3]], N)
@@ -61,7 +63,15 @@ for (domain in domains) {
   for (estimator in names(predictions)) {
     m <- predictions[[estimator]]
     residuals <- svytotal(~e, update(design, e = (y - m[rows]) * inside[rows]))
-    record(estimator, "total", domain, sum(m[inside]) + coef(residuals), SE(residuals))
+    # The domain's estimate is a weighted sum of y, with these calibration factors.
+    x <- columns[[estimator]]
+    z <- instruments[[estimator]][rows, , drop = FALSE]
+    w <- weights(design)
+    gap <- colSums(x * inside) - colSums(x[rows, , drop = FALSE] * w * inside[rows])
+    g <- inside[rows] + drop(z %*% solve(crossprod(x[rows, , drop = FALSE], z * w), gap))
+    stopifnot(abs(sum(w * g * s$y) / (sum(m[inside]) + coef(residuals)) - 1) < 1e-10)
+    se <- SE(svytotal(~e, update(design, e = (y - m[rows]) * g)))
+    record(estimator, "total", domain, sum(m[inside]) + coef(residuals), se)
   }
 }
 
