@@ -4,19 +4,25 @@ SHARD = "bootstrap/{block}/{estimator}/{replicates}"
 rule bootstrap:
     """One shard of bootstrap replicates."""
     input:
-        inputs_of(SHARD),
+        due(SHARD),
+        block=artefact(TRANSFORM),
+        fit=artefact(FIT),
+        kernels=artefact(KERNELS),
     output:
-        f"{SHARD}/{layout.MANIFEST}",
+        manifest=update("<round>/bootstrap/{block}/{estimator}/{replicates}/manifest.json"),
     log:
-        f"{SHARD}.log",
+        "<round>/bootstrap/{block}/{estimator}/{replicates}.log",
     benchmark:
-        f"{SHARD}.timing.tsv"
+        "<round>/bootstrap/{block}/{estimator}/{replicates}.timing.tsv"
     priority: urgency_of(SHARD)
+    conda:
+        "../environment.yml"
     threads: threads_of(SHARD)
     resources:
         mem_mb=memory_of(SHARD),
         runtime=minutes_of(SHARD),
     params:
-        job=SHARD,
+        script=script("scripts/bootstrap.py", SHARD),
+        settings=["estimators", "seed"],
     shell:
-        STAGE_SCRIPT
+        RUN

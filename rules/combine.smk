@@ -1,46 +1,59 @@
 COMBINE = "combine/{block}"
+GATHER = "gather/combined"
 
 
 rule combine:
     """One block's estimates with their errors."""
     input:
-        inputs_of(COMBINE),
+        due(COMBINE),
+        block=artefact(TRANSFORM),
+        fits=artefacts("fit"),
+        shards=artefacts("bootstrap"),
     output:
-        f"{COMBINE}/{layout.MANIFEST}",
+        manifest=update("<round>/combine/{block}/manifest.json"),
     log:
-        f"{COMBINE}.log",
+        "<round>/combine/{block}.log",
     benchmark:
-        f"{COMBINE}.timing.tsv"
+        "<round>/combine/{block}.timing.tsv"
     priority: urgency_of(COMBINE)
+    conda:
+        "../environment.yml"
     threads: threads_of(COMBINE)
     resources:
         mem_mb=memory_of(COMBINE),
         runtime=minutes_of(COMBINE),
     params:
-        job=COMBINE,
+        script=script("scripts/combine.py", COMBINE),
+        settings=["round", "estimators", "breakdowns", "shard_ends"],
     shell:
-        STAGE_SCRIPT
+        RUN
 
 
 rule gather:
     """The round's table of estimates."""
     input:
-        inputs_of(layout.GATHERED),
+        due(GATHER),
+        blocks=artefacts("combine"),
+        finals=artefacts("fit", method="final"),
+        previous=history("previous_specifications"),
     output:
-        manifest=f"{layout.GATHERED}/{layout.MANIFEST}",
-        estimates=layout.ESTIMATES,
+        manifest=update("<round>/gather/combined/manifest.json"),
+        estimates=update("<round>/estimates.parquet"),
     log:
-        f"{layout.GATHERED}.log",
+        "<round>/gather/combined.log",
     benchmark:
-        f"{layout.GATHERED}.timing.tsv"
+        "<round>/gather/combined.timing.tsv"
     group:
-        later_group("closing")
-    priority: urgency_of(layout.GATHERED)
-    threads: threads_of(layout.GATHERED)
+        "closing"
+    priority: urgency_of(GATHER)
+    conda:
+        "../environment.yml"
+    threads: threads_of(GATHER)
     resources:
-        mem_mb=memory_of(layout.GATHERED),
-        runtime=minutes_of(layout.GATHERED),
+        mem_mb=memory_of(GATHER),
+        runtime=minutes_of(GATHER),
     params:
-        job=layout.GATHERED,
+        script=script("scripts/gather.py", GATHER),
+        settings=["targets", "identities", "previous", "history.previous_specifications"],
     shell:
-        STAGE_SCRIPT
+        RUN

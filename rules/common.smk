@@ -1,22 +1,36 @@
-# Snakemake schedules the jobs. Which of them are due is decided by content, from the audit trail.
+# What the rules share. Snakemake schedules the jobs; the audit trail says which of them are due.
+import os
 import sys
+import time
+from functools import cache
+from pathlib import Path
 
-from smallwood.storage import layout
+from smallwood.config import Config
+from smallwood.exits import stopping
+from smallwood.rounds.jobs import COMPILE
 from smallwood.rounds.launch import ROOT
-from smallwood.rounds.opening import open_session
-from smallwood.rounds.plan import COMPILE
-from smallwood.rounds.resources import CLUSTER_CORES, machine_megabytes, priority_of
-from smallwood.rounds.session import DUE
+from smallwood.rounds.resources import CLUSTER_CORES, input_megabytes, machine_megabytes
+from smallwood.rounds.resources import priority_of, resources_of
+from smallwood.rounds.session import MODULE_KEY, Session, request_of
+from smallwood.rounds.trail import now
+from smallwood.storage.layout import MANIFEST
 
-session = open_session(
-    workflow.configfiles,
-    workflow.config_settings.config_args,
-    dry_run=workflow.output_settings.dryrun,
-    remote=not workflow.is_main_process,
-)
-PYTHON = sys.executable
-SCRIPTS = str(ROOT / "scripts")
-STAGE_SCRIPT = "NUMBA_NUM_THREADS={threads} {PYTHON:q} {SCRIPTS:q}/{rule}.py . --job {params.job:q} > {log:q} 2>&1"
+AS_MODULE = MODULE_KEY in config
+
+with stopping():
+    REQUEST = request_of(config, workflow.configfiles, workflow.config_settings.config_args)
+    session = Session(REQUEST, workflow.is_main_process, AS_MODULE)
+    if "{" in os.path.relpath(session.folder):  # Snakemake would take it for a wildcard
+        session.revisions.control.mkdir(parents=True, exist_ok=True)
+        os.chdir(session.revisions.control)
+
+ROUND = os.path.relpath(session.folder)
+DUE = f".snakemake/{session.revisions.name}.due"
+RUN = "NUMBA_NUM_THREADS={threads} {params.script:q} --settings {params.settings:q} --inputs {input:q} > {log:q} 2>&1"
+
+
+pathvars:
+    round=ROUND,
 
 
 wildcard_constraints:
@@ -25,51 +39,141 @@ wildcard_constraints:
     replicates=r"\d+-\d+",
 
 
-onstart:
-    session.start()
-
-
 onsuccess:
     asked = workflow.dag_settings
-    session.succeed(narrowed=bool(asked.targets or asked.until or asked.omit_from))
+    if code := session.finish(succeeded=True, partial=bool(asked.targets or asked.until or asked.omit_from)):
+        sys.exit(code)
 
 
 onerror:
-    session.fail()
+    sys.exit(session.finish(succeeded=False, partial=True) or 1)
 
 
-def on_this_machine():
-    return workflow.is_main_process and workflow.executor_plugin and workflow.local_exec
+def executing():
+    """Whether jobs are to be run, as opposed to --dry-run, --dag, --summary or --report."""
+    return workflow.is_main_process and workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+
+
+def prepare():
+    """Each input function calls this, as Snakemake tells only by then whether it is `executing`."""
+    if session.prepared or not workflow.is_main_process:
+        return
+    session.prepared = True
+    asked = workflow.dag_settings
+    forced = [*asked.forcerun, *(asked.targets if asked.forcetargets else [])]
+    forced = [str(name).removeprefix(f"{ROUND}/").removesuffix(MANIFEST) for name in forced]
+    with stopping():
+        (session.start if executing() else session.plan)(list(session.jobs) if asked.forceall else forced)
+    if workflow.dryrun:
+        for name, reason in session.due.items():
+            print(f"{name} is due, as {reason}.", file=sys.stderr)
+    Path(DUE).write_text(now())
+    # Snakemake would otherwise start as many jobs as there are cores, whatever memory they need.
+    if workflow.local_exec and "mem_mb" not in workflow.global_resources:
+        workflow.register_resource("mem_mb", machine_megabytes())
 
 
 def goals(wildcards):
-    # Snakemake would otherwise start as many jobs as there are cores, whatever memory they need.
-    if on_this_machine() and "mem_mb" not in workflow.global_resources:
-        workflow.register_resource("mem_mb", machine_megabytes())
-    return session.goals()
+    prepare()
+    if session.sealed and executing():
+        return []
+    ends = [job.name for job in session.jobs.values() if job.stage in ("publish", "report")]
+    return [artefact(name) for name in REQUEST.rerun or ends]
 
 
-def inputs_of(job):
-    def inputs(wildcards):
+def due(job):
+    """An input that is newer than any output, for just the jobs that are due. So is Snakemake told."""
+
+    def marker(wildcards):
+        prepare()
         name = job.format(**wildcards)
-        session.await_blocks(name, lambda block: checkpoints.decide.get(block=block))
-        files = session.inputs(name)
-        return files if name in session.due else [ancient(file) for file in files]
+        if session.sealed and executing():
+            return f"{ROUND} is released"  # a missing input, so that Snakemake takes the files as they are
+        if REQUEST.by_hand and name in session.due and name not in (*REQUEST.rerun, COMPILE.name):
+            with stopping():
+                session.refuse(f"Run scripts/{session.jobs[name].stage}.py first: {name} is due, as {session.due[name]}.")
+        return [DUE] if name in session.due else []
 
-    return inputs
+    return marker
 
 
-def later_group(name):
-    """Short jobs go to a cluster together. Snakemake loses track of groups that come after a checkpoint."""
-    return None if session.undecided else name
+def by_content(path):
+    """Time stamps don't count. In a module they do, as other rules may replace an input during the run."""
+    return path if AS_MODULE else ancient(path)
+
+
+def artefact(job):
+    """A job's folder of Parquet files, for which its manifest stands."""
+    return by_content(f"{ROUND}/{job}/manifest.json")
+
+
+def artefacts(stage, method=None):
+    """Those of a stage's jobs, in the rule's block if it has one."""
+
+    def manifests(wildcards):
+        prepare()
+        jobs = jobs_by_block().get((stage, wildcards.get("block")), [])
+        return [artefact(job.name) for job in jobs if method is None or job.estimator.method == method]
+
+    return manifests
+
+
+@cache
+def jobs_by_block():
+    found = {}
+    for job in session.jobs.values():
+        for block in {None, job.name.split("/")[1]}:
+            found.setdefault((job.stage, block), []).append(job)
+    return found
+
+
+def files(*sections):
+    """The input files that these sections of the config name."""
+
+    def paths(wildcards):
+        prepare()
+        return named(path for key, path in session.round.inputs.items() if key.split(".")[0] in sections)
+
+    return paths
+
+
+def history(prefix):
+    """What the round takes from earlier rounds and revisions."""
+
+    def paths(wildcards):
+        prepare()
+        return named(session.round.history.starting_with(prefix).values())
+
+    return paths
+
+
+def named(paths):
+    """Snakemake fails on a name with a brace and on a time stamp in the future. The trail still follows those."""
+    names = [os.path.relpath(path) for path in paths if not (path.exists() and path.stat().st_mtime > time.time())]
+    return [by_content(name) for name in names if "{" not in name]
+
+
+def all_settings(but=()):
+    return [key for key in Config.model_fields if key not in but]
+
+
+def script(name, job):
+    command = [sys.executable, str(ROOT / name), str(session.folder), "--job"]
+    return lambda wildcards: [*command, job.format(**wildcards)]
+
+
+@cache
+def megabytes():
+    return input_megabytes(session.round.inputs.values())
 
 
 def needs_of(job, wildcards):
-    return session.resources(job.format(**wildcards), workflow.cores if on_this_machine() else CLUSTER_CORES)
+    cores = workflow.cores if executing() and workflow.local_exec else CLUSTER_CORES
+    return resources_of(session.jobs.get(job.format(**wildcards), COMPILE), session.jobs, megabytes(), cores)
 
 
 def urgency_of(job):
-    return lambda wildcards: priority_of(session.job(job.format(**wildcards)))
+    return lambda wildcards: priority_of(session.jobs.get(job.format(**wildcards), COMPILE))
 
 
 def threads_of(job):

@@ -1,20 +1,20 @@
-DEMO_DATA = [str(path) for path in session.round.inputs.values()] if session.demo else []
-
-if DEMO_DATA:
+if session.demo_files:
 
     rule demo_data:
         """Generate the demo round's synthetic frame, survey and register."""
         output:
-            DEMO_DATA,
+            [os.path.relpath(path) for path in session.demo_files],
         log:
-            "demo/data.log",
+            "<round>/demo/data.log",
         benchmark:
-            "demo/data.timing.tsv"
+            "<round>/demo/data.timing.tsv"
         localrule: True
+        conda:
+            "../environment.yml"
         threads: 1
         resources:
             mem_mb=1000,
         params:
-            folder=str(ROOT / "data"),
+            command=[sys.executable, str(ROOT / "scripts" / "study_demo.py"), str(ROOT / "data")],
         shell:
-            "{PYTHON:q} {SCRIPTS:q}/study_demo.py {params.folder:q} > {log:q} 2>&1"
+            "{params.command:q} > {log:q} 2>&1"

@@ -1,45 +1,54 @@
+KERNELS = "compile/estimators"
 FIT = "fit/{block}/{estimator}"
 
 
 rule compile:
     """Check the estimators' options, and compile the kernels before many jobs would each do so."""
     input:
-        inputs_of(COMPILE.name),
+        due(KERNELS),
     output:
-        f"{COMPILE.name}/{layout.MANIFEST}",
+        manifest=update("<round>/compile/estimators/manifest.json"),
     log:
-        f"{COMPILE.name}.log",
+        "<round>/compile/estimators.log",
     benchmark:
-        f"{COMPILE.name}.timing.tsv"
-    priority: urgency_of(COMPILE.name)
-    threads: threads_of(COMPILE.name)
+        "<round>/compile/estimators.timing.tsv"
+    priority: urgency_of(KERNELS)
+    conda:
+        "../environment.yml"
+    threads: threads_of(KERNELS)
     resources:
-        mem_mb=memory_of(COMPILE.name),
-        runtime=minutes_of(COMPILE.name),
+        mem_mb=memory_of(KERNELS),
+        runtime=minutes_of(KERNELS),
     params:
-        job=COMPILE.name,
+        script=script("scripts/compile.py", KERNELS),
+        settings=["estimators", "targets"],
     shell:
-        STAGE_SCRIPT
+        RUN
 
 
 rule fit:
     """Fit one estimator to one block."""
     input:
-        inputs_of(FIT),
+        due(FIT),
+        block=artefact(TRANSFORM),
+        kernels=artefact(KERNELS),
     output:
-        f"{FIT}/{layout.MANIFEST}",
+        manifest=update("<round>/fit/{block}/{estimator}/manifest.json"),
     log:
-        f"{FIT}.log",
+        "<round>/fit/{block}/{estimator}.log",
     benchmark:
-        f"{FIT}.timing.tsv"
+        "<round>/fit/{block}/{estimator}.timing.tsv"
     group:
-        later_group("fits")
+        "fits"
     priority: urgency_of(FIT)
+    conda:
+        "../environment.yml"
     threads: threads_of(FIT)
     resources:
         mem_mb=memory_of(FIT),
         runtime=minutes_of(FIT),
     params:
-        job=FIT,
+        script=script("scripts/fit.py", FIT),
+        settings=["estimators", "seed"],
     shell:
-        STAGE_SCRIPT
+        RUN

@@ -1,21 +1,28 @@
+LINK = "link/linked"
+
+
 rule link:
     """Link the survey and the registers to the frame."""
     input:
-        inputs_of(layout.LINKED),
+        due(LINK),
+        validated=artefact(VALIDATE),
     output:
-        f"{layout.LINKED}/{layout.MANIFEST}",
+        manifest=update("<round>/link/linked/manifest.json"),
     log:
-        f"{layout.LINKED}.log",
+        "<round>/link/linked.log",
     benchmark:
-        f"{layout.LINKED}.timing.tsv"
+        "<round>/link/linked.timing.tsv"
     group:
         "inputs"
-    priority: urgency_of(layout.LINKED)
-    threads: threads_of(layout.LINKED)
+    priority: urgency_of(LINK)
+    conda:
+        "../environment.yml"
+    threads: threads_of(LINK)
     resources:
-        mem_mb=memory_of(layout.LINKED),
-        runtime=minutes_of(layout.LINKED),
+        mem_mb=memory_of(LINK),
+        runtime=minutes_of(LINK),
     params:
-        job=layout.LINKED,
+        script=script("scripts/link.py", LINK),
+        settings=[*SOURCES, *COLUMNS, "design"],
     shell:
-        STAGE_SCRIPT
+        RUN

@@ -1,42 +1,58 @@
+PROTECT = "protect/protection"
+PUBLISH = "protect/publication"
+
+
 rule protect:
     """Grade the final estimates, suppress cells and audit the protection."""
     input:
-        inputs_of(layout.PROTECTED),
+        due(PROTECT),
+        linked=artefact(LINK),
+        blocks=artefacts("transform"),
+        fits=artefacts("fit"),
+        estimates=artefact(GATHER),
+        released=history("released"),
     output:
-        f"{layout.PROTECTED}/{layout.MANIFEST}",
+        manifest=update("<round>/protect/protection/manifest.json"),
     log:
-        f"{layout.PROTECTED}.log",
+        "<round>/protect/protection.log",
     benchmark:
-        f"{layout.PROTECTED}.timing.tsv"
+        "<round>/protect/protection.timing.tsv"
     group:
-        later_group("closing")
-    priority: urgency_of(layout.PROTECTED)
-    threads: threads_of(layout.PROTECTED)
+        "closing"
+    priority: urgency_of(PROTECT)
+    conda:
+        "../environment.yml"
+    threads: threads_of(PROTECT)
     resources:
-        mem_mb=memory_of(layout.PROTECTED),
-        runtime=minutes_of(layout.PROTECTED),
+        mem_mb=memory_of(PROTECT),
+        runtime=minutes_of(PROTECT),
     params:
-        job=layout.PROTECTED,
+        script=script("scripts/protect.py", PROTECT),
+        settings=[*all_settings(but=["report", "maps"]), "history.released"],
     shell:
-        STAGE_SCRIPT
+        RUN
 
 
 rule publish:
-    """Write what may leave the office, if the audit has passed."""
+    """Write what may leave the office to publish/, if the audit has passed."""
     input:
-        inputs_of(layout.PUBLISHED),
+        due(PUBLISH),
+        protection=artefact(PROTECT),
     output:
-        f"{layout.PUBLISHED}/{layout.MANIFEST}",
+        manifest=update("<round>/protect/publication/manifest.json"),
     log:
-        f"{layout.PUBLISHED}.log",
+        "<round>/protect/publication.log",
     benchmark:
-        f"{layout.PUBLISHED}.timing.tsv"
-    priority: urgency_of(layout.PUBLISHED)
-    threads: threads_of(layout.PUBLISHED)
+        "<round>/protect/publication.timing.tsv"
+    priority: urgency_of(PUBLISH)
+    conda:
+        "../environment.yml"
+    threads: threads_of(PUBLISH)
     resources:
-        mem_mb=memory_of(layout.PUBLISHED),
-        runtime=minutes_of(layout.PUBLISHED),
+        mem_mb=memory_of(PUBLISH),
+        runtime=minutes_of(PUBLISH),
     params:
-        job=layout.PUBLISHED,
+        script=script("scripts/publish.py", PUBLISH),
+        settings=["maps"],
     shell:
-        STAGE_SCRIPT
+        RUN

@@ -1,22 +1,34 @@
+REPORT = "report/provenance"
+
+
 rule report:
     """The methodologist's report."""
     input:
-        inputs_of(layout.REPORTED),
+        due(REPORT),
+        linked=artefact(LINK),
+        blocks=artefacts("transform"),
+        fits=artefacts("fit"),
+        estimates=artefact(GATHER),
+        protection=artefacts("protect"),
+        previous=history("previous_estimates"),
     output:
-        manifest=f"{layout.REPORTED}/{layout.MANIFEST}",
-        page=layout.REPORT,
+        manifest=update("<round>/report/provenance/manifest.json"),
+        page=update(report("<round>/report.html", category="Round")),
     log:
-        f"{layout.REPORTED}.log",
+        "<round>/report/provenance.log",
     benchmark:
-        f"{layout.REPORTED}.timing.tsv"
+        "<round>/report/provenance.timing.tsv"
     group:
-        later_group("closing")
-    priority: urgency_of(layout.REPORTED)
-    threads: threads_of(layout.REPORTED)
+        "closing"
+    priority: urgency_of(REPORT)
+    conda:
+        "../environment.yml"
+    threads: threads_of(REPORT)
     resources:
-        mem_mb=memory_of(layout.REPORTED),
-        runtime=minutes_of(layout.REPORTED),
+        mem_mb=memory_of(REPORT),
+        runtime=minutes_of(REPORT),
     params:
-        job=layout.REPORTED,
+        script=script("scripts/report.py", REPORT),
+        settings=[*all_settings(), "revision", "previous", "history.previous_estimates"],
     shell:
-        STAGE_SCRIPT
+        RUN

@@ -1,22 +1,31 @@
+VALIDATE = "validate/inputs"
+SOURCES = ["frame", "survey", "registers", "codes", "classifications"]
+# These say which columns are read, and as what.
+COLUMNS = ["targets", "identities", "breakdowns", "publish.disclosure.enterprise_group"]
+
+
 rule validate:
     """Read and check the input files."""
     input:
-        inputs_of(layout.VALIDATED),
-        ancient(DEMO_DATA),
+        due(VALIDATE),
+        files(*SOURCES),
     output:
-        f"{layout.VALIDATED}/{layout.MANIFEST}",
+        manifest=update("<round>/validate/inputs/manifest.json"),
     log:
-        f"{layout.VALIDATED}.log",
+        "<round>/validate/inputs.log",
     benchmark:
-        f"{layout.VALIDATED}.timing.tsv"
+        "<round>/validate/inputs.timing.tsv"
     group:
         "inputs"
-    priority: urgency_of(layout.VALIDATED)
-    threads: threads_of(layout.VALIDATED)
+    priority: urgency_of(VALIDATE)
+    conda:
+        "../environment.yml"
+    threads: threads_of(VALIDATE)
     resources:
-        mem_mb=memory_of(layout.VALIDATED),
-        runtime=minutes_of(layout.VALIDATED),
+        mem_mb=memory_of(VALIDATE),
+        runtime=minutes_of(VALIDATE),
     params:
-        job=layout.VALIDATED,
+        script=script("scripts/validate.py", VALIDATE),
+        settings=[*SOURCES, *COLUMNS, "design.strata"],
     shell:
-        STAGE_SCRIPT
+        RUN

@@ -4,8 +4,7 @@ import logging
 
 import pandas as pd
 
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.storage import layout
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.combine import Combined, combine
 from smallwood.storage import layout
 

@@ -4,8 +4,7 @@ import sys
 from importlib import import_module
 
 from smallwood.estimators import estimator_class
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.validate import check_estimators
 
 

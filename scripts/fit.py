@@ -1,7 +1,6 @@
 """Fit an estimator to a block of targets."""
 
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.fit import Fitted, fit
 from smallwood.storage import layout
 

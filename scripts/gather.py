@@ -1,11 +1,12 @@
 """Gather the blocks into estimates.parquet, and note which specification `final` used."""
 
-from dataclasses import replace
-
-from smallwood.rounds.script import main
-from smallwood.rounds.specifications import PREVIOUS_SPECIFICATIONS, Specifications, read_specifications
-from smallwood.rounds.switches import switches
-from smallwood.rounds.task import Task
+from smallwood.rounds.specifications import (
+    PREVIOUS_SPECIFICATIONS,
+    Specifications,
+    read_specifications,
+    switches,
+)
+from smallwood.rounds.task import Task, main
 from smallwood.stages.combine import Combined, gather
 from smallwood.storage import layout
 from smallwood.storage.atomic import remove, replacing
@@ -25,18 +26,16 @@ def specifications(task: Task) -> Specifications:
 
 def work(task: Task) -> Combined:
     combined = gather([task.load(job.name) for job in task.needed("combine")], task.config)
-    chosen, history = specifications(task), task.round.history
-    if history.previous:
-        before = read_specifications(history.files[PREVIOUS_SPECIFICATIONS])
-        combined = replace(
-            combined, findings=[*combined.findings, *switches(before, chosen, history.previous)]
-        )
-    remove(task.path(layout.REPORT))  # so that it never lies beside other estimates than its own
-    write_document(task.path(layout.SPECIFICATIONS), {"specifications": chosen})
-    with replacing(task.path(layout.ESTIMATES)) as partial:
+    chosen = specifications(task)
+    if previous := task.slice.round.previous:
+        before = read_specifications(task.slice.history()[PREVIOUS_SPECIFICATIONS])
+        combined.findings.extend(switches(before, chosen, previous))
+    remove(task.folder / layout.REPORT)  # so that it never lies beside other estimates than its own
+    write_document(task.folder / layout.SPECIFICATIONS, {"specifications": chosen})
+    with replacing(task.folder / layout.ESTIMATES) as partial:
         write_table(combined.estimates, partial)
     return combined
 
 
 if __name__ == "__main__":
-    main("gather", work, __doc__)
+    main("gather", work, __doc__, (layout.ESTIMATES, layout.SPECIFICATIONS))

@@ -1,15 +1,13 @@
 """Link the survey and the registers to the frame."""
 
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.link import link
 from smallwood.storage import layout
 from smallwood.survey.linked import Linked
 
 
 def work(task: Task) -> Linked:
-    # The job's arguments state its slice of the config.
-    return link(task.load(layout.VALIDATED), task.round.config)
+    return link(task.load(layout.VALIDATED), task.config)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@ from typing import Any
 
 from smallwood.errors import InputError
 from smallwood.publish.prepare import prepare
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
 from smallwood.storage.atomic import remove
@@ -13,10 +12,10 @@ from smallwood.storage.reader import open_round
 
 
 def work(task: Task) -> dict[str, Any]:
-    remove(task.path(layout.PUBLISH))
-    released = [load(folder, "record") for folder in task.job.sources.values()]
+    remove(task.folder / layout.PUBLISH)
+    released = [load(folder, "record") for folder in task.slice.history().values()]
     try:
-        publication, record = prepare(open_round(task.round.folder, task.config), released)
+        publication, record = prepare(open_round(task.folder, task.config), released)
     except InputError as refusal:
         # The publish job raises it, so that the methodologist still gets a report.
         return {"publication": None, "record": None, "refusal": f"Nothing is published. {refusal}"}

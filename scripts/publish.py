@@ -2,8 +2,7 @@
 
 from smallwood.errors import InputError
 from smallwood.publish.files import write_publication
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.storage import layout
 from smallwood.storage.atomic import replacing
 
@@ -11,10 +10,10 @@ from smallwood.storage.atomic import replacing
 def work(task: Task) -> None:
     if refusal := task.load(layout.PROTECTED, "refusal"):
         raise InputError(refusal)
-    with replacing(task.path(layout.PUBLISH)) as partial:
+    with replacing(task.folder / layout.PUBLISH) as partial:
         partial.mkdir()
         write_publication(task.load(layout.PROTECTED, "publication"), partial)
 
 
 if __name__ == "__main__":
-    main("publish", work, __doc__)
+    main("publish", work, __doc__, (layout.PUBLISH,))

@@ -8,8 +8,7 @@ from smallwood.findings import Finding
 from smallwood.report import Disclosure, render
 from smallwood.rounds.history import PREVIOUS_ESTIMATES
 from smallwood.rounds.provenance import provenance_of
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.storage import layout
 from smallwood.storage.atomic import write_text
 from smallwood.storage.parquet import read_table
@@ -17,7 +16,7 @@ from smallwood.storage.reader import open_round
 
 
 def disclosure_of(task: Task) -> Disclosure | None:
-    if layout.PROTECTED not in task.plan:
+    if layout.PROTECTED not in task.needs:
         return None
     if refusal := task.load(layout.PROTECTED, "refusal"):
         return Disclosure(pd.DataFrame(), [Finding("error", "not_published", refusal)])
@@ -26,14 +25,13 @@ def disclosure_of(task: Task) -> Disclosure | None:
 
 
 def work(task: Task) -> dict[str, Any]:
-    results = open_round(task.round.folder, task.config)
-    earlier = [name for name, job in task.plan.items() if job.stage not in ("publish", "report")]
-    provenance = provenance_of(task.round, earlier)
-    previous = task.job.sources.get(PREVIOUS_ESTIMATES)
+    results = open_round(task.folder, task.config)
+    provenance = provenance_of(task.slice.round)
+    previous = task.slice.history().get(PREVIOUS_ESTIMATES)
     page = render(results, provenance, read_table(previous) if previous else None, disclosure_of(task))
-    write_text(task.path(layout.REPORT), page)
+    write_text(task.folder / layout.REPORT, page)
     return provenance
 
 
 if __name__ == "__main__":
-    main("report", work, __doc__)
+    main("report", work, __doc__, (layout.REPORT,))

@@ -1,8 +1,7 @@
 """Turn the linked data into what the estimators see of a block of targets."""
 
 from smallwood.estimators.base import Block
-from smallwood.rounds.script import main
-from smallwood.rounds.task import Task
+from smallwood.rounds.task import Task, main
 from smallwood.stages.fit import block_of
 from smallwood.stages.transform import transform
 from smallwood.storage import layout

@@ -7,10 +7,9 @@ from statistics import mean
 from benchmarks.speed.national_round import FEW, MORE, whole_round, with_more_replicates
 from benchmarks.speed.page import machine, shown, table
 from benchmarks.speed.schedule import Step, critical_path, makespan
-from smallwood.rounds.plan import COMPILE, plan_of
+from smallwood.rounds.jobs import COMPILE, jobs_of
 from smallwood.rounds.resolve import Configured
-from smallwood.rounds.resources import priority_of, resources_of
-from smallwood.rounds.sizes import input_megabytes, shard_ends
+from smallwood.rounds.resources import input_megabytes, priority_of, resources_of, shard_ends
 from smallwood.storage import layout
 
 CORES, REPLICATES, ORDERS = [8, 32, 64], 200, 50
@@ -66,13 +65,15 @@ def _steps(round_file, measured, cores):
     configured = Configured.load(round_file, [f"bootstrap.replicates={REPLICATES}"])
     # A fresh round has none of the measured one's shard ends.
     round_ = replace(configured.working(), shard_ends=shard_ends(configured.config, None))
-    plan, megabytes, steps = plan_of(round_), input_megabytes(round_.inputs.values()), {}
+    plan, megabytes, steps = jobs_of(round_), input_megabytes(round_.inputs.values()), {}
     for name, job in {COMPILE.name: COMPILE, **plan}.items():
         used = measured[f"{name.rpartition('/')[0]}/1-{FEW}" if job.replicates else name]
         replicates = len(job.replicates) * used.get("replicate", 0)
         wall, cpu = used["wall"] + replicates, used["seconds"] + replicates
         threads = resources_of(job, plan, megabytes, cores).threads
-        needs = [*job.needs, COMPILE.name] if job.estimator else job.needs
+        needs = [*used["needs"], COMPILE.name] if job.estimator else used["needs"]
+        if job.stage == "combine":  # of more shards than were measured
+            needs = [other for other in steps if plan.get(other, COMPILE).targets == job.targets]
         steps[name] = Step(wall, cpu, threads, priority_of(job), needs)
     return steps
 

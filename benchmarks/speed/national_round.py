@@ -1,12 +1,14 @@
 """Run the national round at some scale, and collect what each job used."""
 
 import json
+import os
 import re
 import sys
 
 import pandas as pd
 
 from benchmarks.speed.clock import smallwood, usage_of
+from smallwood.rounds.freshness import needs_in
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
@@ -30,7 +32,8 @@ def whole_round(folder, scale):
 def with_more_replicates(folder):
     """After `whole_round`, this adds one shard to each bootstrap of the first target."""
     first = Configured.load(folder / "round.yaml", []).config.blocks()[0]
-    goal = f"{layout.combined(first)}/{layout.MANIFEST}"
+    goal = Configured.load(folder / "round.yaml").folder / layout.combined(first) / layout.MANIFEST
+    goal = os.path.relpath(goal, folder / "results" / ".smallwood")  # where Snakemake works
     return _jobs(folder, "more.json", goal, "--set", f"bootstrap.replicates={MORE}")
 
 
@@ -48,6 +51,7 @@ def _used(folder):
     for name, record in Trail(folder).done.items():
         wall = pd.read_csv(folder / f"{name}.timing.tsv", sep="\t")["s"].item()
         job = used[name] = {"seconds": record["cpu_seconds"], "wall": wall, "megabytes": record["peak_mb"]}
+        job["needs"] = needs_in(record)
         if record["stage"] == "bootstrap":
             log = (folder / f"{name}.log").read_text()
             clocks = [float(clock) for clock in re.findall(r"done after ([\d.]+) CPU", log)]

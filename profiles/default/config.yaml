@@ -1,8 +1,7 @@
 # Snakemake reads this beside the Snakefile. The round has its own lock, which a kill frees, and its
 # audit trail says which outputs are whole and current.
 nolock: true
-ignore-incomplete: true
-drop-metadata: true
+rerun-incomplete: true
 rerun-triggers: mtime
 # A failed shard or a failed disclosure audit does not cost the work that can still be done.
 keep-going: true

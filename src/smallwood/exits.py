@@ -1,7 +1,8 @@
 """How a command or a stage script ends, so that a scheduler can tell bad input from a crash."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from smallwood.errors import InputError
 
@@ -17,9 +18,27 @@ def exit_code_of(work: Callable[[], int | None]) -> int:
     try:
         return work() or DONE
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        if isinstance(error, InputError):
-            return BUSY if isinstance(error, BusyError) else BAD_INPUT
-        return CRASH
+        return _reported(error)
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+@contextmanager
+def stopping() -> Iterator[None]:
+    """End the process on an error that users are meant to read, where no exit code can be returned."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(_reported(error))
+
+
+def exit_code_for(error: Exception) -> int:
+    """The code that tells a scheduler what kind of error it was."""
+    if isinstance(error, BusyError):
+        return BUSY
+    return BAD_INPUT if isinstance(error, InputError) else CRASH
+
+
+def _reported(error: Exception) -> int:
+    print(f"error: {error}", file=sys.stderr)
+    return exit_code_for(error)

@@ -91,7 +91,7 @@ def test_a_release_is_kept_revised_compared_and_recomputed(project, capsys, tmp_
 
     project.change_survey()
     assert "validate/inputs is due" in project.smallwood("run", "--dry-run")
-    assert "would make a new revision" in project.snakemake("--dry-run")
+    assert "q1.r2" in project.snakemake("--dry-run")
     assert not revision.exists()
     project.smallwood()
     assert {path: (file_digest(path), path.stat().st_mtime_ns) for path in files_in(project.folder)} == sealed

@@ -8,7 +8,7 @@ import pytest
 
 import smallwood
 from smallwood.rounds import code, freshness
-from smallwood.rounds.plan import plan_of
+from smallwood.rounds.jobs import jobs_of
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.trail import Trail
 from smallwood.storage.digests import Digests
@@ -22,8 +22,8 @@ ALL = {"validate", "link", "transform"} | FROM_FIT
 
 def due(project):
     round_ = Configured.load(project.config).working()
-    plan = plan_of(round_)
-    return [plan[name] for name in freshness.stale_jobs(round_, plan.values(), Digests())]
+    plan = jobs_of(round_)
+    return [plan[name] for name in freshness.stale_jobs(round_, plan, Digests())]
 
 
 def stages(project):
@@ -32,6 +32,16 @@ def stages(project):
 
 def stamps(project, pattern):
     return {path: path.stat().st_mtime_ns for path in project.folder.glob(pattern)}
+
+
+def combine_regardless(project, expect):
+    """Start the job as its rule would, whatever the state of its inputs."""
+    record = Trail(project.folder).done["combine/turnover"]
+    shutil.rmtree(project.folder / "combine")
+    project.config = project.folder
+    inputs = [str(project.folder / name) for name in record["inputs"]]
+    flags = ["--job", record["job"], "--settings", *record["settings"], "--inputs", *inputs]
+    return project.script("combine", *flags, expect=expect)
 
 
 def test_touched_and_moved_files_rerun_nothing(project):
@@ -50,7 +60,7 @@ def test_a_replaced_input_with_its_old_time_stamp_is_seen(project):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({"seed": 2}, FROM_FIT),
+        ({"seed": 2}, FROM_FIT | {"transform"}),
         ({"report": {"title": "New"}}, {"report"}),
         ({"publish": {"title": "New"}}, {"protect", "publish", "report"}),
         ({"estimators": [*SETTINGS["estimators"], "ratio"]}, FROM_FIT - {"bootstrap"}),
@@ -114,10 +124,10 @@ def test_more_replicates_compute_only_the_new_ones(project):
 
 
 def test_a_new_target_leaves_the_others_alone(project):
-    before = stamps(project, "[bf]*/turnover/**/*")
+    before = stamps(project, "[bf]*/turnover/**/*.parquet")
     project.configure(targets=SETTINGS["targets"] | {"wages": {"covariates": ["previous"]}})
     project.snakemake()
-    assert before and stamps(project, "[bf]*/turnover/**/*") == before
+    assert before and stamps(project, "[bf]*/turnover/**/*.parquet") == before
     assert {job for job in project.jobs_of_last_run() if "turnover" in job} == {"transform/turnover"}
     assert set(read_table(project.folder / "estimates.parquet")["target"]) == {"turnover", "wages"}
     assert not due(project)
@@ -133,18 +143,14 @@ def test_a_bad_shard_is_never_combined(fault, project):
     if fault == "duplicated":
         shutil.copytree(shards / "1-2", shards / "3-4")
     assert due(project)[0].name == "bootstrap/turnover/final/3-4"
-    project.config = project.folder
-    assert "final/3-4" in project.script(
-        "combine", "--job", "combine/turnover", expect=2 if fault == "damaged" else 1
-    )
+    assert "final/3-4" in combine_regardless(project, expect=2 if fault == "damaged" else 1)
 
 
 def test_a_shard_of_an_earlier_fit_is_never_combined(project):
     project.configure(estimators=["direct", {"name": "final", "method": "eblup"}])
     project.script("fit", "--estimator", "final")
     assert "bootstrap.py first" in project.script("combine", expect=2)
-    project.config = project.folder
-    assert "made from another fit" in project.script("combine", "--job", "combine/turnover", expect=1)
+    assert "made from another fit" in combine_regardless(project, expect=1)
 
 
 def test_rerun_records_its_reason_and_spares_what_follows_identical_outputs(project):

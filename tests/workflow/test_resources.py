@@ -3,10 +3,9 @@ import os
 import pytest
 
 from smallwood.config.estimators import METHODS
-from smallwood.rounds.plan import plan_of
+from smallwood.rounds.jobs import jobs_of
 from smallwood.rounds.resolve import Configured
-from smallwood.rounds.resources import priority_of, resources_of
-from smallwood.rounds.sizes import LARGE_MB
+from smallwood.rounds.resources import LARGE_MB, priority_of, resources_of
 from smallwood.rounds.trail import Trail
 from tests.workflow.project import Project
 
@@ -17,7 +16,7 @@ def planned(folder, large=False, **changes):
     project = Project.create(folder, **{"estimators": DEFAULTS, "bootstrap": {}, **changes})
     if large:
         os.truncate(folder / "frame.csv", LARGE_MB * 10**6)
-    return plan_of(Configured.load(project.config, []).working())
+    return jobs_of(Configured.load(project.config, []).working())
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_no_job_but_the_first_compiles_a_kernel(tmp_path):
     project = Project.create(tmp_path / "round", estimators=list(METHODS), targets=targets)
     cache = tmp_path / "cache"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
-    project.smallwood("run", "compile/estimators/manifest.json", env=environment)
+    project.smallwood("run", "--until", "compile", env=environment)
     compiled = set(cache.rglob("*.nbc"))
     project.smallwood(env=environment)
     assert compiled and set(cache.rglob("*.nbc")) == compiled

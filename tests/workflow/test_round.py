@@ -85,7 +85,7 @@ def test_a_round_name_that_is_no_safe_folder_is_refused(name, project, capsys):
 
 
 def test_a_second_start_is_refused(project):
-    with Configured.load(project.config).lock():
+    with Configured.load(project.config).claim():
         assert "already running" in project.snakemake(expect=3)
     assert project.status()["state"] == "done"
 

@@ -8,13 +8,15 @@ import pytest
 
 from smallwood.cli import main
 from smallwood.errors import InputError
-from smallwood.rounds import opening
+from smallwood.rounds import session
 from smallwood.rounds.code import LIBRARIES
-from smallwood.rounds.launch import ROOT
-from smallwood.rounds.plan import plan_of
+from smallwood.rounds.freshness import stale_jobs
+from smallwood.rounds.jobs import jobs_of
+from smallwood.rounds.launch import ROOT, Request
 from smallwood.rounds.resolve import Configured
-from smallwood.rounds.runs import begin_run
+from smallwood.rounds.session import begin_run
 from smallwood.rounds.trail import Trail
+from smallwood.storage.digests import Digests
 from smallwood.synthetic.rounds import DEMO_FILES
 from tests.workflow.project import SETTINGS, Project
 
@@ -22,7 +24,8 @@ from tests.workflow.project import SETTINGS, Project
 def begin(project):
     """What a run has done when it is stopped before its first job."""
     round_ = Configured.load(project.config).working()
-    begin_run(round_, plan_of(round_), {}, None)
+    jobs = jobs_of(round_)
+    begin_run(round_, jobs, stale_jobs(round_, jobs, Digests()), None)
 
 
 def test_a_folder_of_the_users_is_not_taken_for_the_rounds(tmp_path):
@@ -40,17 +43,16 @@ def test_an_input_in_the_rounds_folder_is_refused(project):
     shutil.copy(project.root / "survey.csv", project.folder / "publish")
     project.configure(survey={"path": "results/q1/publish/survey.csv", "id": "id"})
     with pytest.raises(InputError, match=r"survey\.path: .* the round's own folder"):
-        Configured.load(project.config).check_folder()
+        Configured.load(project.config).claim()
 
 
 def test_demo_data_never_take_the_place_of_a_file(tmp_path, monkeypatch):
     (tmp_path / "config").mkdir()
-    monkeypatch.setattr(opening, "DEMO", tmp_path / "config" / "demo.yaml")
-    monkeypatch.setattr(opening, "ROOT", tmp_path)
-    shutil.copy(ROOT / "config" / "demo.yaml", opening.DEMO)
+    monkeypatch.setattr(session, "DEMO", tmp_path / "config" / "demo.yaml")
+    shutil.copy(ROOT / "config" / "demo.yaml", session.DEMO)
 
     def generates(*assignments):
-        return opening._lacks_demo_data(Configured.load(opening.DEMO, assignments))
+        return session.Session.__wrapped__(Request(str(session.DEMO), assignments), True, False).demo_files
 
     assert generates() and not generates("survey.path=mine.csv")
     (tmp_path / "data").mkdir()
@@ -68,7 +70,7 @@ def test_results_of_earlier_settings_neither_verify_nor_compare(finished, projec
     project.configure(seed=2)
     begin(project)
     assert main(["verify", str(project.config)]) == main(["verify", str(project.folder)]) == 4
-    assert "fit/turnover/final: made before the setting seed was changed" in capsys.readouterr().out
+    assert "fit/turnover/final: is outdated, as the setting seed has changed" in capsys.readouterr().out
     assert main(["diff", str(finished.folder), str(project.folder)]) == 2
 
 
@@ -91,11 +93,19 @@ def test_a_release_seals_no_fit_of_a_removed_estimator(project):
 def test_each_dependency_that_can_change_an_output_is_followed():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     names = {re.match(r"[\w-]+", requirement)[0] for requirement in declared}
-    inert = {"pyyaml", "snakemake", "snakemake-executor-plugin-slurm", "threadpoolctl"}
+    inert = {
+        "pygments",
+        "pysdmx",
+        "tqdm",
+        "pyyaml",
+        "snakemake",
+        "snakemake-executor-plugin-slurm",
+        "threadpoolctl",
+    }
     assert names - inert == set(LIBRARIES.values())
 
 
 def test_bookkeeping_that_writes_into_an_output_is_followed(finished):
     done = Trail(finished.folder).done
     assert "smallwood/rounds/provenance.py" in done["report/provenance"]["code"]["files"]
-    assert "smallwood/rounds/switches.py" in done["gather/combined"]["code"]["files"]
+    assert "smallwood/rounds/specifications.py" in done["gather/combined"]["code"]["files"]

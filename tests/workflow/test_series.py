@@ -8,10 +8,9 @@ import pytest
 
 from smallwood.cli import main
 from smallwood.errors import InputError
-from smallwood.rounds.plan import plan_of
+from smallwood.rounds.jobs import jobs_of
 from smallwood.rounds.resolve import Configured
-from smallwood.rounds.specifications import read_specifications
-from smallwood.rounds.switches import switches
+from smallwood.rounds.specifications import read_specifications, switches
 from smallwood.storage.documents import write_document
 from smallwood.storage.reader import open_round
 from tests.workflow.project import Project
@@ -36,7 +35,7 @@ def test_the_previous_round_is_the_last_earlier_one_of_the_same_config(project):
 def test_a_pin_fills_in_the_earlier_specification(project):
     write_document(project.folder / "gather" / "specifications.json", {"specifications": OLD})
     project.configure(estimators=["final"], targets={"turnover": {}, "wages": {}}, series={"pin": "q1"})
-    plan = plan_of(working(project, "round=q2"))
+    plan = jobs_of(working(project, "round=q2"))
     assert plan["fit/turnover/final"].estimator.options == {"specification": {"turnover": {"forest": True}}}
     assert plan["fit/wages/final"].estimator.options == {}
 

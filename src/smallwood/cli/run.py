@@ -4,8 +4,7 @@ import argparse
 import runpy
 import sys
 
-from smallwood.rounds.launch import add_config_arguments
-from smallwood.rounds.starting import Request, add_run_arguments, round_command
+from smallwood.rounds.launch import Request, add_config_arguments, add_run_arguments, flags_of, round_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     configured = Configured.load(arguments.config, arguments.set)
     request = Request(str(configured.file), arguments.set, arguments.take_over, reason=arguments.reason)
-    command = round_command(request, configured.control(), arguments)
+    command = round_command(request, configured.control(), flags_of(arguments))
     # Snakemake's command line runs in this process, so that a kill leaves no scheduler holding the lock.
     sys.argv = command[command.index("snakemake") :]
     runpy.run_module("snakemake", run_name="__main__", alter_sys=True)

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from smallwood.exits import DIFFERS, DONE
-from smallwood.rounds.launch import add_config_arguments
-from smallwood.rounds.starting import add_run_arguments
+from smallwood.rounds.launch import add_config_arguments, add_run_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from smallwood.storage.digests import file_digest, json_digest
 
 BOOKKEEPING = {"cli", "rounds"}
 """Packages that decide when a job runs, not what it computes."""
-AUTHORS = {"smallwood/rounds/provenance.py", "smallwood/rounds/switches.py"}
+AUTHORS = {"smallwood/rounds/provenance.py", "smallwood/rounds/specifications.py"}
 """The modules among them whose words do reach an output."""
 
 LIBRARIES = {
@@ -27,6 +27,7 @@ LIBRARIES = {
     "pyarrow": "pyarrow",
     "pydantic": "pydantic",
     "pyreadstat": "pyreadstat",
+    "pysdmx": "pysdmx",
     "python_calamine": "python-calamine",
     "scipy": "scipy",
     "sklearn": "scikit-learn",

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.errors import InputError
-from smallwood.rounds.freshness import left_behind
-from smallwood.rounds.lineage import changed_outputs, unsound
+from smallwood.rounds.freshness import changed_outputs, unsound
 from smallwood.rounds.specifications import read_specifications
 from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
@@ -83,7 +82,7 @@ def _require_finished(folder: Path) -> None:
     trail, digests = Trail(folder), Digests()
     jobs = trail.events("run")[-1]["jobs"] if trail.events("run") else [layout.GATHERED]
     jobs = jobs[: jobs.index(layout.GATHERED) + 1]
-    problems = list(unsound(folder, jobs, trail, digests)) or list(left_behind(folder, jobs))
+    problems = list(unsound(folder, jobs, trail, digests))
     problems = problems or [
         f"{name}: has changed" for name in changed_outputs(folder, trail.done[layout.GATHERED], digests)
     ]
@@ -106,10 +105,12 @@ def _figures(folder: Path) -> pd.DataFrame:
 
 def _facts(folder: Path) -> dict[str, Any]:
     trail = Trail(folder)
-    run, config = trail.events("run")[-1], read_document(folder / layout.SNAPSHOT)["config"]
+    run = trail.last_run
+    snapshot = read_document(folder / layout.SNAPSHOT)
+    config = snapshot["config"]
     config["estimators"] = {entry.pop("name"): entry for entry in config["estimators"]}
     config["first breakdown"] = next(iter(config["breakdowns"]), None)  # the default model domain
-    digests = trail.done[layout.VALIDATED]["inputs"]
+    digests = trail.input_digests(snapshot["inputs"])
     chosen = read_specifications(folder / layout.SPECIFICATIONS)
     return {
         "Inputs": {key: f"sha256:{digest[:12]}" for key, digest in digests.items()},

@@ -1,17 +1,20 @@
 """What a round's report says about its origin. It holds no clock time, so equal rounds get equal reports."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from smallwood.rounds.code import library_versions, version_of
+from smallwood.rounds.jobs import jobs_of
 from smallwood.rounds.round import Round
 from smallwood.rounds.trail import Record, Trail
 from smallwood.storage import layout
-from smallwood.storage.digests import files_in, json_digest
+from smallwood.storage.digests import Digests, files_in, json_digest
 
 
-def provenance_of(round_: Round, jobs: Iterable[str]) -> dict[str, Any]:
+def provenance_of(round_: Round) -> dict[str, Any]:
+    """The inputs, the software and the digests of each stage before the report."""
+    jobs = [name for name, job in jobs_of(round_).items() if job.stage not in ("publish", "report")]
     done = Trail(round_.folder).done
+    read = {key: digest for name in jobs for key, digest in done[name]["inputs"].items()}
     stages: dict[str, list[Record]] = {}
     for name in jobs:
         stages.setdefault(done[name]["stage"], []).append(done[name])
@@ -26,7 +29,7 @@ def provenance_of(round_: Round, jobs: Iterable[str]) -> dict[str, Any]:
             {
                 "name": key,
                 "path": path.name,
-                "sha256": done[layout.VALIDATED]["inputs"][key],
+                "sha256": read.get(key) or Digests()(path),
                 "bytes": sum(file.stat().st_size for file in files_in(path)),
             }
             for key, path in round_.inputs.items()

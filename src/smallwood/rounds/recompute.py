@@ -1,15 +1,14 @@
 """Rebuild a round in a scratch folder, and compare it with the stored one."""
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from smallwood.config import Config
+from smallwood.rounds.launch import Request, flags_of, run_round
 from smallwood.rounds.round import Round, inputs_of, is_released
-from smallwood.rounds.starting import Request, round_command
 from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
 
@@ -23,8 +22,7 @@ def recompute(folder: Path, config: Config | None, arguments: argparse.Namespace
         scratch = Path(name).resolve()
         rebuilt = replace(stored, folder=scratch / stored.config.round)
         rebuilt.save()
-        command = round_command(Request(str(rebuilt.folder)), scratch, arguments)
-        if subprocess.run(command).returncode:
+        if run_round(Request(str(rebuilt.folder)), scratch, flags_of(arguments)):
             return ["the round could not be recomputed; see the messages above"]
         return _differences(folder, rebuilt.folder)
 

@@ -9,10 +9,10 @@ from smallwood.errors import InputError
 from smallwood.rounds import trail
 from smallwood.rounds.code import installed_requirements
 from smallwood.rounds.freshness import stale_jobs
-from smallwood.rounds.plan import Plan, plan_of
+from smallwood.rounds.jobs import Jobs, jobs_of
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.round import Round, is_released, with_paths
-from smallwood.rounds.runs import begin_run
+from smallwood.rounds.session import begin_run
 from smallwood.rounds.status import Status
 from smallwood.rounds.verify import verify
 from smallwood.storage import layout
@@ -24,38 +24,36 @@ WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 def release(configured: Configured, reason: str | None) -> bool:
     """Seal the latest revision. False if that had been done already."""
-    with configured.lock():
-        configured.check_folder()
-        configured.check_claim()
+    with configured.claim():
         configured.check_inputs_exist()
         digests, folder = Digests(), configured.folder
         if is_released(folder):
-            if not configured.as_released(digests):
+            if not configured.is_as_released(digests):
                 raise InputError(
                     f"The round has changed since {folder} was released. Run it, then release it."
                 )
             _make_read_only(folder)
             return False
         round_ = configured.working()
-        plan = plan_of(round_)
-        for name, cause in stale_jobs(round_, plan.values(), digests).items():
+        jobs = jobs_of(round_)
+        for name, cause in stale_jobs(round_, jobs, digests).items():
             raise InputError(f"{folder} is not up to date: {name} is due, as {cause}. Run the round first.")
         # This also supersedes the record of a release that was cut short.
-        begin_run(round_, plan, {}, reason)
+        begin_run(round_, jobs, {}, reason)
         if problems := verify(folder, configured.config):
             raise InputError("\n  ".join([f"{folder} does not verify, so it is not released:", *problems]))
-        _drop_unplanned(folder, plan)
+        _drop_unplanned(folder, jobs)
         _seal(round_, reason)
         Status(configured.revisions).write("done", 0)
         _make_read_only(folder)
     return True
 
 
-def _drop_unplanned(folder: Path, plan: Plan) -> None:
+def _drop_unplanned(folder: Path, jobs: Jobs) -> None:
     """The results of a removed target, estimator or replicate are kept for reuse, but are never sealed."""
     for stage in ("transform", "fit", "bootstrap", "combine"):
         for manifest in list((folder / stage).rglob(layout.MANIFEST)):
-            if manifest.parent.relative_to(folder).as_posix() not in plan:
+            if manifest.parent.relative_to(folder).as_posix() not in jobs:
                 remove(manifest.parent)
 
 
@@ -64,7 +62,7 @@ def _seal(round_: Round, reason: str | None) -> None:
     for scratch in (layout.WORK, ".snakemake"):
         remove(folder / scratch)
     discard_partials(folder / layout.RELEASE)
-    validated = trail.Trail(folder).done[layout.VALIDATED]["inputs"]
+    validated = trail.Trail(folder).input_digests(round_.inputs)
     copies = {
         key: Path(layout.input_copy(key, path.name)).relative_to(layout.RELEASE)
         for key, path in round_.inputs.items()

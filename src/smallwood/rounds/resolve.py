@@ -1,7 +1,7 @@
 """From a config file to the revision that it stands for now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,12 +9,10 @@ from smallwood.config import Config, load_config, parse_overrides
 from smallwood.errors import InputError
 from smallwood.exits import BusyError
 from smallwood.rounds import locks
-from smallwood.rounds.freshness import stale_jobs
 from smallwood.rounds.history import find_history
-from smallwood.rounds.plan import plan_of
+from smallwood.rounds.resources import shard_ends
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import Round, inputs_of, is_released, portable
-from smallwood.rounds.sizes import shard_ends
 from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
 from smallwood.storage.digests import Digests
@@ -49,10 +47,15 @@ class Configured:
             ) from None
         return self.revisions.control
 
-    def lock(self, shared: bool = False) -> BinaryIO:
+    def claim(self, take_over: bool = False, shared: bool = False) -> BinaryIO:
+        """Lock the round until the returned file is closed, and check that its folder is this config's."""
         self.control()
         message = f"The round {self.config.round} in {self.revisions.output} is already running."
-        return (locks.shared if shared else locks.exclusive)(self.revisions.lock, message)
+        lock = (locks.shared if shared else locks.exclusive)(self.revisions.lock, message)
+        self._check_folder()
+        if not take_over:
+            self._check_owner()
+        return lock
 
     def stored(self) -> Round | None:
         """The latest revision as it last ran. One that is damaged is simply resolved again."""
@@ -63,7 +66,7 @@ class Configured:
                 raise
             return None
 
-    def check_folder(self) -> None:
+    def _check_folder(self) -> None:
         """A run replaces and deletes files in its folder, so that folder must be the round's alone."""
         folder = self.folder
         is_ours = any((folder / mark).exists() for mark in (layout.TRAIL, layout.WORK)) or self.stored()
@@ -79,7 +82,7 @@ class Configured:
                     "Runs replace files there: move it, or set another `output`."
                 )
 
-    def check_claim(self) -> None:
+    def _check_owner(self) -> None:
         stored = self.stored()
         if stored and stored.config_file != self.file and Trail(self.folder).done:
             raise BusyError(
@@ -95,15 +98,16 @@ class Configured:
                 "\n".join(f"{path}: no such file ({key}.path)." for key, path in missing.items())
             )
 
-    def as_released(self, digests: Digests) -> Round | None:
-        """The latest revision, if it is released and nothing has changed since."""
+    def is_as_released(self, digests: Digests) -> bool:
+        """Whether the latest revision is released, with the present config and inputs. Code doesn't count."""
         stored = self.stored()
         if not stored or not is_released(self.folder):
-            return None
+            return False
         if stored.config.model_dump_json() != portable(self.config).model_dump_json():
-            return None
-        current = replace(stored, inputs=inputs_of(self.config))
-        return None if stale_jobs(current, plan_of(current).values(), digests) else current
+            return False
+        return all(
+            digests(path) == digests(stored.inputs[key]) for key, path in inputs_of(self.config).items()
+        )
 
     def working(self) -> Round:
         """The revision that a run would work on. After a release, `Revisions.open_next` makes its folder."""

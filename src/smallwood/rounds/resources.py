@@ -1,14 +1,24 @@
-"""Threads, memory, time and priority for each job, scaled to the size of the inputs."""
+"""Shards, threads, memory, time and priorities, scaled to the size of the inputs."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
+from pathlib import Path
 
+from smallwood.config import Config
 from smallwood.config.estimators import MAX_REPLICATES, METHODS
-from smallwood.numerics.threads import MOST_COLUMNS_AT_ONCE
-from smallwood.rounds.plan import Job, Plan
-from smallwood.rounds.sizes import LARGE_MB
+from smallwood.rounds.jobs import Job, Jobs
+from smallwood.rounds.round import Round, inputs_of
+from smallwood.storage.digests import files_in
 
+TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
+PACKING = 3  # other formats are taken to be this much smaller than text
+LARGE_MB = 100
+SHARD_SIZE = 50
+"""Quick replicates must outweigh the start of their job."""
+LARGE_SHARD, LAST_SHARDS, LAST_SHARE = 20, 10, 0.2
+"""Slow ones must spread evenly over the cores, so the last of them come in smaller shards still."""
 ALONE = ("validate", "link", "protect")
 """Stages that work on long columns while the other cores have nothing to do."""
 MOST_FOR_A_FOREST = 8
@@ -30,12 +40,29 @@ class Resources:
     minutes: int
 
 
+def input_megabytes(paths: Iterable[Path]) -> float:
+    files = [file for path in paths for file in files_in(path)]
+    return sum(f.stat().st_size * (1 if f.suffix.lower() in TEXT_ENDINGS else PACKING) for f in files) / 1e6
+
+
+def shard_ends(config: Config, earlier: Round | None) -> list[int]:
+    """The last replicate of each shard. Earlier ends stay, so that only added replicates are computed."""
+    replicates, given = config.bootstrap.replicates, config.bootstrap.shard_size
+    ends = set(earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else [])
+    if given or input_megabytes(inputs_of(config).values()) < LARGE_MB:
+        ends.update(range(0, replicates, given or SHARD_SIZE))
+    else:
+        ends.update(range(0, replicates, LARGE_SHARD))
+        ends.update(end for end in range(0, replicates, LAST_SHARDS) if end > (1 - LAST_SHARE) * replicates)
+    return sorted(end for end in {*ends, replicates} if 0 < end <= replicates)
+
+
 def machine_megabytes() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
 
 
-def resources_of(job: Job, plan: Plan, megabytes: float, cores: int) -> Resources:
-    threads = _threads(job, plan, cores) if megabytes >= LARGE_MB else 1
+def resources_of(job: Job, jobs: Jobs, megabytes: float, cores: int) -> Resources:
+    threads = _threads(job, jobs, cores) if megabytes >= LARGE_MB else 1
     pace = MINUTES_PER_INPUT_GB.get(job.stage, MINUTES_PER_INPUT_GB_ELSEWHERE)
     pace += MINUTES_PER_INPUT_GB_AND_REPLICATE * len(job.replicates)
     targets = max(1, len(job.targets))
@@ -54,13 +81,15 @@ def priority_of(job: Job) -> int:
     return len(job.replicates) * (FOREST_REPLICATE if method.grows_forest else 1)
 
 
-def _threads(job: Job, plan: Plan, cores: int) -> int:
+def _threads(job: Job, jobs: Jobs, cores: int) -> int:
     if job.stage in ALONE:
+        from smallwood.numerics.threads import MOST_COLUMNS_AT_ONCE  # small rounds are spared Arrow
+
         return MOST_COLUMNS_AT_ONCE
     if not _fits_forest(job):
         return 1
     # Only cores that no other fit needs. A job that waited for several would lose each to a shard.
-    fits = [other for other in plan.values() if other.stage == "fit"]
+    fits = [other for other in jobs.values() if other.stage == "fit"]
     return min(1 + max(cores - len(fits), 0) // sum(map(_fits_forest, fits)), MOST_FOR_A_FOREST)
 
 

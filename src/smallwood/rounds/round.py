@@ -24,6 +24,10 @@ class History:
     pinned: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The specifications to keep, by estimator and target."""
 
+    def starting_with(self, prefix: str | tuple[str, ...]) -> dict[str, Path]:
+        """Some of the files, by name."""
+        return {name: path for name, path in self.files.items() if name.startswith(prefix)}
+
 
 @dataclass(frozen=True)
 class Round:
@@ -36,6 +40,11 @@ class Round:
     """By config key."""
     history: History
     shard_ends: list[int]
+
+    @property
+    def previous(self) -> str | None:
+        """The name of the round or revision that this one is compared with."""
+        return self.history.previous
 
     @classmethod
     def open(cls, folder: Path) -> "Round":

@@ -1,172 +1,213 @@
-"""One run of the workflow, as the rules see it."""
+"""One run of the workflow. Reading the Snakefile changes nothing: that begins with `Session.start`."""
 
+import atexit
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import Any
 
-from smallwood.exits import BAD_INPUT, CRASH, DONE, exit_code_of
-from smallwood.rounds.freshness import stale_jobs
-from smallwood.rounds.lineage import changed_outputs, unsound
-from smallwood.rounds.plan import COMPILE, Job, Plan, plan_of
-from smallwood.rounds.resources import Resources, resources_of
+from smallwood.errors import InputError
+from smallwood.exits import BAD_INPUT, CRASH, DONE, BusyError
+from smallwood.rounds import trail
+from smallwood.rounds.code import library_versions, package_digest, version_of
+from smallwood.rounds.environment import keep_private
+from smallwood.rounds.freshness import FORCED, changed_outputs, output_digests, stale_jobs
+from smallwood.rounds.jobs import COMPILE, Jobs, jobs_of
+from smallwood.rounds.launch import REQUEST_KEY, ROOT, Request, request_in
+from smallwood.rounds.locks import in_turn
+from smallwood.rounds.resolve import Configured
 from smallwood.rounds.revisions import Revisions
-from smallwood.rounds.round import Round, is_released
-from smallwood.rounds.runs import begin_run, withdraw_publication
-from smallwood.rounds.sizes import input_megabytes
+from smallwood.rounds.round import Round, inputs_of, is_released
 from smallwood.rounds.status import Status
-from smallwood.rounds.trail import Record, Trail
 from smallwood.storage import layout
+from smallwood.storage.atomic import remove
 from smallwood.storage.digests import Digests
 from smallwood.storage.documents import read_document
 
-DUE = f"{layout.WORK}/due"
-"""Newer than any output, and an input of just the jobs that are due: this is how Snakemake is told."""
+DEMO = ROOT / "config" / "demo.yaml"
+MODULE_KEY = "config_file"
+"""In the config that another workflow gives this one as a module."""
 
 
-@dataclass
+def request_of(config: Mapping[str, Any], configfiles: Sequence[Path], typed: Sequence[str]) -> Request:
+    """What is asked for by another workflow, by `smallwood`, or by `snakemake --configfile`."""
+    if MODULE_KEY in config:
+        return Request(str(config[MODULE_KEY]), tuple(config.get("set", ())))
+    if len(configfiles) + (REQUEST_KEY in config) > 1:
+        raise InputError("Give one config file. Change single settings with --config KEY=VALUE.")
+    if REQUEST_KEY in config:
+        fields = request_in(config).items()
+        return Request(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields})  # type: ignore[arg-type]
+    # The file is read afresh, as Snakemake's YAML reader turns a code such as 01 or NO into something else.
+    return Request(str(configfiles[0] if configfiles else DEMO), tuple(typed))
+
+
+@cache
 class Session:
-    round: Round
-    revisions: Revisions
-    digests: Digests
-    sealed: bool = False
-    """The round is released and unchanged."""
-    forced: list[str] = field(default_factory=list)
-    reason: str | None = None
-    demo: bool = False
-    lock: BinaryIO | None = None
-    due: dict[str, str] = field(default_factory=dict)
-    undecided: set[str] = field(default_factory=set)
-    """Blocks with stored fits, which stay if their transform job turns out to make the same data again."""
-    run: Record = field(default_factory=dict)
+    """There is one for each request, as Snakemake reads a module again for each `use rule`."""
 
-    @cached_property
-    def plan(self) -> Plan:
-        return plan_of(self.round)
-
-    @cached_property
-    def status(self) -> Status:
-        return Status(self.revisions)
-
-    @cached_property
-    def megabytes(self) -> float:
-        return input_megabytes(self.round.inputs.values())
-
-    @property
-    def directory(self) -> Path:
-        return self.revisions.control if self.sealed else self.round.folder
-
-    def job(self, name: str) -> Job:
-        return COMPILE if name == COMPILE.name else self.plan[name]
-
-    def resources(self, name: str, cores: int) -> Resources:
-        return resources_of(self.job(name), self.plan, self.megabytes, cores)
-
-    def inputs(self, name: str) -> list[str]:
-        """The files that a job waits for."""
-        job = self.job(name)
-        files = [self.plan[needed].manifest for needed in job.needs]
-        if name in self.due:
-            files += [DUE, COMPILE.manifest] if job.estimator else [DUE]
-        return files
-
-    def goals(self) -> list[str]:
-        ends = self.forced or [name for name in (layout.PUBLISHED, layout.REPORTED) if name in self.plan]
-        return [] if self.sealed else [self.plan[name].manifest for name in ends]
-
-    def schedule(self, dry_run: bool) -> None:
-        if not self.sealed:
-            self.due = stale_jobs(self.round, self.plan.values(), self.digests, self.forced)
-        if any(self.plan[name].estimator for name in self.due):
-            self.due[COMPILE.name] = "estimators are about to run"
-        if self.due and not is_released(self.directory):
-            (self.directory / layout.WORK).mkdir(parents=True, exist_ok=True)
-            (self.directory / DUE).touch()
-        for job in self.plan.values():
-            if job.stage == "fit" and job.needs[0] in self.due and (self.directory / job.manifest).exists():
-                self.undecided.add(layout.block_name(job.targets))
-        if dry_run:
-            for name, reason in self.due.items():
-                print(f"{name} is due, as {reason}.", file=sys.stderr)
-        elif not self.due:
-            self._note_unchanged()
-
-    def await_blocks(self, name: str, transformed: Callable[[str], object]) -> None:
-        """Decide on the fits that a job reads. `transformed` raises until a block's transform job is done."""
-        parts = [self.plan[needed] for needed in self.job(name).needs if self.plan[needed].estimator]
-        for block in sorted(self.undecided.intersection(layout.block_name(job.targets) for job in parts)):
-            transformed(block)
-            self.undecided.remove(block)
-            jobs = [job for job in self.plan.values() if layout.block_name(job.targets) == block]
-            for job in jobs:
-                self.due.pop(job.name, None)
-            later = [job for job in jobs if job.stage != "transform"]
-            self.due |= stale_jobs(self.round, later, self.digests, self.forced)
-
-    def start(self) -> None:
-        if self.sealed:
-            _stop(BAD_INPUT, [f"{self.round.folder} is released. `smallwood rerun` opens a revision."])
-
-        def begin() -> None:
-            # A job that is only rerun on request outdates nothing yet.
-            withdraw_publication(self.round, stale_jobs(self.round, self.plan.values(), self.digests))
-            self.run = begin_run(self.round, self.plan, self.due, self.reason)
-            self.digests.save()
-            self.status.write("running")
-
-        if code := exit_code_of(begin):
-            self.status.fail("crashed", code, ["The run could not be recorded in the round's folder."])
-            sys.exit(code)
-
-    def succeed(self, narrowed: bool) -> None:
-        """Check that Snakemake has left nothing undone, unless it was asked for a part only."""
-        trail = Trail(self.round.folder)
-        done = {record["job"] for record in self._records(trail) if record["outcome"] == "done"}
-        left = [f"{name}: did not run" for name in self.plan if name in self.due and name not in done]
-        left = left or list(unsound(self.round.folder, self.plan, trail, self.digests))
-        if not left:
-            self.status.write("done", DONE)
-            print(f"The round is in {self.round.folder}", file=sys.stderr)
-        elif narrowed or self.forced:
-            self.status.write("incomplete", DONE)
+    def __init__(self, request: Request, scheduling: bool, as_module: bool) -> None:
+        """A process that isn't `scheduling` is a cluster job, which only looks for its own rule."""
+        self.request = request
+        self.as_module = as_module
+        self.configured = None
+        self.sealed = False
+        self.prepared = False
+        self.due: dict[str, str] = {}
+        self.status: Status | None = None
+        """Only while the run is under way."""
+        if Path(request.config).is_dir():
+            self.folder = Path(request.config)
+            self.revisions = Revisions(self.folder.parent, self.round.config.round)
         else:
-            self.status.fail("incomplete", CRASH, left)
-            _stop(CRASH, [*left, "The round is not up to date. Run it again."])
+            self.configured = Configured.load(request.config, request.assignments)
+            self.revisions = self.configured.revisions
+            self.folder = self.configured.folder
+        self.digests = Digests(self.revisions.digest_cache)
+        if self.configured and not scheduling:
+            self.configured = None
+        if self.configured and is_released(self.folder):
+            asked = request.rerun or request.take_over
+            self.sealed = request.by_hand or (not asked and self.configured.is_as_released(self.digests))
+            self.folder = self.revisions.folder(self.revisions.latest + (not self.sealed))
 
-    def fail(self) -> NoReturn:
-        latest = {record["job"]: record for record in self._records(Trail(self.round.folder))}
-        failed = [record for record in latest.values() if record["outcome"] != "done"]
-        refusals = [record["error"] for record in failed if record["outcome"] == "bad_input"]
+    @cached_property
+    def round(self) -> Round:
+        """Until the run has opened a new revision, this has the folder of the released one."""
+        return self.configured.working() if self.configured and not self.sealed else Round.open(self.folder)
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        """All the round's jobs, whether due or not."""
+        return jobs_of(self.round)
+
+    @cached_property
+    def demo_files(self) -> list[Path]:
+        """The files to generate. Snakemake deletes a job's outputs first, so none of them may exist."""
+        if not self.configured or self.configured.file != DEMO:
+            return []
+        files = list(inputs_of(self.configured.config).values())
+        own = files == list(inputs_of(Configured.load(DEMO).config).values())
+        return files if own and not any(file.exists() for file in files) else []
+
+    def plan(self, selectors: Collection[str]) -> None:
+        """Find the jobs that are due. `selectors` name those that Snakemake was told to force."""
+        if self.configured and not (self.demo_files or self.as_module):
+            self.configured.check_inputs_exist()
+        if self.sealed:
+            return
+        forced = [name for name, job in self.jobs.items() if any(map(job.is_named_by, selectors))]
+        self.due = stale_jobs(self.round, self.jobs, self.digests, {*forced, *self.request.rerun})
+        if COMPILE.name in self.request.rerun or any(self.jobs[name].estimator for name in self.due):
+            self.due[COMPILE.name] = FORCED
+
+    def start(self, selectors: Collection[str]) -> None:
+        """Lock the round, open a revision if it needs one, fix it on disk, and record the run."""
+        keep_private()
+        if self.configured:
+            self.lock = self.configured.claim(self.request.take_over, shared=self.request.by_hand)
+        status = Status(self.revisions)
+        if self.sealed and (selectors or self.request.by_hand):
+            raise InputError(f"{self.folder} is released. `smallwood rerun` opens a revision.")
+        try:
+            self.plan(selectors)
+            self._record_start()
+        except (InputError, OSError) as error:
+            status.fail(BAD_INPUT if isinstance(error, InputError) else CRASH, [str(error)])
+            raise
+        if self.sealed or not (self.due or self.as_module):
+            status.write("done", DONE)
+        else:
+            status.write("running")
+            self.status = status
+            # Snakemake calls no handler of a module, and none after an interruption.
+            atexit.register(self.finish, succeeded=self.as_module, partial=True)
+
+    def _record_start(self) -> None:
+        self.digests.save()
+        if self.sealed:
+            return
+        if is_released(self.round.folder):
+            self.revisions.open_next()
+            print(
+                f"{self.round.folder.name} is released: this run makes {self.folder.name}.", file=sys.stderr
+            )
+            del self.round
+        if self.round.folder != self.folder:
+            raise BusyError(f"{self.folder} was released while this run started. Run it again.")
+        with in_turn(self.folder / layout.WORK / "begin.lock"):
+            # Outdated figures must not wait in publish/ for a run that may never get that far.
+            if layout.PUBLISHED in self.due and layout.PUBLISHED in self._stale():
+                remove(self.folder / layout.PUBLISH)
+            self.known_records = len(trail.Trail(self.folder).records)
+            # No job is affected when, say, the config file has moved. The trail should still know.
+            if self.due or not self._is_saved():
+                begin_run(self.round, self.jobs, self.due, self.request.reason)
+
+    def refuse(self, message: str) -> None:
+        """End a run that has started, before any of its jobs."""
+        self.finish(succeeded=True, partial=True)
+        raise InputError(message)
+
+    def finish(self, succeeded: bool, partial: bool) -> int:
+        """Write the status, and return the exit code. A `partial` run was asked for some jobs only."""
+        status = self.status
+        self.status = None
+        if status is None:
+            return DONE
+        code, errors = self._failures()
+        if not (errors or succeeded):
+            code, errors = CRASH, ["A job was stopped, or could not be started. See Snakemake's messages."]
+        stale = self._stale()
+        if stale and not (errors or partial or self.request.rerun):
+            name, cause = next(iter(stale.items()))
+            code, errors = CRASH, [f"{name} is due after the run, as {cause}. Run the round again."]
+        if layout.PUBLISHED in stale:
+            with suppress(OSError):
+                remove(self.folder / layout.PUBLISH)
+        if errors:
+            status.fail(code, errors, withdraw=False)
+            print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
+        else:
+            status.write("incomplete" if stale else "done", DONE)
+        return code
+
+    def _failures(self) -> tuple[int, list[str]]:
+        records = trail.Trail(self.folder).records[self.known_records :]
+        latest = {record["job"]: record for record in records if record.get("event") == "job"}.values()
+        refusals = [record["error"] for record in latest if record["outcome"] == "bad_input"]
         crashes = [
-            f"{record['job']} crashed: {record['error']} See {self.round.folder / record['job']}.log"
-            for record in failed
+            f"{record['job']} crashed: {record['error']} See {self.folder / record['job']}.log"
+            for record in latest
             if record["outcome"] == "crashed"
         ]
-        errors = list(dict.fromkeys(refusals + crashes)) or [
-            "A job was stopped. See Snakemake's messages above."
-        ]
-        state, code = ("bad_input", BAD_INPUT) if refusals and not crashes else ("crashed", CRASH)
-        self.status.fail(state, code, errors)
-        _stop(code, errors)
+        return CRASH if crashes else BAD_INPUT if refusals else DONE, list(dict.fromkeys(refusals + crashes))
 
-    def _records(self, trail: Trail) -> list[Record]:
-        return [record for record in trail.events("job") if record["run"] == self.run.get("hash")]
-
-    def _note_unchanged(self) -> None:
-        # No job is affected when, say, the config file or an input has moved. The trail should still know.
-        if not self.sealed and not self._is_saved():
-            begin_run(self.round, self.plan, {}, self.reason)
-        self.digests.save()
-        self.status.write("done", DONE)
+    def _stale(self) -> dict[str, str]:
+        return stale_jobs(self.round, self.jobs, self.digests)
 
     def _is_saved(self) -> bool:
-        folder = self.round.folder
-        intact = not changed_outputs(folder, Trail(folder).events("run")[-1], self.digests)
-        return intact and read_document(folder / layout.SNAPSHOT) == self.round.snapshot()
+        intact = not changed_outputs(self.folder, trail.Trail(self.folder).last_run, self.digests)
+        return intact and read_document(self.folder / layout.SNAPSHOT) == self.round.snapshot()
 
 
-def _stop(code: int, errors: list[str]) -> NoReturn:
-    print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
-    sys.exit(code)
+def begin_run(round_: Round, jobs: Jobs, due: dict[str, str], reason: str | None) -> None:
+    """Fix the round on disk, and record who starts it and why. `due` gives each job's cause."""
+    round_.save()
+    if layout.PUBLISHED not in jobs:
+        remove(round_.folder / layout.PUBLISH)
+        remove(round_.folder / layout.PROTECTED)
+    content = {
+        "round": round_.config.round,
+        "revision": round_.revision,
+        "reason": reason,
+        "smallwood": version_of("smallwood"),
+        "code": package_digest(),
+        "libraries": library_versions(),
+        "outputs": output_digests(round_.folder, [layout.SNAPSHOT, layout.HISTORY], Digests()),
+        "jobs": list(jobs),
+        "due": due,
+    }
+    trail.append(round_.folder, "run", content)

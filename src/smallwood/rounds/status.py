@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from smallwood.exits import BAD_INPUT, CRASH
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import is_released
 from smallwood.rounds.trail import Trail, now
 from smallwood.storage import layout
+from smallwood.storage.atomic import remove
 from smallwood.storage.documents import write_document
+
+STATES = {CRASH: "crashed", BAD_INPUT: "bad_input"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,10 @@ class Status:
         for path in [self.revisions.status, *own]:
             write_document(path, content)
 
-    def fail(self, state: str, exit_code: int, errors: Sequence[str]) -> None:
+    def fail(self, exit_code: int, errors: Sequence[str], withdraw: bool = True) -> None:
+        """Record a failure. Unless the caller knows better, an unreleased publish/ counts as outdated."""
+        folder = self.revisions.folder(self.revisions.latest)
         with suppress(OSError):  # a full disk may be the very cause
-            self.write(state, exit_code, errors)
+            if withdraw and not is_released(folder) and (folder / layout.TRAIL).exists():
+                remove(folder / layout.PUBLISH)
+            self.write(STATES[exit_code], exit_code, errors)

@@ -4,7 +4,9 @@ import getpass
 import json
 import os
 import platform
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +56,24 @@ class Trail:
         }
         """The record that vouches for each job's outputs."""
 
+    @cached_property
+    def last_run(self) -> Record:
+        """The record that the latest run began with."""
+        return next(reversed(self.events("run")), {})
+
+    def is_done_since(self, job: str, run: Record) -> bool:
+        """Whether the job's outputs were made after `run` began."""
+        return self.records.index(self.done[job]) > self.records.index(run)
+
     def events(self, event: str) -> list[Record]:
+        """The records of one kind, oldest first."""
         return [record for record in self.records if record.get("event") == event]
+
+    def input_digests(self, keys: Iterable[str]) -> dict[str, str]:
+        """The hash of each input file, by config key, as the last job to read it found it."""
+        done = [record for record in self.events("job") if record.get("outcome") == "done"]
+        found = {key: digest for record in done for key, digest in record["inputs"].items()}
+        return {key: found[key] for key in keys if key in found}
 
     @property
     def head(self) -> str | None:

@@ -9,8 +9,7 @@ from typing import Any
 
 from smallwood.config import Config
 from smallwood.errors import InputError
-from smallwood.rounds.freshness import differing, left_behind
-from smallwood.rounds.lineage import changed_outputs, unsound
+from smallwood.rounds.freshness import changed_outputs, differing, unsound
 from smallwood.rounds.round import inputs_of, is_released, portable, stored_inputs
 from smallwood.rounds.trail import Record, Trail
 from smallwood.storage import layout
@@ -38,7 +37,6 @@ def verify(folder: Path, config: Config | None = None) -> list[str]:
     try:
         problems += _cut_short(folder, trail)
         problems += _changed_sources(folder, trail, None if is_released(folder) else config, digests)
-        problems = problems or list(left_behind(folder, run["jobs"]))
     except InputError as error:
         problems.append(str(error))
     return list(dict.fromkeys(problems))
@@ -73,6 +71,6 @@ def _changed_sources(folder: Path, trail: Trail, config: Config | None, digests:
         now, then = portable(config).model_dump(mode="json"), Config.model_validate(snapshot["config"])
         for key in differing(then.model_dump(mode="json"), now):
             yield f"the setting {key}: differs from the one that the round ran with"
-    for key, digest in trail.done.get(layout.VALIDATED, {}).get("inputs", {}).items():
-        if key in inputs and digests(inputs[key]) != digest:
+    for key, digest in trail.input_digests(inputs).items():
+        if digests(inputs[key]) != digest:
             yield _altered(folder, inputs[key], f"{inputs[key]} (the input {key})")
