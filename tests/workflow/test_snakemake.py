@@ -71,5 +71,5 @@ def test_another_workflow_adds_a_rule_before_and_after(tmp_path):
     assert project.status()["state"] == "done"
     assert main(["release", str(project.config)]) == 0
     head = Trail(project.folder).head
-    call([*SNAKEMAKE, "--cores", "1", "--forceall"], cwd=tmp_path)
-    assert Trail(project.folder).head == head and main(["verify", str(project.config)]) == 0
+    assert total_of(survey) == pytest.approx(2 * total)
+    assert Trail(project.folder).head == head and main(["verify", str(project.folder)]) == 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -112,8 +111,10 @@ class Slice:
             return list(self.round.history.starting_with(key.removeprefix(HISTORY)))
         if key in ROUND_FACTS:
             return getattr(self.round, key)
-        # The trail of an earlier version may name a key that no longer exists.
-        return reduce(lambda section, name: getattr(section, name, None), key.split("."), config)
+        value: Any = config
+        for name in key.split("."):
+            value = getattr(value, name, None)  # an earlier version's trail may name a key that has gone
+        return value
 
     def _narrowed(self, config: Config) -> Config:
         """A block knows nothing of the other targets, and a fit nothing of the other estimators."""

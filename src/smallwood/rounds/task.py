@@ -14,7 +14,7 @@ from typing import Any
 
 from smallwood.config import Config
 from smallwood.errors import InputError
-from smallwood.exits import exit_code_of
+from smallwood.exits import stopping
 from smallwood.rounds import trail
 from smallwood.rounds.code import code_digest, library_versions, loaded_code, source_digests
 from smallwood.rounds.environment import keep_private
@@ -92,11 +92,11 @@ def main(stage: str, work: Work, description: str | None, outputs: tuple[str, ..
     from_rule.add_argument("--inputs", nargs="*", default=[], type=Path)
     arguments = parser.parse_args()
 
-    def run() -> int | None:
+    with stopping():
         keep_private()
-        return _perform(_task(arguments), work, outputs) if arguments.job else _by_hand(stage, arguments)
-
-    sys.exit(exit_code_of(run))
+        if not arguments.job:
+            sys.exit(_by_hand(stage, arguments))
+        _perform(_task(arguments), work, outputs)
 
 
 def _task(arguments: argparse.Namespace) -> Task:
