@@ -5,6 +5,7 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/due.smk"
 include: "rules/demo.smk"
 include: "rules/validate.smk"
 include: "rules/link.smk"

@@ -4,7 +4,7 @@ SHARD = "bootstrap/{block}/{estimator}/{replicates}"
 rule bootstrap:
     """One shard of bootstrap replicates."""
     input:
-        due(SHARD),
+        if_due(SHARD),
         block=artefact(TRANSFORM),
         fit=artefact(FIT),
         kernels=artefact(KERNELS),

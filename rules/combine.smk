@@ -5,7 +5,7 @@ GATHER = "gather/combined"
 rule combine:
     """One block's estimates with their errors."""
     input:
-        due(COMBINE),
+        if_due(COMBINE),
         block=artefact(TRANSFORM),
         fits=artefacts("fit"),
         shards=artefacts("bootstrap"),
@@ -24,7 +24,7 @@ rule combine:
         runtime=minutes_of(COMBINE),
     params:
         script=script("scripts/combine.py", COMBINE),
-        settings=["round", "estimators", "breakdowns", "shard_ends"],
+        settings=["round", "estimators", "breakdowns", "classifications", "shard_ends"],
     shell:
         RUN
 
@@ -32,7 +32,7 @@ rule combine:
 rule gather:
     """The round's table of estimates."""
     input:
-        due(GATHER),
+        if_due(GATHER),
         blocks=artefacts("combine"),
         finals=artefacts("fit", method="final"),
         previous=history("previous_specifications"),

@@ -25,7 +25,7 @@ with stopping():
         os.chdir(session.revisions.control)
 
 ROUND = os.path.relpath(session.folder)
-DUE = f".snakemake/{session.revisions.name}.due"
+MARKS = f".snakemake/{session.revisions.name}{os.getpid() if REQUEST.by_hand else ''}"
 RUN = "NUMBA_NUM_THREADS={threads} {params.script:q} --settings {params.settings:q} --inputs {input:q} > {log:q} 2>&1"
 
 
@@ -67,7 +67,9 @@ def prepare():
     if workflow.dryrun:
         for name, reason in session.due.items():
             print(f"{name} is due, as {reason}.", file=sys.stderr)
-    Path(DUE).write_text(now())
+    Path(f"{MARKS}.due").touch()
+    os.utime(f"{MARKS}.due", (1, 1))
+    Path(f"{MARKS}.planned").write_text(now())
     # Snakemake would otherwise start as many jobs as there are cores, whatever memory they need.
     if workflow.local_exec and "mem_mb" not in workflow.global_resources:
         workflow.register_resource("mem_mb", machine_megabytes())
@@ -81,8 +83,8 @@ def goals(wildcards):
     return [artefact(name) for name in REQUEST.rerun or ends]
 
 
-def due(job):
-    """An input that is newer than any output, for just the jobs that are due. So is Snakemake told."""
+def if_due(job):
+    """The output of the rule `due`, for just the jobs that are due."""
 
     def marker(wildcards):
         prepare()
@@ -92,7 +94,7 @@ def due(job):
         if REQUEST.by_hand and name in session.due and name not in (*REQUEST.rerun, COMPILE.name):
             with stopping():
                 session.refuse(f"Run scripts/{session.jobs[name].stage}.py first: {name} is due, as {session.due[name]}.")
-        return [DUE] if name in session.due else []
+        return [f"{MARKS}.due"] if name in session.due else []
 
     return marker
 

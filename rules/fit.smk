@@ -5,7 +5,7 @@ FIT = "fit/{block}/{estimator}"
 rule compile:
     """Check the estimators' options, and compile the kernels before many jobs would each do so."""
     input:
-        due(KERNELS),
+        if_due(KERNELS),
     output:
         manifest=update("<round>/compile/estimators/manifest.json"),
     log:
@@ -29,7 +29,7 @@ rule compile:
 rule fit:
     """Fit one estimator to one block."""
     input:
-        due(FIT),
+        if_due(FIT),
         block=artefact(TRANSFORM),
         kernels=artefact(KERNELS),
     output:

@@ -4,7 +4,7 @@ LINK = "link/linked"
 rule link:
     """Link the survey and the registers to the frame."""
     input:
-        due(LINK),
+        if_due(LINK),
         validated=artefact(VALIDATE),
     output:
         manifest=update("<round>/link/linked/manifest.json"),

@@ -5,7 +5,7 @@ PUBLISH = "protect/publication"
 rule protect:
     """Grade the final estimates, suppress cells and audit the protection."""
     input:
-        due(PROTECT),
+        if_due(PROTECT),
         linked=artefact(LINK),
         blocks=artefacts("transform"),
         fits=artefacts("fit"),
@@ -36,7 +36,7 @@ rule protect:
 rule publish:
     """Write what may leave the office to publish/, if the audit has passed."""
     input:
-        due(PUBLISH),
+        if_due(PUBLISH),
         protection=artefact(PROTECT),
     output:
         manifest=update("<round>/protect/publication/manifest.json"),

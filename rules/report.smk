@@ -4,7 +4,7 @@ REPORT = "report/provenance"
 rule report:
     """The methodologist's report."""
     input:
-        due(REPORT),
+        if_due(REPORT),
         linked=artefact(LINK),
         blocks=artefacts("transform"),
         fits=artefacts("fit"),

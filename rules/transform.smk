@@ -4,7 +4,7 @@ TRANSFORM = "transform/{block}"
 rule transform:
     """Weight, impute and lay out one block of targets."""
     input:
-        due(TRANSFORM),
+        if_due(TRANSFORM),
         linked=artefact(LINK),
     output:
         manifest=update("<round>/transform/{block}/manifest.json"),
@@ -21,6 +21,6 @@ rule transform:
         runtime=minutes_of(TRANSFORM),
     params:
         script=script("scripts/transform.py", TRANSFORM),
-        settings=["design", "targets", "identities", "breakdowns", "survey.status", "seed"],
+        settings=["design", "targets", "identities", "breakdowns", "classifications", "survey.status", "seed"],
     shell:
         RUN

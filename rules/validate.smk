@@ -7,7 +7,7 @@ COLUMNS = ["targets", "identities", "breakdowns", "publish.disclosure.enterprise
 rule validate:
     """Read and check the input files."""
     input:
-        due(VALIDATE),
+        if_due(VALIDATE),
         files(*SOURCES),
     output:
         manifest=update("<round>/validate/inputs/manifest.json"),

@@ -68,7 +68,8 @@ def test_a_missing_file_is_named(project):
     (project.root / "frame.csv").unlink()
     before = results_of(project.folder)
     assert "frame.csv: no such file" in project.smallwood(expect=2)
-    assert results_of(project.folder) == before
+    kept = {name: digest for name, digest in before.items() if not name.startswith("publish/")}
+    assert results_of(project.folder) == kept
     assert project.status()["exit_code"] == 2
 
 

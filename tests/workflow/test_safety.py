@@ -95,7 +95,6 @@ def test_each_dependency_that_can_change_an_output_is_followed():
     names = {re.match(r"[\w-]+", requirement)[0] for requirement in declared}
     inert = {
         "pygments",
-        "pysdmx",
         "tqdm",
         "pyyaml",
         "snakemake",
