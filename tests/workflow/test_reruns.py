@@ -150,7 +150,7 @@ def test_a_shard_of_an_earlier_fit_is_never_combined(project):
     project.configure(estimators=["direct", {"name": "final", "method": "eblup"}])
     project.script("fit", "--estimator", "final")
     assert "bootstrap.py first" in project.script("combine", expect=2)
-    assert "made from another fit" in combine_regardless(project, expect=1)
+    assert "final/1-2: is outdated" in combine_regardless(project, expect=1)
 
 
 def test_rerun_records_its_reason_and_spares_what_follows_identical_outputs(project):

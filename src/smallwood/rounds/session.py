@@ -1,6 +1,7 @@
 """One run of the workflow. Reading the Snakefile changes nothing: that begins with `Session.start`."""
 
 import atexit
+import shutil
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ from smallwood.rounds.round import Round, inputs_of, is_released
 from smallwood.rounds.status import Status
 from smallwood.storage import layout
 from smallwood.storage.atomic import remove
-from smallwood.storage.digests import Digests
+from smallwood.storage.digests import Digests, files_in
 from smallwood.storage.documents import read_document
 
 DEMO = ROOT / "config" / "demo.yaml"
@@ -157,6 +158,9 @@ class Session:
         self.status = None
         if status is None:
             return DONE
+        for path in files_in(self.revisions.control / ".snakemake" / "metadata"):
+            with suppress(OSError):
+                shutil.copymode(self.revisions.lock, path)  # Snakemake writes them past the umask
         code, errors = self._failures()
         if not (errors or succeeded):
             code, errors = CRASH, ["A job was stopped, or could not be started. See Snakemake's messages."]
