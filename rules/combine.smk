@@ -33,6 +33,8 @@ rule gather:
     """The round's table of estimates."""
     input:
         if_due(GATHER),
+        linked=artefact(LINK),
+        queries=artefact(QUERY),
         blocks=artefacts("combine"),
         finals=artefacts("fit", method="final"),
         previous=history("previous_specifications"),
@@ -54,6 +56,6 @@ rule gather:
         runtime=minutes_of(GATHER),
     params:
         script=script("scripts/gather.py", GATHER),
-        settings=["targets", "identities", "previous", "history.previous_specifications"],
+        settings=["targets", "identities", "breakdowns", "classifications", "previous", "history.previous_specifications"],
     shell:
         RUN

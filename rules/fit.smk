@@ -3,7 +3,7 @@ FIT = "fit/{block}/{estimator}"
 
 
 rule compile:
-    """Check the estimators' options, and compile the kernels before many jobs would each do so."""
+    """Check the estimators' options and the maps, and compile the kernels before many jobs would each do so."""
     input:
         if_due(KERNELS),
     output:
@@ -21,7 +21,7 @@ rule compile:
         runtime=minutes_of(KERNELS),
     params:
         script=script("scripts/compile.py", KERNELS),
-        settings=["estimators", "targets"],
+        settings=["estimators", "targets", "maps"],
     shell:
         RUN
 

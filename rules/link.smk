@@ -1,11 +1,14 @@
 LINK = "link/linked"
+QUERY = "query/queries"
+PERIOD = ["round", "period", "publish.sdmx.time_period"]
 
 
 rule link:
-    """Link the survey and the registers to the frame."""
+    """Link the survey and the registers to the frame, and apply the treatments."""
     input:
         if_due(LINK),
         validated=artefact(VALIDATE),
+        treatments=files("treatments"),
     output:
         manifest=update("<round>/link/linked/manifest.json"),
     log:
@@ -23,6 +26,32 @@ rule link:
         runtime=minutes_of(LINK),
     params:
         script=script("scripts/link.py", LINK),
-        settings=[*SOURCES, *COLUMNS, "design"],
+        settings=[*SOURCES, *COLUMNS, *PERIOD, "design", "treatments"],
+    shell:
+        RUN
+
+
+rule query:
+    """List the implausible values that move a figure."""
+    input:
+        if_due(QUERY),
+        linked=artefact(LINK),
+    output:
+        manifest=update("<round>/query/queries/manifest.json"),
+        table=update("<round>/queries.csv"),
+    log:
+        "<round>/query/queries.log",
+    benchmark:
+        "<round>/query/queries.timing.tsv"
+    priority: urgency_of(QUERY)
+    conda:
+        "../environment.yml"
+    threads: threads_of(QUERY)
+    resources:
+        mem_mb=memory_of(QUERY),
+        runtime=minutes_of(QUERY),
+    params:
+        script=script("scripts/query.py", QUERY),
+        settings=["editing", "design", "targets", "identities", "breakdowns", "classifications", "survey.status"],
     shell:
         RUN

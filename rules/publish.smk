@@ -34,10 +34,12 @@ rule protect:
 
 
 rule publish:
-    """Write what may leave the office to publish/, if the audit has passed."""
+    """Write what may leave the office to publish/, if no query is open and the audit has passed."""
     input:
         if_due(PUBLISH),
+        queries=artefact(QUERY),
         protection=artefact(PROTECT),
+        maps=files("maps"),
     output:
         manifest=update("<round>/protect/publication/manifest.json"),
     log:

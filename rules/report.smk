@@ -10,6 +10,7 @@ rule report:
         fits=artefacts("fit"),
         estimates=artefact(GATHER),
         protection=artefacts("protect"),
+        maps=files("maps"),
         previous=history("previous_estimates"),
     output:
         manifest=update("<round>/report/provenance/manifest.json"),

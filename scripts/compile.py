@@ -4,12 +4,14 @@ import sys
 from importlib import import_module
 
 from smallwood.estimators import estimator_class
+from smallwood.inputs.boundaries import read_boundaries
 from smallwood.rounds.task import Task, main
 from smallwood.stages.validate import check_estimators
 
 
 def work(task: Task) -> None:
     check_estimators(task.config)
+    read_boundaries(task.config)  # a faulty map stops the round now, not after the bootstrap
     for entry in task.config.estimators:
         estimator_class(entry.method)  # imports what it is built on
     if "smallwood.models.learners" in sys.modules:

@@ -8,6 +8,7 @@ from smallwood.rounds.specifications import (
 )
 from smallwood.rounds.task import Task, main
 from smallwood.stages.combine import Combined, gather
+from smallwood.stages.edit import with_queries
 from smallwood.storage import layout
 from smallwood.storage.atomic import remove, replacing
 from smallwood.storage.documents import write_document
@@ -26,6 +27,7 @@ def specifications(task: Task) -> Specifications:
 
 def work(task: Task) -> Combined:
     combined = gather([task.load(job.name) for job in task.needed("combine")], task.config)
+    combined = with_queries(combined, task.load(layout.LINKED), task.load(layout.QUERIED), task.config)
     chosen = specifications(task)
     if previous := task.slice.round.previous:
         before = read_specifications(task.slice.history()[PREVIOUS_SPECIFICATIONS])

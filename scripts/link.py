@@ -1,5 +1,7 @@
 """Link the survey and the registers to the frame."""
 
+import json
+
 from smallwood.rounds.task import Task, main
 from smallwood.stages.link import link
 from smallwood.storage import layout
@@ -7,7 +9,10 @@ from smallwood.survey.linked import Linked
 
 
 def work(task: Task) -> Linked:
-    return link(task.load(layout.VALIDATED), task.config)
+    linked = link(task.load(layout.VALIDATED), task.config)
+    if "treatments" in linked.tables:
+        task.notes["treatments"] = json.loads(linked.tables["treatments"].to_json(orient="records"))
+    return linked
 
 
 if __name__ == "__main__":

@@ -6,11 +6,15 @@ from contextlib import contextmanager
 
 from smallwood.errors import InputError
 
-DONE, CRASH, BAD_INPUT, BUSY, DIFFERS, INTERRUPTED = 0, 1, 2, 3, 4, 130
+DONE, CRASH, BAD_INPUT, BUSY, DIFFERS, QUERIES, INTERRUPTED = 0, 1, 2, 3, 4, 5, 130
 
 
 class BusyError(InputError):
     """The round is running already, or belongs to another config."""
+
+
+class OpenQueriesError(InputError):
+    """Implausible values await a decision, so nothing is published or released."""
 
 
 def exit_code_of(work: Callable[[], int | None]) -> int:
@@ -36,6 +40,8 @@ def exit_code_for(error: Exception) -> int:
     """The code that tells a scheduler what kind of error it was."""
     if isinstance(error, BusyError):
         return BUSY
+    if isinstance(error, OpenQueriesError):
+        return QUERIES
     return BAD_INPUT if isinstance(error, InputError) else CRASH
 
 

@@ -17,7 +17,7 @@ from tests.workflow.project import SETTINGS, results_of, tables
 
 CLOSING = {"gather", "protect", "publish", "report"}
 FROM_FIT = {"fit", "bootstrap", "combine"} | CLOSING
-ALL = {"validate", "link", "transform"} | FROM_FIT
+ALL = {"validate", "link", "query", "transform"} | FROM_FIT
 
 
 def due(project):

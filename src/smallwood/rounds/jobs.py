@@ -47,7 +47,7 @@ Jobs = dict[str, Job]
 
 def jobs_of(round_: Round) -> Jobs:
     """All the jobs that the round's config calls for."""
-    jobs = [Job("validate", layout.VALIDATED), Job("link", layout.LINKED)]
+    jobs = [Job("validate", layout.VALIDATED), Job("link", layout.LINKED), Job("query", layout.QUERIED)]
     for targets in round_.config.blocks():
         jobs += _block_jobs(round_, targets)
     jobs.append(Job("gather", layout.GATHERED))

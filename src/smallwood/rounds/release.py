@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from smallwood.errors import InputError
+from smallwood.exits import OpenQueriesError
 from smallwood.rounds import trail
 from smallwood.rounds.code import installed_requirements
 from smallwood.rounds.freshness import stale_jobs
@@ -36,7 +37,10 @@ def release(configured: Configured, reason: str | None) -> bool:
             return False
         round_ = configured.working()
         jobs = jobs_of(round_)
-        for name, cause in stale_jobs(round_, jobs, digests).items():
+        stale = stale_jobs(round_, jobs, digests)
+        if layout.QUERIED not in stale and (queries := trail.Trail(folder).open_queries):
+            raise OpenQueriesError(f"{folder} is not released.\n{queries}")
+        for name, cause in stale.items():
             raise InputError(f"{folder} is not up to date: {name} is due, as {cause}. Run the round first.")
         # This also supersedes the record of a release that was cut short.
         begin_run(round_, jobs, {}, reason)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from smallwood.errors import InputError
-from smallwood.exits import BAD_INPUT, CRASH, DONE, BusyError
+from smallwood.exits import BAD_INPUT, CRASH, DONE, QUERIES, BusyError, OpenQueriesError, exit_code_for
 from smallwood.rounds import trail
 from smallwood.rounds.code import library_versions, package_digest, version_of
 from smallwood.rounds.environment import keep_private
@@ -115,8 +115,12 @@ class Session:
         try:
             self.plan(selectors)
             self._record_start()
+            if not (self.due or self.as_module) and (queries := self._open_queries()):
+                raise OpenQueriesError(queries)
+        except BusyError:
+            raise
         except (InputError, OSError) as error:
-            status.fail(BAD_INPUT if isinstance(error, InputError) else CRASH, [str(error)])
+            status.fail(exit_code_for(error), [str(error)])
             raise
         if self.sealed or not (self.due or self.as_module):
             status.write("done", DONE)
@@ -162,9 +166,12 @@ class Session:
             with suppress(OSError):
                 shutil.copymode(self.revisions.lock, path)  # Snakemake writes them past the umask
         code, errors = self._failures()
+        stale = self._stale()
+        only_held_back = set(stale) <= {layout.PUBLISHED}
+        if only_held_back and not errors and (queries := self._open_queries()):
+            code, errors = QUERIES, [queries]
         if not (errors or succeeded):
             code, errors = CRASH, ["A job was stopped, or could not be started. See Snakemake's messages."]
-        stale = self._stale()
         if stale and not (errors or partial or self.request.rerun):
             name, cause = next(iter(stale.items()))
             code, errors = CRASH, [f"{name} is due after the run, as {cause}. Run the round again."]
@@ -188,6 +195,16 @@ class Session:
             if record["outcome"] == "crashed"
         ]
         return CRASH if crashes else BAD_INPUT if refusals else DONE, list(dict.fromkeys(refusals + crashes))
+
+    def _open_queries(self) -> str | None:
+        if not (queries := trail.Trail(self.folder).open_queries):
+            return None
+        lines = [queries, f"The queries are in {self.folder / layout.QUERIES}."]
+        for path in sorted(self.folder.glob("queries.answered-*.csv")):
+            lines.append(
+                f"What was written there is kept as {path.name}. Move it out, and set `treatments.path`."
+            )
+        return "\n".join(lines)
 
     def _stale(self) -> dict[str, str]:
         return stale_jobs(self.round, self.jobs, self.digests)

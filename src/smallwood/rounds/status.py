@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from smallwood.exits import BAD_INPUT, CRASH
+from smallwood.exits import BAD_INPUT, CRASH, QUERIES
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import is_released
 from smallwood.rounds.trail import Trail, now
@@ -14,7 +14,7 @@ from smallwood.storage import layout
 from smallwood.storage.atomic import remove
 from smallwood.storage.documents import write_document
 
-STATES = {CRASH: "crashed", BAD_INPUT: "bad_input"}
+STATES = {CRASH: "crashed", BAD_INPUT: "bad_input", QUERIES: "queries"}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import Any
 
 from smallwood.config import Config
 from smallwood.errors import InputError
-from smallwood.exits import stopping
+from smallwood.exits import exit_code_for, stopping
 from smallwood.rounds import trail
 from smallwood.rounds.code import code_digest, library_versions, loaded_code, source_digests
 from smallwood.rounds.environment import keep_private
@@ -25,6 +25,7 @@ from smallwood.rounds.locks import in_turn
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import Round, is_released
+from smallwood.rounds.status import STATES
 from smallwood.storage import layout
 from smallwood.storage.artefact import load, save
 from smallwood.storage.atomic import discard_partials, remove
@@ -152,7 +153,7 @@ def _perform(task: Task, work: Work, outputs: tuple[str, ...]) -> None:
             _produce(task, work, record["inputs"], digests)
             record["outputs"] = output_digests(folder, (name, *outputs), digests)
         except Exception as error:
-            record["outcome"] = "bad_input" if isinstance(error, InputError) else "crashed"
+            record["outcome"] = STATES[exit_code_for(error)]
             record["error"] = str(error) if isinstance(error, InputError | OSError) else repr(error)
             with suppress(OSError):  # on a full disk, the first error is the one to show
                 trail.append(folder, "job", record | _used(task))

@@ -13,7 +13,7 @@ from typing import Any
 from smallwood.rounds.locks import in_turn
 from smallwood.storage import FORMAT
 from smallwood.storage.digests import json_digest
-from smallwood.storage.layout import TRAIL
+from smallwood.storage.layout import QUERIED, TRAIL
 
 Record = dict[str, Any]
 
@@ -74,6 +74,11 @@ class Trail:
         done = [record for record in self.events("job") if record.get("outcome") == "done"]
         found = {key: digest for record in done for key, digest in record["inputs"].items()}
         return {key: found[key] for key in keys if key in found}
+
+    @property
+    def open_queries(self) -> str | None:
+        """The list of those that the last `query` job found, as the console shows it."""
+        return self.done.get(QUERIED, {}).get("open_queries")
 
     @property
     def head(self) -> str | None:

@@ -6,6 +6,7 @@ from smallwood.storage.names import file_name
 
 ESTIMATES = "estimates.parquet"
 REPORT = "report.html"
+QUERIES = "queries.csv"
 PUBLISH = "publish"
 STATUS = "status.json"
 SNAPSHOT = "round.json"
@@ -19,6 +20,7 @@ WORK = ".work"
 
 VALIDATED = "validate/inputs"
 LINKED = "link/linked"
+QUERIED = "query/queries"
 GATHERED = "gather/combined"
 PROTECTED = "protect/protection"
 PUBLISHED = "protect/publication"
