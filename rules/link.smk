@@ -52,6 +52,6 @@ rule query:
         runtime=minutes_of(QUERY),
     params:
         script=script("scripts/query.py", QUERY),
-        settings=["editing", "design", "targets", "identities", "breakdowns", "classifications", "survey.status"],
+        settings=["editing", "design", "targets", "identities", "breakdowns", "classifications", "survey"],
     shell:
         RUN

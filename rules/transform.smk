@@ -21,6 +21,6 @@ rule transform:
         runtime=minutes_of(TRANSFORM),
     params:
         script=script("scripts/transform.py", TRANSFORM),
-        settings=["design", "targets", "identities", "breakdowns", "classifications", "survey.status", "seed"],
+        settings=["design", "targets", "identities", "breakdowns", "classifications", "survey", "seed"],
     shell:
         RUN

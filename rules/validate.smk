@@ -26,6 +26,6 @@ rule validate:
         runtime=minutes_of(VALIDATE),
     params:
         script=script("scripts/validate.py", VALIDATE),
-        settings=[*SOURCES, *COLUMNS, "design.strata"],
+        settings=[*SOURCES, *COLUMNS, "design"],
     shell:
         RUN

@@ -68,7 +68,7 @@ def _sorted_into_inputs(tables: Mapping[str, pd.DataFrame | Raw]) -> Inputs:
 
 def _read_all(config: Config, keys: list[str], progress: Progress) -> dict[str, Raw]:
     files = config.files()
-    paths = {Path(path) for path in config.input_files().values()}
+    paths = {Path(file.path) for file in config.files().values() if file.path}
     tables, problems = {}, []
     for key in keys:
         path = files[key].path

@@ -202,7 +202,7 @@ class Session:
         lines = [queries, f"The queries are in {self.folder / layout.QUERIES}."]
         for path in sorted(self.folder.glob("queries.answered-*.csv")):
             lines.append(
-                f"What was written there is kept as {path.name}. Move it out, and set `treatments.path`."
+                f"Your answers are kept as {path.name}: move it out, and name it as `treatments`."
             )
         return "\n".join(lines)
 
