@@ -201,9 +201,7 @@ class Session:
             return None
         lines = [queries, f"The queries are in {self.folder / layout.QUERIES}."]
         for path in sorted(self.folder.glob("queries.answered-*.csv")):
-            lines.append(
-                f"Your answers are kept as {path.name}: move it out, and name it as `treatments`."
-            )
+            lines.append(f"Your answers are kept as {path.name}: move it out, and name it as `treatments`.")
         return "\n".join(lines)
 
     def _stale(self) -> dict[str, str]:
