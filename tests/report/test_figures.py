@@ -60,26 +60,27 @@ def test_a_units_effect_is_its_weighted_surprise():
         [0, 0, 0],
     ]
     assert list(influence.stratum_means(TargetData("y", population, sample))) == [30, 30, 30, 40, 40]
-    assert "Unit w / 2" in influence.findings(units, "y")[0].message
+    assert "Unit w / 2" in next(influence.items(units, "y")).finding.message
 
 
 def test_revisions_match_domains_by_label(results):
     views, now = views_of(results), results.combined.estimates
     previous = now.assign(estimate=now["estimate"] / 1.25, county=None).iloc[::-1]
     previous["industry"] = previous["industry"].replace("A", "gone")
-    revisions = Revisions.of(list(views.values()), previous)
-    change = revisions.changes["turnover", "total", "by_industry"]
+    revisions = Revisions.of(list(views.values()), previous, "round")
+    change = revisions.differences["turnover", "total", "by_industry"]
     np.testing.assert_allclose(change.relative, [np.nan, *[0.25] * 5])
     assert change.dropped == 1
-    assert "25.0%" in revisions.findings()[0].message
+    assert "25.0%" in revisions.items()[0].finding.message
+    assert not Revisions.of(list(views.values()), previous, "the next round").items()
 
 
 def test_a_breakdown_that_changed_its_variables_is_not_compared(results):
     now = results.combined.estimates
     previous = now.replace({"breakdown": {"by_both": "by_industry", "by_industry": "other"}})
-    revisions = Revisions.of(list(views_of(results).values()), previous)
-    assert np.isnan(revisions.changes["turnover", "total", "by_industry"].relative).all()
-    assert revisions.changes["turnover", "total", "overall"].relative == [0]
+    revisions = Revisions.of(list(views_of(results).values()), previous, "round")
+    assert np.isnan(revisions.differences["turnover", "total", "by_industry"].relative).all()
+    assert revisions.differences["turnover", "total", "overall"].relative == [0]
 
 
 def attention(html):
@@ -96,7 +97,7 @@ def test_attention_names_what_is_wrong_with_the_gravest_first():
     failed = Disclosure(pd.DataFrame(), [Finding("error", "audit", "The audit failed.")])
     text = attention(render(results, {}, disclosure=failed))
     assert "above 30% for 50 of 307 estimates" in text and "no value for 2 of 614 estimates" in text
-    assert "turnover total by_industry: B" in text
+    assert "turnover \N{MIDDLE DOT} total \N{MIDDLE DOT} by_industry: B" in text
     assert text.index("The audit failed.") < text.index("turnover (greg): Something is odd.")
     assert "No check of this round" not in text
 

@@ -50,7 +50,7 @@ def test_gains_and_revisions_by_domain(show):
     rmse = own.pivot(index="industry", columns="estimator", values="rmse")
     gains = downloaded(figure(page, "Gain of final by domain")).sort_values("industry")
     np.testing.assert_allclose(gains["Gain"], (rmse["direct"] / rmse["final"]) ** 2)
-    np.testing.assert_allclose(downloaded(figure(page, "Changes by domain"))["Change"], np.ones(6))
+    np.testing.assert_allclose(downloaded(figure(page, "Revisions by domain"))["Revision"], np.ones(6))
 
 
 def test_labels_stay_text(show):

@@ -23,5 +23,5 @@ from smallwood.page.blocks import (
 from smallwood.page.charts import Bars, Boxes, Dots, Lines, Scatter
 from smallwood.page.columns import Column
 from smallwood.page.document import Page, Section
-from smallwood.page.maps import Map
+from smallwood.page.maps import Atlas, Map
 from smallwood.page.tables import PlainTable, Table

@@ -108,6 +108,8 @@ class Notice:
     text: str
     detail: str = ""
     link: Link | None = None
+    places: Mapping[str, Link] = field(default_factory=dict)
+    """Further links, by their text."""
 
 
 @dataclass(frozen=True)

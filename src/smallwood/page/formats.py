@@ -57,6 +57,16 @@ def words(name: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def labelled(codes: pd.DataFrame, labels: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
+    """Each code followed by its label, where `labels` has one for that column and code."""
+
+    def column(own: pd.Series) -> pd.Series:
+        label = own.map(labels.get(str(own.name), {})).astype("str").fillna("")
+        return own.mask((label != "") & (label != own), own + " " + label)
+
+    return pd.DataFrame({name: column(own.astype("str")) for name, own in codes.items()}, codes.index)
+
+
 def shown(value: Any) -> str:
     """Any JSON-like value on one line."""
     if isinstance(value, Mapping):

@@ -10,6 +10,8 @@ from smallwood.numerics.arrays import Floats
 from smallwood.page.blocks import Block, Widget
 from smallwood.page.columns import Column, resolve
 
+Rings = Mapping[str, Sequence[Floats]]
+"""By an area's code: the outlines of its parts and their holes."""
 GRID = 1500
 """Steps across a map. They are finer than a screen shows, and bound the size of the most detailed outline."""
 
@@ -20,35 +22,82 @@ class Map(Block):
 
     title: str
     frame: pd.DataFrame
+    """With each row's `area` as in `shapes`, its `name`, and `hidden`: why it is, or else an empty text."""
     shapes: pd.DataFrame
     """As `outlines` gives them."""
-    area: str
-    """The column of the areas' codes."""
-    name: str
-    """The column of the areas' names."""
+    heading: str
+    """What the areas are."""
     measures: Sequence[Column]
     columns: Sequence[Column | str] = ()
     """Further columns for the table."""
-    hidden: str | None = None
-    """The column that says why an area is hidden, if it is. No figure of a hidden area enters the page."""
-    by: str | None = None
-    """The column whose values each have a map, where an area has several rows."""
-    note: str = ""
+    by: str = ""
+    """Where an area has several rows: what the column `part` is, whose values each have a map."""
 
     def widget(self) -> Widget:
-        """The script's call, with only the columns that the map shows."""
+        """The script's call. No figure of a hidden area enters the page."""
         measures = [resolve(column, self.frame) for column in self.measures]
         columns = [resolve(column, self.frame) for column in self.columns]
         figures = self.frame[[column.name for column in [*measures, *columns]]]
-        if self.hidden:
-            figures = figures.mask(self.frame[self.hidden].fillna("") != "", axis=0)
-        names = self.frame[list(dict.fromkeys(filter(None, [self.area, self.name, self.hidden, self.by])))]
-        options = {key: getattr(self, key) for key in ["title", "area", "name", "hidden", "by", "note"]}
-        options |= {"measures": list(map(asdict, measures)), "columns": list(map(asdict, columns))}
-        return Widget("map", {"data": pd.concat([names, figures], axis=1), "shapes": self.shapes}, options)
+        data = self.frame[["area", "name", "hidden", *(["part"] if self.by else [])]]
+        data = pd.concat([data, figures.mask(data["hidden"] != "", axis=0)], axis=1)
+        options = {"title": self.title, "heading": self.heading, "by": self.by}
+        described = {"measures": list(map(asdict, measures)), "columns": list(map(asdict, columns))}
+        return Widget("map", {"data": data, "shapes": self.shapes}, options | described)
 
 
-def outlines(rings: Mapping[str, Sequence[Floats]], wanted: Collection[str]) -> pd.DataFrame:
+class Atlas:
+    """The boundaries of several variables' areas."""
+
+    def __init__(self, boundaries: Mapping[str, Rings]) -> None:
+        self._boundaries = boundaries
+        self._shapes: dict[tuple[str, frozenset[str]], pd.DataFrame] = {}
+
+    def covers(self, codes: pd.DataFrame) -> bool:
+        """Whether any column is a variable with boundaries."""
+        return any(variable in self._boundaries for variable in codes)
+
+    def maps(
+        self,
+        title: str,
+        codes: pd.DataFrame,
+        names: pd.DataFrame,
+        figures: pd.DataFrame,
+        measures: Sequence[Column],
+        columns: Sequence[Column | str] = (),
+    ) -> list[Block]:
+        """A map for each column of `codes` that has boundaries. `names` is `codes` as readers see it."""
+        maps: list[Block] = []
+        for position, variable in enumerate(codes):
+            rings = spelled_as(self._boundaries.get(variable, {}), codes[variable])
+            wanted = frozenset(codes[variable]).intersection(rings)
+            if not wanted:
+                continue
+            if (variable, wanted) not in self._shapes:
+                self._shapes[variable, wanted] = outlines(rings, wanted)
+            others = names.iloc[:, np.arange(names.shape[1]) != position]
+            parts = [" / ".join(row) for row in others.to_numpy()]
+            frame = figures.assign(area=codes[variable], name=names.iloc[:, position], part=parts)
+            shapes = self._shapes[variable, wanted]
+            maps.append(
+                Map(title, frame, shapes, names.columns[position], measures, columns, " / ".join(others))
+            )
+        return maps
+
+
+def spelled_as(rings: Rings, codes: Collection[str]) -> Rings:
+    """The areas under these codes, where they differ only in letter case, outer spaces or leading zeros."""
+
+    def by_essence(texts: set[str]) -> dict[str, str]:
+        essence = pd.Series(list(texts), [text.strip().casefold().lstrip("0") for text in texts])
+        return essence[~essence.index.duplicated(keep=False)].to_dict()
+
+    spare = by_essence(set(rings) - set(codes))
+    lacking = by_essence(set(codes) - set(rings))
+    spelling = {spare[essence]: lacking[essence] for essence in spare.keys() & lacking.keys()}
+    return {spelling.get(area, area): own for area, own in rings.items()}
+
+
+def outlines(rings: Rings, wanted: Collection[str]) -> pd.DataFrame:
     """An SVG `path` for each `area`, in a frame of `width` and `height` that is fitted to the `wanted` ones.
 
     Longitudes are shrunk by the cosine of the middle latitude, which keeps the shapes of a country true.

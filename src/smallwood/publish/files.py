@@ -1,19 +1,14 @@
 """Write the public files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from smallwood.page import Page
+from smallwood.page.maps import Rings
 from smallwood.publish.csv_file import spreadsheet_csv
+from smallwood.publish.public_page import quality_report
 from smallwood.publish.release import Publication
 from smallwood.publish.sdmx import sdmx_files
 from smallwood.publish.workbook import workbook
-
-
-def quality_report(publication: Publication) -> bytes:
-    """The page `quality.html`."""
-    subtitle = "Quality report" + (f" by {publication.source}" if publication.source else "")
-    subtitle += ", under the headings of the Single Integrated Metadata Structure (SIMS)"
-    return Page(publication.title, publication.quality, subtitle).html().encode()
 
 
 def data_files(publication: Publication, stem: str = "estimates") -> dict[str, bytes]:
@@ -24,9 +19,12 @@ def data_files(publication: Publication, stem: str = "estimates") -> dict[str, b
     return files
 
 
-def write_publication(publication: Publication, folder: Path) -> None:
+def write_publication(
+    publication: Publication, folder: Path, boundaries: Mapping[str, Rings] | None = None
+) -> None:
     """Equal publications give equal bytes. Nothing is written until all files are made."""
-    contents = data_files(publication) | {"quality.html": quality_report(publication)}
+    contents = data_files(publication)
+    contents["quality.html"] = quality_report(publication, list(contents), boundaries)
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
         (folder / name).write_bytes(content)

@@ -14,7 +14,6 @@ from smallwood.publish import wording
 from smallwood.publish.contributors import take_none_rows
 from smallwood.publish.release import CONFIDENTIAL, PUBLISHED, Publication
 from smallwood.stages.results import Results
-from smallwood.survey.domains import OVERALL
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 
 
@@ -29,7 +28,7 @@ def quality_sections(
         ),
         Section("S.13 Accuracy and reliability", [*_sampling_error(publication), *_other_errors(results)]),
         Section("S.15 Coherence and comparability", _coherence(results)),
-        Section("S.17 Data revision", _revision(revisions)),
+        Section("S.17 Data revision", _revision(revisions, publication)),
         Section("S.18 Statistical processing", _processing(results)),
     ]
 
@@ -44,10 +43,13 @@ def _presentation(publication: Publication, linked: Linked) -> list[Block]:
         variables["Unit of measure"] = variables["Variable"].map(publication.units).fillna("")
     facts = {
         "Round": publication.round,
+        **({"Reference period": publication.period} if publication.period else {}),
         "Population": f"{formats.counted(len(linked.ids), 'unit')} in the frame",
-        "Breakdowns": "; ".join(map(wording.domain_name, publication.breakdowns.values())) or "none",
+        "Breakdowns": "; ".join(wording.table_name(publication, name) for name in publication.breakdowns)
+        or "none",
     }
     notes = [Bullets(publication.notes)] if publication.notes else []
+    variables["Variable"] = variables["Variable"].map(publication.title_of)
     return [Text(wording.METHOD), Facts(facts), PlainTable("Variables", variables), *notes]
 
 
@@ -56,10 +58,10 @@ def _by_table(
 ) -> pd.DataFrame:
     """Summarise the figures of each variable and breakdown."""
     figures = publication.figures
-    names = {name: wording.domain_name(variables) for name, variables in publication.breakdowns.items()}
     groups = pd.DataFrame(columns).groupby([figures["target"], figures["breakdown"]], sort=False)
     table = groups.agg(how).rename_axis(["Variable", "Domains"]).reset_index()
-    return table.assign(Domains=table["Domains"].map({OVERALL: wording.domain_name([]), **names}))
+    table["Domains"] = [wording.table_name(publication, name) for name in table["Domains"]]
+    return table.assign(Variable=table["Variable"].map(publication.title_of))
 
 
 def _confidentiality(publication: Publication, protected: bool) -> list[Block]:
@@ -81,22 +83,24 @@ def _sampling_error(publication: Publication) -> list[Block]:
     opening: list[Block] = [Heading("S.13.2 Sampling error"), Text(wording.error_note(publication))]
     if not wording.is_graded(publication):
         return opening
-    figures, grades = publication.figures, wording.grades(publication)
-    counts = {f"Grade {grade}": figures["grade"] == grade for grade in grades}
+    figures = publication.figures
+    counts = {f"Grade {grade}": figures["grade"] == grade for grade in wording.grades(publication)}
     columns = {"Published": figures["status"] == PUBLISHED, **counts, "Median CV": figures["cv"]}
     table = _by_table(publication, columns, dict.fromkeys(columns, "sum") | {"Median CV": "median"})
     return [
         *opening,
-        Facts({f"Grade {grade}": meaning for grade, meaning in grades.items()}),
         PlainTable("Reliability of the figures", table, [*table.columns[:-1], _percent("Median CV")]),
     ]
 
 
 def _other_errors(results: Results) -> list[Block]:
     status = results.linked.selected["status"]
-    eligible, responding = int((status != INACTIVE).sum()), status == RESPONDENT
+    eligible = int((status != INACTIVE).sum())
+    responding = status == RESPONDENT
     gaps = results.linked.answers[responding.to_numpy()].isna()
-    items = pd.DataFrame({"Variable": gaps.columns, "Answers": (~gaps).sum().to_numpy()})
+    items = pd.DataFrame(
+        {"Variable": gaps.columns.map(results.config.title_of), "Answers": (~gaps).sum().to_numpy()}
+    )
     items["Item non-response rate"] = gaps.mean().to_numpy()
     response = {
         "Units selected": len(status),
@@ -137,7 +141,8 @@ def _cut_off(results: Results) -> list[Block]:
 def _coherence(results: Results) -> list[Block]:
     sentences = [
         "All totals of a variable are sums of the same unit values, so every breakdown adds up to the whole"
-        " population and agrees with every other. Where figures are left out, the rest no longer add up."
+        " population and agrees with every other. Where figures are left out, the rest no longer add up.",
+        wording.ROUNDING,
     ]
     for identity in results.config.identities:
         terms = [
@@ -151,7 +156,7 @@ def _coherence(results: Results) -> list[Block]:
     return [Heading("S.15.4 Internal coherence"), *map(Text, sentences)]
 
 
-def _revision(revisions: Sequence[pd.DataFrame]) -> list[Block]:
+def _revision(revisions: Sequence[pd.DataFrame], publication: Publication) -> list[Block]:
     if not revisions:
         return [Text("This is the first release of the round, so no figure has been revised.")]
     rows = []
@@ -159,22 +164,24 @@ def _revision(revisions: Sequence[pd.DataFrame]) -> list[Block]:
         for target, pairs in totals.groupby("target", sort=False):
             change = (pairs["value"] - pairs["value_before"]) / pairs["value_before"].abs().replace(0, np.nan)
             change = change.round(12)
-            rows.append((number, target, len(pairs), change.mean(), change.abs().mean(), change.abs().max()))
-    sizes = ["Mean revision", "Mean absolute revision", "Largest"]
-    table = pd.DataFrame(rows, columns=["Against release", "Variable", "Totals compared", *sizes])
+            sizes = change.mean(), change.abs().mean(), change.abs().max()
+            rows.append((number, publication.title_of(target), len(pairs), *sizes))
+    headings = ["Mean revision", "Mean absolute revision", "Largest"]
+    table = pd.DataFrame(rows, columns=["Against release", "Variable", "Totals compared", *headings])
     return [
         Text(f"These figures replace {formats.counted(len(revisions), 'earlier release')} of the round."),
         PlainTable(
             "Relative revisions",
             table,
-            [*table.columns[:3], *map(_percent, sizes)],
+            [*table.columns[:3], *map(_percent, headings)],
             "Over the totals that both releases publish.",
         ),
     ]
 
 
 def _processing(results: Results) -> list[Block]:
-    config, linked = results.config, results.linked
+    config = results.config
+    linked = results.linked
     design = "a stratified sample" if config.design.strata else "a sample"
     selected = (
         "a census of the frame" if len(linked.selected) == len(linked.ids) else f"{design} from the frame"

@@ -74,6 +74,13 @@ def domain_name(variables: list[str]) -> str:
     return f"by {' and '.join(variables)}" if variables else "whole population"
 
 
+def table_name(publication: Publication, breakdown: str) -> str:
+    """Such as "by industry and region", with the level of a classification in brackets."""
+    name = domain_name(list(map(publication.title_of, publication.breakdowns.get(breakdown, []))))
+    level = breakdown.partition(":")[2] if len(publication.code_lists) else ""
+    return f"{name} ({level})" if level else name
+
+
 def grades(publication: Publication) -> dict[str, str]:
     """What each grade means."""
     limits = publication.reliability

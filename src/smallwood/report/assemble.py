@@ -6,9 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from smallwood.page import Page, Section, Switch
+from smallwood.page import Atlas, Page, Section, Switch
+from smallwood.page.maps import Rings
+from smallwood.report.items import placed
 from smallwood.report.sections import (
     attention,
+    changes,
     comparison,
     domains,
     influence,
@@ -17,14 +20,15 @@ from smallwood.report.sections import (
     monte_carlo,
     precision,
     response,
-    revisions,
     summary,
 )
-from smallwood.report.sections.disclosure import Disclosure, disclosure_findings, disclosure_section
+from smallwood.report.sections.disclosure import Disclosure, disclosure_items, disclosure_section
 from smallwood.report.sections.provenance import provenance_section
+from smallwood.report.sections.revisions import Revisions
 from smallwood.report.targets import target_parts
-from smallwood.report.views import KEYS, cut
+from smallwood.report.views import KEYS, by_target, cut
 from smallwood.stages.results import Results
+from smallwood.survey.classifications import code_labels
 
 SCRIPTS = sorted((Path(__file__).parent / "scripts").glob("*.js"))
 
@@ -34,44 +38,53 @@ def render(
     provenance: Mapping[str, Any],
     previous: pd.DataFrame | None = None,
     disclosure: Disclosure | None = None,
+    boundaries: Mapping[str, Rings] | None = None,
 ) -> str:
-    """The whole report. `previous` is an earlier round's table of estimates."""
+    """The whole report. `previous` is an earlier table of estimates, and `boundaries` are by variable."""
     config = results.config
     combined = results.combined
-    views = cut(combined.estimates, config)
+    views = cut(
+        combined.estimates, config, code_labels(results.linked), disclosure.figures if disclosure else None
+    )
+    of_change = [view for view in views if view.is_change]
     parts = {target: target_parts(results, target) for target in config.targets}
-    changes = None if previous is None else revisions.Revisions.of(views, previous)
+    earlier = None if previous is None else Revisions.of(views, previous, config.round)
+    if earlier and earlier.other_round and of_change and not config.series.previous:
+        earlier = None  # The changes say the same, with errors.
 
-    def by_target(part: str) -> Switch:
-        return Switch("target", {target: getattr(own, part) for target, own in parts.items()})
+    def part(name: str) -> Switch:
+        return by_target(config, lambda target: getattr(parts[target], name))
 
-    findings = [
-        *disclosure_findings(disclosure),
-        *combined.findings,
-        *results.linked.findings,
-        *(finding for own in parts.values() for finding in own.findings),
-        *monte_carlo.findings(combined.tables, views[0].lead),
-        *(changes.findings() if changes else []),
+    items = [
+        *disclosure_items(disclosure, config),
+        *placed(combined.findings, "Estimators compared"),
+        *inputs.items(results.linked),
+        *(item for own in parts.values() for item in own.items),
+        *monte_carlo.items(combined.tables, views[0].lead),
+        *changes.items(of_change, config),
+        *(earlier.items() if earlier else []),
+        *domains.map_items(views, boundaries or {}),
     ]
-    choice = Section("Choice of model", [by_target("choice")])
     sections = [
-        summary.section(results, views, attention.blocks(findings, views, config)),
-        *([choice] if any(own.choice for own in parts.values()) else []),
+        summary.section(results, views, attention.blocks([], items, views, config)),
+        Section("Choice of model", [part("choice")]) if any(own.choice for own in parts.values()) else None,
         domains.section(views),
-        comparison.section(views, combined.tables),
+        domains.map_section(views, Atlas(boundaries or {})),
+        changes.section(of_change, config),
+        earlier.section() if earlier else None,
+        comparison.section(views, combined.tables, config),
         precision.section(views, config),
-        response.section(results.linked, by_target("response")),
+        response.section(results.linked, part("response")),
         inputs.section(results.linked),
-        Section("Influential units", [by_target("influence")], influence.INTRO),
-        Section("Model diagnostics", [by_target("models")], models.INTRO),
+        Section(influence.TITLE, [part("influence")], influence.INTRO),
+        Section(models.TITLE, [part("models")], models.INTRO),
         monte_carlo.section(combined.tables, config),
-        revisions.section(changes, provenance.get("previous")),
-        disclosure_section(disclosure),
+        disclosure_section(disclosure, views, config),
         provenance_section(provenance, config),
     ]
     return Page(
         config.report.title or f"Round {config.round}",
-        sections,
+        [section for section in sections if section],
         subtitle=summary.subtitle(config, provenance),
         banner="Confidential: holds unit data and unprotected cells. Not for release.",
         toolbar=KEYS,

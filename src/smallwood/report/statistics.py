@@ -12,11 +12,6 @@ Z_95 = 1.96
 ratio: Callable[..., Floats] = partial(divide, otherwise=np.nan)
 
 
-def relative_change(values: Floats, base: Floats) -> Floats:
-    """(values - base) / |base|."""
-    return ratio(values - base, np.abs(base))
-
-
 def median(values: Floats) -> float:
     """Of the finite values, and NaN if there are none."""
     finite = values[np.isfinite(values)]

@@ -2,13 +2,28 @@
 
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from smallwood.estimators.base import Fit
-from smallwood.findings import Finding
-from smallwood.page import Block, Callout, Details, Switch
-from smallwood.report.diagnostics import any_table
+from smallwood.models.composite.baselines import AS_GOOD
+from smallwood.page import Block, Callout, Column, Details, Switch, Table
+from smallwood.page.formats import labelled
+from smallwood.report.items import RESPONSE, Item, placed
 from smallwood.report.sections import influence, models, response, unobserved
-from smallwood.report.views import estimator_order
+from smallwood.report.views import estimator_order, joined
 from smallwood.stages.results import Results
+from smallwood.survey.classifications import code_labels
+
+CANDIDATES = [
+    Column("baseline"),
+    Column("relative_error", "Error, with the best as 100%", "percent"),
+    Column("chosen"),
+]
+CANDIDATES_NOTE = (
+    "The error is the cross-validated mean squared error in predicting single respondents, with outliers"
+    " capped. It is shown relative to the best candidate's, so 105% is 5% worse than the best, and it says"
+    f" nothing about the error of a domain's estimate. Candidates up to {1 + AS_GOOD:.0%} are averaged."
+)
 
 
 @dataclass(frozen=True)
@@ -19,7 +34,7 @@ class TargetParts:
     response: list[Block]
     influence: list[Block]
     models: list[Block]
-    findings: list[Finding]
+    items: list[Item]
 
 
 def target_parts(results: Results, target: str) -> TargetParts:
@@ -28,27 +43,45 @@ def target_parts(results: Results, target: str) -> TargetParts:
     config = results.config
     methods = {entry.name: entry.method for entry in config.estimators}
     listed = config.report.influential_units
+    codes = data.population.domain_labels
+    names = dict(zip(joined(codes), joined(labelled(codes, code_labels(results.linked))), strict=True))
     findings = [replace(finding, source=finding.source or target) for finding in data.findings]
+    items = placed(findings, RESPONSE, {"target": target})
     order = estimator_order(config)
     diagnostics = {}
     for name in order:
         fit = results.fits[target, name]
-        findings += [replace(item, source=f"{item.source or target} ({name})") for item in fit.findings]
+        fit = replace(fit, tables={title: _named(table, names) for title, table in fit.tables.items()})
+        findings = [replace(item, source=f"{item.source or target} ({name})") for item in fit.findings]
+        items += placed(findings, models.TITLE, {"target": target, "estimator": name})
         has_model = methods[name] != "direct"
         diagnostics[name] = models.blocks(data, fit, has_model)
         if name == order[0]:
-            choice = _choice(target, name, fit)
+            choice = _choice(config.title_of(target), name, fit)
             prediction = fit.prediction if has_model else influence.stratum_means(data)
             predictor = name if has_model else "the mean of the stratum"
-            units = influence.unit_effects(data, prediction, results.linked.ids)
-            predicted = unobserved.largest(data, prediction, results.linked.ids, listed)
-    findings += [*response.findings(data), *influence.findings(units, target)]
+            units = _named(influence.unit_effects(data, prediction, results.linked.ids), names)
+            predicted = _named(unobserved.largest(data, prediction, results.linked.ids, listed), names)
     return TargetParts(
         choice,
         response.blocks(data),
         [*influence.blocks(units, predictor, listed), unobserved.table(predicted)],
         [Switch("estimator", diagnostics)],
-        findings + unobserved.findings(predicted, target),
+        [
+            *items,
+            *response.items(data),
+            *influence.items(units, target),
+            *unobserved.items(predicted, target),
+        ],
+    )
+
+
+def _named(table: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
+    """With labels in its column of model domains, if it has one."""
+    return (
+        table.assign(domain=table["domain"].map(names).fillna(table["domain"]))
+        if "domain" in table
+        else table
     )
 
 
@@ -56,9 +89,9 @@ def _choice(target: str, estimator: str, fit: Fit) -> list[Block]:
     """What an estimator that chooses among models says of its choice."""
     if not fit.parameters.get("explanation"):
         return []
-    blocks: list[Block] = [
-        Callout(f"How {estimator} estimates {target}, and why", fit.parameters["explanation"])
-    ]
-    if len(candidates := fit.tables.get("candidates", ())):
-        blocks.append(Details("The candidates that were compared", [any_table("Candidates", candidates)]))
+    title = f"How {estimator} estimates {target}, and why"
+    blocks: list[Block] = [Callout(title, fit.parameters["explanation"])]
+    if len(fit.tables.get("candidates", ())):
+        table = Table("Candidates", fit.tables["candidates"], CANDIDATES, CANDIDATES_NOTE)
+        blocks.append(Details("The candidates that were compared", [table]))
     return blocks

@@ -1,8 +1,9 @@
 """The table of estimates, cut into what the reader chooses from: a target, an indicator and a breakdown."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,35 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.numerics.arrays import Floats
 from smallwood.page import Block, Switch, Widget
+from smallwood.page.columns import Format
+from smallwood.page.formats import labelled
+from smallwood.report.statistics import ratio
 from smallwood.survey.domains import OVERALL
 
 KEYS = ("target", "indicator", "breakdown")
 MEASURES = ("estimate", "rmse", "lower", "upper")
+CHANGES = ("change", "change_year")
+PUBLISHED = "published"
+PUBLICATION = ["status", "grade", "rmse", "cv", "rule", "contributors", "lower", "upper"]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The domains of one breakdown, which all its views share."""
+
+    domains: pd.DataFrame
+    """The breakdown's variables, and `n_population`."""
+    names: pd.DataFrame
+    """The variables under their titles, with each code followed by its label."""
+
+    @cached_property
+    def stored(self) -> pd.DataFrame:
+        """As scripts/view.js reads them."""
+        columns = {"n_population": self.domains["n_population"]}
+        for place in range(self.names.shape[1]):
+            columns[f"code {place}"] = self.domains.iloc[:, place]
+            columns[f"name {place}"] = self.names.iloc[:, place]
+        return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True)
@@ -24,14 +50,52 @@ class View:
     target: str
     indicator: str
     breakdown: str
-    domains: pd.DataFrame
-    """The breakdown's variables, and `n_population`."""
+    titles: dict[str, str]
+    """What readers call each of `KEYS`."""
+    cells: Cells
     figures: dict[str, dict[str, Any]]
     """By estimator, the leading one first: an array for each of `MEASURES`, `cv`, `n_sample` and `flags`."""
+    published: pd.DataFrame
+    """The leading estimator's `status` and `grade`, its published `rmse` and `cv` where they were raised, and
+    for a hidden cell the `rule`, the `contributors`, and the `lower` and `upper` bound that can be proved."""
     direct: str | None
     """The estimator that the others are measured against."""
     totals: "View | None" = None
     """For means: the same domains' totals."""
+
+    @property
+    def domains(self) -> pd.DataFrame:
+        """The breakdown's variables, and `n_population`."""
+        return self.cells.domains
+
+    @property
+    def codes(self) -> pd.DataFrame:
+        """The breakdown's variables."""
+        return self.domains.drop(columns="n_population")
+
+    @property
+    def names(self) -> pd.DataFrame:
+        """`codes` as readers see them."""
+        return self.cells.names
+
+    @property
+    def is_change(self) -> bool:
+        """Whether the figures are changes since an earlier period, as fractions."""
+        return self.indicator in CHANGES
+
+    @property
+    def format(self) -> Format:
+        """How the estimates and their errors are shown."""
+        return "percent" if self.is_change else "number"
+
+    @property
+    def leading(self) -> dict[str, Any]:
+        """The leading estimator's figures."""
+        return self.figures[self.lead]
+
+    def difference(self, values: Floats, base: Floats) -> Floats:
+        """(values - base) / |base|. Changes are fractions already, so they are only subtracted."""
+        return values - base if self.is_change else ratio(values - base, np.abs(base))
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -46,7 +110,7 @@ class View:
     def first_row(self, estimator: str) -> dict[str, Any]:
         """An estimator's figures for the first domain, which in the whole population is the only one."""
         figures = {name: values[0] for name, values in self.figures[estimator].items()}
-        return {"target": self.target, "indicator": self.indicator, "estimator": estimator, **figures}
+        return {**self.titles, "estimator": estimator, **figures}
 
     def long(self, compute: Callable[[dict[str, Any]], Floats], without: str | None = None) -> pd.DataFrame:
         """`estimator` and `value`, computed from each estimator's figures."""
@@ -55,11 +119,17 @@ class View:
             values = np.ravel([compute(self.figures[name]) for name in names])
         return pd.DataFrame({"estimator": np.repeat(names, len(self.domains)), "value": values})
 
-    def widget(self, name: str, **frames: pd.DataFrame) -> Widget:
+    def widget(self, name: str, frames: Mapping[str, pd.DataFrame] | None = None, **options: Any) -> Widget:
         """One of the widgets of scripts/, which all read the same stored figures."""
         source = self.totals if self.totals and self._follows_from_totals else self
-        options = {"estimators": list(self.figures), "direct": self.direct, "perUnit": source is not self}
-        return Widget(name, {"domains": self.domains, "figures": source._wide, **frames}, options)
+        options |= {"estimators": list(self.figures), "direct": self.direct, "perUnit": source is not self}
+        options |= {"format": self.format, "isChange": self.is_change, "variables": list(self.names)}
+        stored = {"domains": self.cells.stored, "figures": source._wide, "published": self._publication}
+        return Widget(name, {**stored, **(frames or {})}, options)
+
+    @cached_property
+    def _publication(self) -> pd.DataFrame:
+        return self.published[PUBLICATION[:4]]
 
     @cached_property
     def _wide(self) -> pd.DataFrame:
@@ -89,52 +159,93 @@ def estimator_order(config: Config) -> list[str]:
     return [lead, *(name for name in names if name != lead)]
 
 
-def cut(estimates: pd.DataFrame, config: Config) -> list[View]:
-    """All views: targets and indicators as configured, and the whole population after the breakdowns."""
-    cell = estimates.groupby(["breakdown", *config.breakdown_variables()], dropna=False, sort=False).ngroup()
-    cells = estimates[~cell.duplicated().to_numpy()]
-    names = sorted(cells["breakdown"].unique(), key=lambda name: name == OVERALL)
-    breakdowns = {name: config.variables_of(name) for name in names}
-    domains = {
-        name: cells.loc[cells["breakdown"] == name, [*variables, "n_population"]].reset_index(drop=True)
-        for name, variables in breakdowns.items()
-    }
+def cut(
+    estimates: pd.DataFrame,
+    config: Config,
+    labels: Mapping[str, Mapping[str, str]] | None = None,
+    published: pd.DataFrame | None = None,
+) -> list[View]:
+    """All views: targets and indicators as configured, and the whole population after the breakdowns.
+
+    `labels` are by variable and code, and `published` is `Disclosure.figures`.
+    """
+    variables = config.breakdown_variables()
+    cell = estimates.groupby(["breakdown", *variables], dropna=False, sort=False).ngroup().to_numpy()
+    cells = _cells(estimates[~pd.Series(cell).duplicated().to_numpy()], config, labels or {})
     columns = {
         name: estimates[name].to_numpy(float, na_value=np.nan) for name in [*MEASURES, "cv", "n_sample"]
     }
     columns["flags"] = np.array([", ".join(flags) for flags in estimates["flags"]], dtype=object)
     groups = estimates.groupby([*KEYS, "estimator"], sort=False).indices
-
-    def figures_of(*key: str) -> dict[str, Any]:
-        rows = groups[key][np.argsort(cell.to_numpy()[groups[key]])]
-        return {name: values[rows] for name, values in columns.items()}
-
-    views: dict[tuple[str, str, str], View] = {}
+    groups = {key: rows[np.argsort(cell[rows])] for key, rows in groups.items()}
     order = estimator_order(config)
+    publication = _publication(estimates[estimates["estimator"].to_numpy() == order[0]], published, config)
+    publication.index = np.flatnonzero(estimates["estimator"] == order[0])
     directs = [entry.name for entry in config.estimators if entry.method == "direct"]
-    direct = "direct" if "direct" in directs else next(iter(directs), None)
+    views: dict[tuple[str, str, str], View] = {}
     for target, settings in config.targets.items():
-        for indicator in (indicator.name for indicator in settings.indicators):
-            for name in breakdowns:
-                key = target, indicator, name
-                figures = {estimator: figures_of(*key, estimator) for estimator in order}
-                totals = views.get((target, "total", name)) if indicator == "mean" else None
-                views[key] = View(*key, domains[name], figures, direct, totals)
+        indicators = dict.fromkeys([*(indicator.name for indicator in settings.indicators), *CHANGES])
+        for key in product([target], indicators, cells):
+            if (*key, order[0]) not in groups:
+                continue
+            rows = {name: groups[*key, name] for name in order if (*key, name) in groups}
+            figures = {name: {m: values[rows[name]] for m, values in columns.items()} for name in rows}
+            titles = dict(zip(KEYS, [config.title_of(target), key[1], config.title_of(key[2])], strict=True))
+            own = publication.loc[rows[order[0]]].reset_index(drop=True)
+            direct = next((name for name in ["direct", *directs] if name in directs and name in rows), None)
+            totals = views.get((target, "total", key[2])) if key[1] == "mean" else None
+            views[key] = View(*key, titles, cells[key[2]], figures, own, direct, totals)
     return list(views.values())
 
 
+def _cells(rows: pd.DataFrame, config: Config, labels: Mapping[str, Mapping[str, str]]) -> dict[str, Cells]:
+    """By breakdown, from a row for each cell."""
+    cells = {}
+    for name in sorted(rows["breakdown"].unique(), key=lambda name: name == OVERALL):
+        variables = config.variables_of(name)
+        domains = rows.loc[rows["breakdown"] == name, [*variables, "n_population"]].reset_index(drop=True)
+        cells[name] = Cells(domains, labelled(domains[variables], labels).rename(columns=config.title_of))
+    return cells
+
+
+def _publication(rows: pd.DataFrame, published: pd.DataFrame | None, config: Config) -> pd.DataFrame:
+    """`View.published` for the leading estimator's rows. A level without a published grade gets its CV's."""
+    table = pd.DataFrame(np.nan, range(len(rows)), PUBLICATION)
+    if published is not None:
+        variables = config.breakdown_variables()
+        keys = rows[[*KEYS, *variables]].astype("str")
+        theirs = [*(f"published {key}" for key in KEYS), *variables]
+        table = keys.merge(published.astype(dict.fromkeys(theirs, "str")), "left", None, list(keys), theirs)
+        table = table[[f"published {name}" for name in PUBLICATION]].set_axis(PUBLICATION, axis=1)
+    limits = config.publish.reliability
+    cv = rows["cv"].mask(rows["indicator"].isin(CHANGES)).to_numpy(float, na_value=np.nan)
+    grade = np.select([cv > limits.unreliable, cv > limits.caution, cv >= 0], ["C", "B", "A"], "")
+    table = table.astype(dict.fromkeys(["status", "grade", "rule"], "str"))
+    return table.assign(grade=table["grade"].where(table["grade"].fillna("") != "", grade))
+
+
 def switched(
-    views: Iterable[View], build: Callable[[View], Sequence[Block]], keys: Sequence[str] = KEYS
+    views: Iterable[View],
+    build: Callable[[View], Sequence[Block]],
+    keys: Sequence[str] = KEYS,
+    renamed: Mapping[str, str] | None = None,
 ) -> Switch:
-    """What `build` makes of each view, behind a switch for each key."""
+    """What `build` makes of each view, behind a switch for each key. A `renamed` one moves on its own."""
     grouped: dict[str, list[View]] = {}
     for view in views:
         grouped.setdefault(getattr(view, keys[0]), []).append(view)
     options = {
-        option: [switched(members, build, keys[1:])] if keys[1:] else build(members[0])
+        option: [switched(members, build, keys[1:], renamed)] if keys[1:] else build(members[0])
         for option, members in grouped.items()
     }
-    return Switch(keys[0], options)
+    labels = {option: members[0].titles[keys[0]] for option, members in grouped.items()}
+    return Switch((renamed or {}).get(keys[0], keys[0]), options, labels)
+
+
+def by_target(config: Config, build: Callable[[str], Sequence[Block]]) -> Switch:
+    """What `build` makes of each target."""
+    labels = {target: config.title_of(target) for target in config.targets}
+    return Switch("target", {target: build(target) for target in config.targets}, labels)
 
 
 def overall(views: Iterable[View]) -> list[View]:

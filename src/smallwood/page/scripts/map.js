@@ -41,8 +41,8 @@ function mapClasses(values, format) {
   });
 }
 
-function drawMap({ title, area, name, hidden, note }, measure, data, rows, shapes) {
-  const rowOf = new Map(rows.map((row) => [data[area][row], row]));
+function drawMap({ title }, measure, data, rows, shapes) {
+  const rowOf = new Map(rows.map((row) => [data.area[row], row]));
   const drawn = shapes.area.map((code) => rowOf.get(code));
   const classes = mapClasses(drawn.map((row) => measure.values[row]).filter(Number.isFinite), measure.format);
   const hatching = `hatching-${mapsDrawn++}`;
@@ -51,11 +51,11 @@ function drawMap({ title, area, name, hidden, note }, measure, data, rows, shape
     none: { colour: "no-figure", label: "No figure" },
   };
   const classOf = (row) =>
-    data[hidden]?.[row] ? special.hidden : (classes.find((own) => own.holds(measure.values[row])) ?? special.none);
+    data.hidden[row] ? special.hidden : (classes.find((own) => own.holds(measure.values[row])) ?? special.none);
   const paths = drawn.map((row, shape) => {
     const { colour, fill } = classOf(row);
-    const figure = data[hidden]?.[row] || formatted(measure.values[row], measure.format);
-    const tip = `${data[name][row] ?? shapes.area[shape]}: ${figure}`;
+    const figure = data.hidden[row] || formatted(measure.values[row], measure.format);
+    const tip = `${data.name[row] ?? shapes.area[shape]}: ${figure}`;
     return svg("path", { class: colour, fill, d: shapes.path[shape], "data-area": shapes.area[shape] }, svg("title", {}, tip));
   });
   const pattern = svg(
@@ -66,7 +66,7 @@ function drawMap({ title, area, name, hidden, note }, measure, data, rows, shape
   );
   const viewBox = `0 0 ${shapes.width[0]} ${shapes.height[0]}`;
   const used = [...classes, ...Object.values(special)].filter((own) => drawn.some((row) => classOf(row) === own));
-  const lost = rows.filter((row) => !drawn.includes(row)).map((row) => data[name][row]);
+  const lost = rows.filter((row) => !drawn.includes(row)).map((row) => data.name[row]);
   const named = lost.length > 10 ? `${lost.slice(0, 10).join(", ")} and ${lost.length - 10} more` : lost.join(", ");
   return html(
     "figure",
@@ -74,27 +74,27 @@ function drawMap({ title, area, name, hidden, note }, measure, data, rows, shape
     html("figcaption", {}, `${title}: ${measure.label}`),
     svg("svg", { viewBox, role: "img", "aria-label": `${title}: ${measure.label}` }, pattern, svg("g", {}, paths)),
     html("ul", { class: "legend" }, used.map(({ colour, label }) => html("li", { class: colour }, label))),
-    html("p", { class: "footnote" }, note, lost.length > 0 && ` Not on the map, for lack of a boundary: ${named}.`),
+    html("p", { class: "footnote" }, lost.length > 0 && `Not on the map, for lack of a boundary: ${named}.`),
   );
 }
 
 widgets.map = (element, options, { data, shapes }) => {
-  const { by, hidden, name } = options;
+  const { by, heading } = options;
   const measures = withValues(options.measures, data);
   const [choices, panel] = [html("div", { class: "choices" }), html("div", { class: "row" })];
   element.append(choices, panel);
   const labels = measures.map(({ label }) => label);
   const shown = rememberedChoice(choices, "map of", "Map of", labels, draw);
-  const part = by && rememberedChoice(choices, `map for ${by}`, by, distinct(data[by]), draw);
+  const part = by && rememberedChoice(choices, `map for ${by}`, by, distinct(data.part).sort(naturalOrder), draw);
   draw();
 
   function draw() {
-    const rows = range(data[name].length).filter((row) => !by || data[by][row] === part());
+    const rows = range(data.name.length).filter((row) => !by || data.part[row] === part());
     const table = html("div");
     panel.replaceChildren(drawMap(options, measures[labels.indexOf(shown())], data, rows, shapes), table);
-    const all = [column(name, data[name], "text"), ...measures, ...withValues(options.columns, data)];
-    if (rows.some((row) => data[hidden]?.[row])) all.push(column("Hidden", data[hidden], "text"));
+    const all = [column(heading, data.name, "text"), ...measures, ...withValues(options.columns, data)];
+    if (rows.some((row) => data.hidden[row])) all.push(column("Hidden", data.hidden, "text"));
     const columns = all.map((own) => ({ ...own, values: rows.map((row) => own.values[row]) }));
-    new DataTable(table, { title: by ? `Figures for ${part()}` : "Figures", name: "Mapped figures", columns });
+    new DataTable(table, { largestFirst: columns[1], title: by ? `Figures for ${part()}` : "Figures", name: "Mapped figures", columns });
   }
 };

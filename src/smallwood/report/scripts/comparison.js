@@ -10,7 +10,7 @@ widgets.oneAgainstAnother = (element, options, frames) => {
   draw();
 
   function draw() {
-    const axis = (name, label) => ({ name, label, format: "number", log: true });
+    const axis = (name, label) => ({ name, label, format: view.format, log: !view.isChange });
     const title = `Domains: ${y()} against ${x()}`;
     const data = { domain: view.names, x: view.of(x(), "estimate"), y: view.of(y(), "estimate") };
     showChart(chart, { kind: "scatter", title, x: axis("x", x()), y: axis("y", y()), reference: "diagonal" }, data);
@@ -19,12 +19,12 @@ widgets.oneAgainstAnother = (element, options, frames) => {
 
 widgets.sideBySide = (element, options, frames) => {
   const view = new View(options, frames);
-  const fromLead = (name) => relativeChange(view.of(name, "estimate"), view.of(view.lead, "estimate"));
+  const fromLead = (name) => view.difference(view.of(name, "estimate"), view.of(view.lead, "estimate"));
   const measures = {
-    Estimate: (name) => column(name, view.of(name, "estimate")),
+    Estimate: (name) => column(name, view.of(name, "estimate"), view.format),
     [`Difference from ${view.lead}`]: (name) => column(name, fromLead(name), "percent"),
-    CV: (name) => column(name, view.of(name, "cv"), "percent"),
-    RMSE: (name) => column(name, view.of(name, "rmse")),
+    ...(view.isChange ? {} : { CV: (name) => column(name, view.of(name, "cv"), "percent") }),
+    RMSE: (name) => column(name, view.of(name, "rmse"), view.format),
   };
   const measure = rememberedChoice(element, "side by side", "Show", Object.keys(measures), draw);
   const table = element.appendChild(html("div"));
@@ -33,6 +33,7 @@ widgets.sideBySide = (element, options, frames) => {
   function draw() {
     const columns = [...view.labels, view.respondents, ...view.estimators.map(measures[measure()])];
     const title = `${measure()}, estimators side by side`;
-    new DataTable(table, { title, name: "Side by side", columns, largestFirst: view.respondents, pageSize: 10 });
+    const named = view.labels.length;
+    new DataTable(table, { title, name: "Side by side", named, columns, largestFirst: view.respondents, pageSize: 10 });
   }
 };

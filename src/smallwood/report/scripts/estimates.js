@@ -2,18 +2,26 @@
 
 const CHARTED_DOMAINS = 20;
 
-function showIntervals(element, view, estimator, rows) {
-  const data = view.stacked(view.withDirect(estimator), rows.slice(0, CHARTED_DOMAINS), ["estimate", "lower", "upper"]);
+function showIntervals(element, view, estimators, rows) {
+  const data = view.stacked(estimators, rows.slice(0, CHARTED_DOMAINS), ["estimate", "lower", "upper"]);
+  const label = view.isChange ? "Change" : "Estimate";
+  const log = !view.isChange && data.estimate.every((value) => !(value <= 0));
   const options = {
     kind: "dots",
-    title: "Estimates with 95% intervals",
-    x: { name: "estimate", label: "Estimate", format: "number", log: data.estimate.every((value) => !(value <= 0)) },
+    title: `${label}s with 95% intervals`,
+    x: { name: "estimate", label, format: view.format, log },
     y: { name: "domain", label: "Domain", format: "text" },
     series: "estimator",
     bounds: ["lower", "upper"],
+    reference: view.isChange ? 0 : null,
     note: rows.length > CHARTED_DOMAINS ? `The first ${CHARTED_DOMAINS} rows of the table.` : "",
   };
   showChart(element, options, data);
+}
+
+function intervalColumns(view, estimator) {
+  const of = (label, measure) => column(label, view.of(estimator, measure), view.format);
+  return [of("95% lower", "lower"), of("95% upper", "upper"), of("RMSE", "rmse")];
 }
 
 widgets.domainEstimates = (element, options, frames) => {
@@ -24,24 +32,49 @@ widgets.domainEstimates = (element, options, frames) => {
   draw();
 
   function draw() {
-    const of = (measure) => view.of(estimator(), measure);
-    const estimate = column("Estimate", of("estimate"));
+    const estimate = column("Estimate", view.of(estimator(), "estimate"), view.format);
+    const raised = view.published("Published RMSE", "rmse", view.format);
+    const note =
+      `Grade and status are those of ${view.lead}. ` +
+      (raised ? "Where an error is raised to protect respondents, the published one stands beside it. " : "");
     new DataTable(table, {
       title: `Estimates by ${estimator()}`,
       name: "Estimates",
+      named: view.labels.length,
       columns: [
         ...view.labels,
         estimate,
-        column("95% lower", of("lower")),
-        column("95% upper", of("upper")),
-        column("RMSE", of("rmse")),
-        column("CV", of("cv"), "percent"),
+        !view.isChange && column("CV", view.of(estimator(), "cv"), "percent"),
+        !view.isChange && view.published("Published CV", "cv", "percent"),
+        view.published("Grade", "grade", "text"),
+        view.published("Status", "status", "text"),
+        ...intervalColumns(view, estimator()),
+        raised,
         view.respondents,
         column("Frame units", view.population, "count"),
-        column("Flags", of("flags"), "text"),
-      ],
+        column("Flags", view.of(estimator(), "flags"), "text"),
+      ].filter(Boolean),
       largestFirst: estimate,
-      onShow: (rows) => showIntervals(chart, view, estimator(), rows),
+      note,
+      onShow: (rows) => showIntervals(chart, view, view.withDirect(estimator()), rows),
     });
   }
+};
+
+widgets.domainChanges = (element, options, frames) => {
+  const view = new View(options, frames);
+  const [table, chart] = [html("div"), html("div")];
+  element.append(table, chart);
+  const change = column("Change", view.of(view.lead, "estimate"), "percent");
+  const verdict = (flags) => (flags.split(", ").includes("significant") ? "yes" : "no");
+  const significant = column("Significant", view.of(view.lead, "flags").map(verdict), "text");
+  const status = view.published("Status", "status", "text");
+  new DataTable(table, {
+    title: `Changes by ${view.lead}`,
+    name: "Changes",
+    named: view.labels.length,
+    columns: [...view.labels, change, ...intervalColumns(view, view.lead), significant, status].filter(Boolean),
+    largestFirst: change,
+    onShow: (rows) => showIntervals(chart, view, [view.lead], rows),
+  });
 };

@@ -19,16 +19,16 @@ widgets.gainByDomain = (element, options, frames) => {
   const cv = column(`CV of ${lead}`, view.of(lead, "cv"), "percent");
   new DataTable(element, {
     title: `Gain of ${lead} by domain`,
+    named: view.labels.length,
     columns: [
       ...view.labels,
       cv,
       column(`CV of ${direct}`, view.of(direct, "cv"), "percent"),
       column("Gain", gain),
       respondents,
-      column("Effective sample", gain.map((value, row) => value * respondents.values[row]), "count"),
     ],
     largestFirst: cv,
     pageSize: 10,
-    note: "The effective sample is the respondents times the gain, which is very uncertain where they are few.",
+    note: "A gain is very uncertain where the respondents are few.",
   });
 };

@@ -4,19 +4,34 @@ function divided(numerators, denominators) {
   return numerators.map((value, row) => (denominators[row] ? value / denominators[row] : NaN));
 }
 
-function relativeChange(values, base) {
-  return divided(values.map((value, row) => value - base[row]), base.map(Math.abs));
+/** Codes with their labels, which the download has in a column of their own. */
+function domainColumn(title, codes, names) {
+  const labels = names.map((name, row) => name.slice(codes[row].length + 1));
+  const saved = [column(title, codes), ...(labels.some(Boolean) ? [column(`${title} label`, labels)] : [])];
+  return { ...column(title, names, "text"), saved };
 }
 
 class View {
-  constructor({ estimators, direct, perUnit }, { domains, figures }) {
-    Object.assign(this, { estimators, direct, perUnit, figures, lead: estimators[0] });
-    const { n_population, ...variables } = domains;
-    this.population = n_population;
-    this.labels = Object.entries(variables).map(([name, values]) => column(name, values, "text"));
+  constructor({ estimators, direct, perUnit, format, isChange, variables }, { domains, figures, published }) {
+    Object.assign(this, { estimators, direct, perUnit, format, isChange, figures, lead: estimators[0] });
+    this.publication = published;
+    this.population = domains.n_population;
+    this.labels = variables.map((title, place) => domainColumn(title, domains[`code ${place}`], domains[`name ${place}`]));
     if (!this.labels.length) this.labels = [column("Domain", ["overall"], "text")];
-    this.names = range(n_population.length).map((row) => this.labels.map(({ values }) => values[row]).join(" / "));
+    this.names = range(this.population.length).map((row) => this.labels.map(({ values }) => values[row]).join(" / "));
     this.respondents = column("Respondents", figures.n_sample, "count");
+  }
+
+  /** A column of what is published of the leading estimator, unless it is empty. */
+  published(label, name, format) {
+    const values = this.publication[name];
+    return values.some((value) => !isMissing(value) && value !== "") && column(label, values, format);
+  }
+
+  /** Relative to `base`, but in points between changes. */
+  difference(values, base) {
+    const gaps = values.map((value, row) => value - base[row]);
+    return this.isChange ? gaps : divided(gaps, base.map(Math.abs));
   }
 
   /** `measure` is estimate, rmse, lower, upper, cv or flags. */

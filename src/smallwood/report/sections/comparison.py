@@ -5,47 +5,61 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from smallwood.config import Config
 from smallwood.page import Block, Boxes, Column, Dots, Row, Section, Table
-from smallwood.report.diagnostics import all_tables, any_table
-from smallwood.report.statistics import median, ratio, relative_change
-from smallwood.report.views import KEYS, View, overall, switched
+from smallwood.report.diagnostics import all_tables
+from smallwood.report.items import AGREEMENT
+from smallwood.report.statistics import median, ratio
+from smallwood.report.views import KEYS, View, by_target, overall, switched
+from smallwood.stages.combining.agreement import ALLOWANCE, LEVEL
 
 INTRO = (
     "Direct estimates are noisy but close to unbiased. A sound estimator scatters evenly around them,"
     " and agrees with them where they are precise."
 )
-AGREEMENT = "Tests of agreement with the direct estimates"
-AGREEMENT_NOTE = "An estimator disagrees where the statistic is above the threshold."
+AGREEMENT_NOTE = (
+    "In each domain, z is the direct total less the estimator's, over the standard error of that difference."
+    " The statistic is the mean of the squares of z over the domains, so it is about 1 where the two differ"
+    f" by sampling error alone. The threshold is {ALLOWANCE:g} times what chance would exceed once in"
+    f" {1 / LEVEL:,.0f} rounds, which leaves room for a sound model's own error. An estimator above it is"
+    " biased in that breakdown."
+)
 
 
-def section(views: list[View], tables: Mapping[str, pd.DataFrame]) -> Section:
+def section(views: list[View], tables: Mapping[str, pd.DataFrame], config: Config) -> Section:
     """`tables` are those of the combine stage."""
     blocks: list[Block] = [switched(overall(views), _whole_population, KEYS[:2]), switched(views, _domains)]
     if len(tables.get("agreement", ())):
-        blocks.append(switched(views, lambda view: [_agreement(tables["agreement"], view.target)], KEYS[:1]))
+        blocks.append(by_target(config, lambda target: [_agreement(tables["agreement"], target, config)]))
     others = {name: table for name, table in tables.items() if name not in ("agreement", "monte_carlo")}
     return Section("Estimators compared", blocks + all_tables(others, {}), INTRO)
 
 
-def _agreement(table: pd.DataFrame, target: str) -> Table:
-    own = table[table["target"] == target].drop(columns="target").round({"statistic": 4})
-    return any_table(AGREEMENT, own, AGREEMENT_NOTE)
+def _agreement(table: pd.DataFrame, target: str, config: Config) -> Table:
+    own = table[table["target"] == target].round({"statistic": 4})
+    own = own.assign(breakdown=own["breakdown"].map(config.title_of))
+    own["mark"] = np.where(own["disagrees"], "Above the threshold", "")
+    statistic = Column("statistic", "Mean squared z", mark="mark")
+    return Table(
+        AGREEMENT, own, ["estimator", "breakdown", statistic, "threshold", "disagrees"], AGREEMENT_NOTE
+    )
 
 
 def _whole_population(view: View) -> list[Block]:
     frame = pd.DataFrame([view.first_row(name) for name in view.figures])
     estimate = frame["estimate"].to_numpy()
-    frame["difference"] = relative_change(estimate, estimate[:1])
+    frame["difference"] = view.difference(estimate, estimate[:1])
     difference = Column("difference", f"Against {view.lead}", "percent")
+    error = Column("rmse" if view.is_change else "cv", format="percent")
     chart = Dots(
         "The whole population, with 95% intervals",
         frame,
-        x="estimate",
+        x=Column("estimate", format=view.format),
         y="estimator",
         bounds=("lower", "upper"),
         reference=estimate[0] if np.isfinite(estimate[0]) else None,
     )
-    columns = ["estimator", "estimate", Column("cv", format="percent"), difference]
+    columns = ["estimator", Column("estimate", format=view.format), error, difference]
     return [Row([chart, Table("The whole population", frame, columns)])]  # type: ignore[arg-type]
 
 
@@ -54,12 +68,16 @@ def _domains(view: View) -> list[Block]:
         return []
     base = view.direct or view.lead
     differences = view.long(
-        lambda own: relative_change(own["estimate"], view.figures[base]["estimate"]), base
+        lambda own: view.difference(own["estimate"], view.figures[base]["estimate"]), base
     )
     spread = Boxes(
         f"Domains: difference from {base}",
         differences,
-        x=Column("value", f"Difference, as a share of {base}", "percent"),
+        x=Column(
+            "value",
+            "Difference, in points" if view.is_change else f"Difference, as a share of {base}",
+            "percent",
+        ),
         y="estimator",
         reference=0,
         note="The box holds the middle half of the domains, and the whiskers 90%.",
@@ -75,7 +93,7 @@ def closeness(view: View, base: str) -> pd.DataFrame:
     for name in (name for name in view.figures if name != base):
         estimate = view.figures[name]["estimate"]
         both = np.isfinite(estimate) & np.isfinite(theirs["estimate"])
-        change = relative_change(estimate, theirs["estimate"])
+        change = view.difference(estimate, theirs["estimate"])
         # An exact domain has no interval to fall into, and would differ by rounding alone.
         testable = both & (theirs["rmse"] > 0)
         above = estimate > theirs["estimate"]

@@ -1,16 +1,20 @@
 """The respondents that move the estimates most."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats
-from smallwood.page import Block, Column, Switch, Table
+from smallwood.page import Block, Column, Link, Switch, Table
 from smallwood.page.formats import number, percent
+from smallwood.report.items import Item
 from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
 
+TITLE = "Influential units"
 WARNING_SHARE = 0.01
 """An effect of this share of the total shows in a published growth rate."""
 DOMINANT_SHARE = 0.25
@@ -32,7 +36,7 @@ RANKINGS = {
 def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.DataFrame:
     """One row for each respondent.
 
-    The effect estimates the unit's conditional bias (Beaumont, Haziza and Ruiz-Gazen 2013). Shares are of
+    In one stage the effect is the conditional bias (Beaumont, Haziza and Ruiz-Gazen 2013). Shares are of
     the observed and predicted values' absolute sum, which stays meaningful for a target that nets to zero.
     """
     sample = data.sample
@@ -40,7 +44,7 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     domain = population.domain[sample.rows]
     predicted = prediction[sample.rows]
     sums = np.bincount(population.domain, np.abs(data.completed(prediction)), population.n_domains)
-    effect = (sample.weight - 1) * (sample.y - predicted)
+    effect = sample.design.represented * (sample.y - predicted)
     return pd.DataFrame(
         {
             "unit": joined(ids.iloc[sample.rows]),
@@ -84,19 +88,18 @@ def blocks(units: pd.DataFrame, predictor: str, how_many: int) -> list[Block]:
     return [Switch("ranking", tables)]
 
 
-def findings(units: pd.DataFrame, target: str) -> list[Finding]:
+def items(units: pd.DataFrame, target: str) -> Iterator[Item]:
     """Warn of a unit that both moves the total and stands out: in a small sample every unit moves it."""
     squares = (units["effect"] ** 2).sum()
-    return [
-        Finding(
-            "warning",
-            "influential_unit",
-            f"Unit {unit['unit']} reported {number(unit['value'])} where {number(unit['prediction'])} was"
-            f" predicted. With its weight of {number(unit['weight'])}, it alone moves a design-based total"
-            f" by {percent(unit['effect_overall'])}.",
-            source=target,
-            remedy="Check its return; see Influential units.",
-        )
-        for unit in _largest(units, "effect", 1).to_dict("records")
-        if abs(unit["effect_overall"]) > WARNING_SHARE and unit["effect"] ** 2 > DOMINANT_SHARE * squares
-    ]
+    for unit in _largest(units, "effect", 1).to_dict("records"):
+        if abs(unit["effect_overall"]) > WARNING_SHARE and unit["effect"] ** 2 > DOMINANT_SHARE * squares:
+            message = (
+                f"Unit {unit['unit']} reported {number(unit['value'])} where {number(unit['prediction'])} was"
+                f" predicted. With its weight of {number(unit['weight'])}, it alone moves a design-based"
+                f" total by {percent(unit['effect_overall'])}."
+            )
+            remedy = "Check its return. Correct it with a treatment, or mark it `unique` if it has no like."
+            ranking = next(iter(RANKINGS))
+            table = f"Units with the {ranking.lower()}"
+            link = Link(TITLE, {"target": target, "ranking": ranking}, table, {"Unit": f"={unit['unit']}"})
+            yield Item(Finding("warning", "influential_unit", message, target, remedy=remedy), link)

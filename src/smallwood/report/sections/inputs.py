@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from smallwood.page import Bars, Block, Column, Details, Notice, Notices, Row, Section
+from smallwood.page import Bars, Block, Column, Details, Link, Notice, Notices, Row, Section
 from smallwood.page.formats import count
 from smallwood.report.diagnostics import all_tables, known_charts
-from smallwood.report.sections.attention import grouped
+from smallwood.report.items import Item, in_place
 from smallwood.survey.linked import Linked
 
+TITLE = "Validation and linkage"
 LOWEST_STRATA = 12
 RATE = Column("rate", "Frame units found in the register", "percent")
 UNFOLDED = ["sources", "linkage", "unlinked", "code_differences"]
@@ -33,13 +34,29 @@ def section(linked: Linked) -> Section:
         tables["linkage"] = rates.loc[rates["by"] == "overall", ["source", "units", "linked", "rate"]]
     main = {name: tables.pop(name) for name in UNFOLDED if name in tables}
     blocks: list[Block] = [
-        Notices([*_verdict(tables.get("checks")), *grouped(linked.findings)]),
+        Notices([*_verdict(tables.get("checks")), *in_place(linked.findings)]),
         Row(all_tables(main, TITLES)),
         Row(known_charts(tables, {"link_rates": ({"source", "by", "group", "rate"}, _link_charts)})),
     ]
     if rest := all_tables(tables, TITLES):
         blocks.append(Details("Checks, columns and link rates in full", rest))
-    return Section("Validation and linkage", blocks)
+    return Section(TITLE, blocks)
+
+
+def items(linked: Linked) -> list[Item]:
+    """Each finding points to the checks that failed on its column, or else to that column's summary."""
+    checks = linked.tables.get("checks", pd.DataFrame({"column": [], "passed": []}))
+    failed = set(checks.loc[~checks["passed"].astype(bool), "column"])
+    used = set(linked.tables["columns"]["column"]) if "columns" in linked.tables else set()
+    found = []
+    for finding in linked.findings:
+        link = Link(TITLE)
+        if finding.column in failed:
+            link = Link(TITLE, {}, TITLES["checks"], {"Column": f"={finding.column}", "Passed": "no"})
+        elif finding.column in used:
+            link = Link(TITLE, {}, TITLES["columns"], {"Column": f"={finding.column}"})
+        found.append(Item(finding, link))
+    return found
 
 
 def _verdict(checks: pd.DataFrame | None) -> list[Notice]:

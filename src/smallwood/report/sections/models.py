@@ -14,6 +14,8 @@ INTRO = (
     "Each estimator has its own: those with a forest add variable importance and partial dependence."
     " Respondents' predictions are out of sample where the method allows, as a forest's are out of bag."
 )
+TITLE = "Model diagnostics"
+FOREST_SETTINGS = ["leaf_size"]
 MAX_LINES = 20
 MAX_EFFECTS = 12
 MAX_CURVES = 30
@@ -21,7 +23,10 @@ MAX_CURVES = 30
 
 def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
     """One estimator's residuals, parameters and tables."""
-    parameters = {name: value for name, value in fit.parameters.items() if name != "explanation"}
+    unused = FOREST_SETTINGS if not fit.parameters.get("specification", {}).get("forest", True) else []
+    parameters = {
+        name: value for name, value in fit.parameters.items() if name not in ["explanation", *unused]
+    }
     nested = {words(name): value for name, value in parameters.items() if _is_nested(value)}
     simple = {words(name): value for name, value in parameters.items() if not _is_nested(value)}
     shown: list[Block] = [] if has_model else [Text("This estimator has no model.")]
@@ -31,8 +36,9 @@ def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
         shown += [Heading("The fitted model"), Facts(simple), Row(charts)]
     if charts := known_charts(fit.tables, DEPENDENCE):
         shown += [Heading("Partial dependence"), Row(charts)]
-    if nested or fit.tables:
-        shown.append(Details("The fit's tables", [*all_tables(fit.tables, {}), Facts(nested)]))
+    tables = {name: table for name, table in fit.tables.items() if name != "candidates"}
+    if nested or tables:
+        shown.append(Details("The fit's tables", [*all_tables(tables, {}), Facts(nested)]))
     return shown
 
 

@@ -6,10 +6,13 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.findings import Finding
-from smallwood.page import Column, Section, Switch, Table, Text
+from smallwood.page import Column, Link, Section, Table, Text
 from smallwood.page.formats import count, percent
+from smallwood.report.items import Item
+from smallwood.report.views import by_target
 
 TITLE = "Monte Carlo error"
+TABLE = "Monte Carlo error of the RMSE"
 WARNING_ERROR = 0.1
 """Beyond this, another seed would give many domains another reliability grade."""
 INTRO = (
@@ -30,27 +33,23 @@ def section(tables: Mapping[str, pd.DataFrame], config: Config) -> Section:
     table = tables.get("monte_carlo")
     if table is None or table.empty:
         return Section(TITLE, [Text("No error in this round comes from a bootstrap.")])
-    options = {
-        target: [Table("Monte Carlo error of the RMSE", table[table["target"] == target], COLUMNS)]
-        for target in config.targets
-    }
-    return Section(TITLE, [Switch("target", options)], INTRO)
+    switch = by_target(config, lambda target: [Table(TABLE, table[table["target"] == target], COLUMNS)])
+    return Section(TITLE, [switch], INTRO)
 
 
-def findings(tables: Mapping[str, pd.DataFrame], estimator: str) -> list[Finding]:
+def items(tables: Mapping[str, pd.DataFrame], estimator: str) -> list[Item]:
     """A warning for each target whose errors are noisy."""
     table = tables.get("monte_carlo")
     if table is None or table.empty:
         return []
     noisy = table[(table["estimator"] == estimator) & (table["median_relative_error"] > WARNING_ERROR)]
-    return [
-        Finding(
-            "warning",
-            "few_replicates",
+    found = []
+    for row in noisy.drop_duplicates("target").to_dict("records"):
+        message = (
             f"With {count(row['replicates'])} replicates, the RMSEs of {estimator} are themselves uncertain"
-            f" by about {percent(row['median_relative_error'])}.",
-            source=row["target"],
-            remedy="Raise `bootstrap.replicates`.",
+            f" by about {percent(row['median_relative_error'])}."
         )
-        for row in noisy.drop_duplicates("target").to_dict("records")
-    ]
+        remedy = "Raise `bootstrap.replicates`."
+        link = Link(TITLE, {"target": row["target"]}, TABLE, {"Estimator": f"={estimator}"})
+        found.append(Item(Finding("warning", "few_replicates", message, row["target"], remedy=remedy), link))
+    return found

@@ -1,4 +1,4 @@
-"""Coefficients of variation, and the gain in effective sample size."""
+"""Coefficients of variation, and the gain over the direct estimates."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ from smallwood.report.statistics import median, ratio
 from smallwood.report.views import View, switched
 
 INTRO = (
-    "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain in effective"
-    " sample size is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct"
+    "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain"
+    " is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct"
     " estimate would need about four times the sample to be as precise."
 )
 CAVEAT = (
@@ -47,6 +47,12 @@ def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:
 
 
 def _blocks(view: View, caution: float, unreliable: float) -> list[Block]:
+    if view.is_change:
+        axis = Column("value", "RMSE, in percentage points", "percent")
+        note = "A change can be near zero, so it is judged by its RMSE and not by a CV."
+        return [
+            Boxes("RMSE over the domains", view.long(lambda own: own["rmse"]), axis, "estimator", note=note)
+        ]
     low = f"{100 * caution:g}%"
     high = f"{100 * unreliable:g}%"
     columns = [

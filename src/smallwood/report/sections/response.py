@@ -3,9 +3,10 @@
 import pandas as pd
 
 from smallwood.findings import Finding
-from smallwood.page import Bars, Block, Column, Details, Figure, Figures, Row, Scatter, Section, Text
+from smallwood.page import Bars, Block, Column, Details, Figure, Figures, Link, Row, Scatter, Section, Text
 from smallwood.page.formats import count, percent
 from smallwood.report.diagnostics import Known, all_tables, any_table, known_charts
+from smallwood.report.items import RESPONSE, Item
 from smallwood.survey.data import TargetData
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT, Linked
 
@@ -37,7 +38,7 @@ def section(linked: Linked, by_target: Block) -> Section:
         Figure("Did not respond", count(counts.get(NONRESPONDENT, 0))),
         Figure("Inactive", count(counts.get(INACTIVE, 0)), "dead or out of scope, counted as zero"),
     ]
-    return Section("Response and imputation", [Figures(figures), *_items(linked), by_target])
+    return Section(RESPONSE, [Figures(figures), *_items(linked), by_target])
 
 
 def _items(linked: Linked) -> list[Block]:
@@ -61,14 +62,16 @@ def blocks(data: TargetData) -> list[Block]:
     return [charts, *(imputation or [Text("No value was imputed.")]), *folded]
 
 
-def findings(data: TargetData) -> list[Finding]:
+def items(data: TargetData) -> list[Item]:
     """A warning if much of the direct total is imputed."""
     table = data.tables.get("imputation", pd.DataFrame())
     share = table["share"].abs().sum() if len(table) else 0
     message = f"Imputed and take-none units make up {percent(share)} of the direct total."
-    remedy = "That part rests on a model in every estimator; see Response and imputation."
+    remedy = "That part rests on a model in every estimator. Follow up the largest non-respondents."
     finding = Finding("warning", "much_imputed", message, data.name, remedy=remedy)
-    return [finding] if share > WARNING_SHARE else []
+    return (
+        [Item(finding, Link(RESPONSE, {"target": data.name}, "Imputation"))] if share > WARNING_SHARE else []
+    )
 
 
 def _by_size(table: pd.DataFrame) -> list[Block]:

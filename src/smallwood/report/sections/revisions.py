@@ -1,4 +1,4 @@
-"""The leading estimator's figures against those of the previous round."""
+"""The leading estimator's figures against those of an earlier release, or of another round."""
 
 from dataclasses import dataclass
 
@@ -6,43 +6,51 @@ import numpy as np
 import pandas as pd
 
 from smallwood.findings import Finding
-from smallwood.page import Block, Column, Figure, Figures, Section, Table, Text
+from smallwood.numerics.arrays import Floats
+from smallwood.page import Block, Column, Figure, Figures, Link, Section, Table, Text
 from smallwood.page.formats import count, percent
-from smallwood.report.statistics import Z_95, median, ratio, relative_change
+from smallwood.report.items import Item
+from smallwood.report.statistics import median
 from smallwood.report.views import KEYS, MEASURES, View, first_indicator, overall, switched
 
 TITLE = "Revisions"
-WARNING_CHANGE = 0.05
+WARNING_REVISION = 0.01
+"""A revision of the overall figure beyond this, and beyond its RMSE, is one that users notice."""
 OWN_COLUMNS = [*KEYS, *MEASURES, "round", "estimator", "cv", "n_sample", "n_population", "flags"]
+REVISED = (
+    "The estimates by {lead} against the last release of this round. Both are for the same period and rest on"
+    " much the same answers, so a revision is no growth and has no sampling error to be tested against. One"
+    " that exceeds the figure's RMSE is large: find the answers, treatments or settings that caused it."
+)
+COMPARED = (
+    "The estimates by {lead} against those of round {name}. These differences have no error, because that"
+    " depends on the units that the two samples share. Give both rounds a `period` to get changes with"
+    " errors."
+)
 
 
 @dataclass(frozen=True)
-class Change:
-    """One view against the previous round."""
+class Difference:
+    """One view against the earlier estimates."""
 
-    before: pd.DataFrame
-    """The previous `estimate` and `rmse`, in the order of the view's domains."""
-    relative: np.ndarray
-    standardised: np.ndarray
-    """The change over its error, taking the two rounds as independent."""
+    before: Floats
+    """In the order of the view's domains."""
+    relative: Floats
     dropped: int
-    """Domains that only the previous round has."""
+    """Domains that only the earlier estimates have."""
 
     @classmethod
-    def of(cls, view: View, earlier: pd.DataFrame) -> "Change":
-        """`earlier` holds the previous round's rows for the view's target, indicator and breakdown."""
-        variables = list(view.domains.columns.drop("n_population"))
+    def of(cls, view: View, earlier: pd.DataFrame) -> "Difference":
+        """`earlier` holds the rows for the view's target, indicator and breakdown."""
+        variables = list(view.codes)
         used = earlier.drop(columns=OWN_COLUMNS, errors="ignore").dropna(axis=1, how="all")
         # A breakdown that kept its name but changed its variables has no domain in common.
         position = np.full(len(view.domains), -1)
         if len(earlier) and set(used) == set(variables):
-            position = _index(earlier[variables]).get_indexer(_index(view.domains[variables]))
-        before = earlier[["estimate", "rmse"]].astype(float).reset_index(drop=True).reindex(position)
-        now = view.figures[view.lead]
-        estimate = before["estimate"].to_numpy()
-        standardised = ratio(now["estimate"] - estimate, np.hypot(now["rmse"], before["rmse"].to_numpy()))
+            position = _index(earlier[variables]).get_indexer(_index(view.codes))
+        before = earlier["estimate"].astype(float).reset_index(drop=True).reindex(position).to_numpy()
         dropped = len(earlier) - int((position >= 0).sum())
-        return cls(before, relative_change(now["estimate"], estimate), standardised, dropped)
+        return cls(before, view.difference(view.leading["estimate"], before), dropped)
 
 
 def _index(labels: pd.DataFrame) -> pd.Index:
@@ -51,72 +59,75 @@ def _index(labels: pd.DataFrame) -> pd.Index:
 
 @dataclass(frozen=True)
 class Revisions:
-    """The changes, by the key of their view."""
+    """The differences, by the key of their view."""
 
     views: list[View]
-    changes: dict[tuple[str, str, str], Change]
+    differences: dict[tuple[str, str, str], Difference]
+    other_round: str | None
+    """The earlier estimates' round, unless it is this one."""
 
     @classmethod
-    def of(cls, views: list[View], previous: pd.DataFrame) -> "Revisions":
-        """`previous` is the earlier round's table of estimates."""
+    def of(cls, views: list[View], previous: pd.DataFrame, round_: str) -> "Revisions":
+        """`previous` is the earlier table of estimates, and `round_` the name of the present round."""
         own = previous[previous["estimator"] == views[0].lead]
         groups = own.groupby(list(KEYS), sort=False).indices
-        return cls(views, {view.key: Change.of(view, own.iloc[groups.get(view.key, [])]) for view in views})
+        differences = {view.key: Difference.of(view, own.iloc[groups.get(view.key, [])]) for view in views}
+        return cls(views, differences, next((name for name in previous["round"][:1] if name != round_), None))
 
-    def findings(self) -> list[Finding]:
-        """A warning for each overall figure that changed by much, and by more than its error."""
-        return [
-            Finding(
-                "warning",
-                "large_change",
-                f"The overall {view.indicator} has changed by {percent(change.relative[0])} since the"
-                " previous round, more than the two rounds' errors explain.",
-                source=view.target,
-                remedy="Make sure that the change is real; see Revisions.",
-            )
-            for view in overall(first_indicator(self.views))
-            if abs((change := self.changes[view.key]).standardised[0]) > Z_95
-            and abs(change.relative[0]) > WARNING_CHANGE
-        ]
+    @property
+    def word(self) -> str:
+        """What to call a difference."""
+        return "Difference" if self.other_round else "Revision"
 
-    def overall_table(self) -> Table:
-        """Each target and indicator for the whole population."""
+    def items(self) -> list[Item]:
+        """A warning for each overall figure that was revised by much."""
+        found = []
+        for view in [] if self.other_round else overall(first_indicator(self.views)):
+            revision = self.differences[view.key].relative[0]
+            if abs(revision) > np.fmax(WARNING_REVISION, view.leading["cv"][0]):
+                message = (
+                    f"The overall {view.indicator} is revised by {percent(revision)}, more than its RMSE."
+                )
+                remedy = "Find the domains that moved, and explain the cause in `publish.notes`."
+                finding = Finding("warning", "large_revision", message, view.target, remedy=remedy)
+                choices = {"target": view.target, "indicator": view.indicator}
+                choices["breakdown"] = self.views[0].breakdown
+                found.append(Item(finding, Link(TITLE, choices, "Revisions by domain")))
+        return found
+
+    def section(self) -> Section:
+        """The whole population's figures, and each domain's."""
+        lead = self.views[0].lead
         rows = [
-            view.first_row(view.lead)
-            | {"previous": change.before["estimate"].iloc[0]}
-            | {"change": change.relative[0], "z": change.standardised[0]}
+            view.first_row(lead) | {"previous": own.before[0], "difference": own.relative[0]}
             for view in overall(self.views)
-            if (change := self.changes[view.key])
+            if not view.is_change and (own := self.differences[view.key])
         ]
         columns = [*map(Column, ["target", "indicator", "previous"]), Column("estimate", "Now")]
-        columns += [Column("change", format="percent"), Column("z", "Change over its error")]
-        return Table("The whole population", pd.DataFrame(rows), columns)
+        columns += [Column("difference", self.word, "percent"), Column("cv", "CV now", "percent")]
+        blocks = [
+            Table("The whole population", pd.DataFrame(rows), columns),
+            switched(self.views, self._domains),
+        ]
+        if self.other_round:
+            return Section("Against another round", blocks, COMPARED.format(lead=lead, name=self.other_round))
+        return Section(TITLE, blocks, REVISED.format(lead=lead))
 
-    def by_domain(self, view: View) -> list[Block]:
-        """Key figures, a chart and a table."""
-        change = self.changes[view.key]
-        matched = int(change.before["estimate"].notna().sum())
+    def _domains(self, view: View) -> list[Block]:
+        own = self.differences[view.key]
+        matched = int(np.isfinite(own.before).sum())
         if not matched:
-            return [Text(f"The previous round has no estimates by {view.lead} for this choice.")]
-        unmatched = (
-            f"{count(len(view.domains) - matched)} with no previous figure, {count(change.dropped)} gone"
-        )
-        large = count((np.abs(change.standardised) > Z_95).sum())
+            return [Text(f"The earlier estimates have none by {view.lead} for this choice.")]
+        unmatched = f"{count(len(view.domains) - matched)} with no previous figure, {count(own.dropped)} gone"
         figures = [
             Figure("Domains compared", count(matched), unmatched),
-            Figure("Median change", percent(median(change.relative))),
-            Figure("Median absolute change", percent(median(np.abs(change.relative)))),
-            Figure("Large changes", large, f"over {Z_95} times their error"),
+            Figure(f"Median {self.word.lower()}", percent(median(own.relative))),
+            Figure(f"Median absolute {self.word.lower()}", percent(median(np.abs(own.relative)))),
         ]
-        return [Figures(figures), view.widget("revisions", previous=change.before)]
-
-
-def section(revisions: Revisions | None, name: str | None) -> Section:
-    """`name` is the previous round's."""
-    if revisions is None:
-        return Section(TITLE, [Text("There is no previous round to compare with.")])
-    intro = (
-        f"The estimates by {revisions.views[0].lead} against {name or 'the previous round'}. The error of a"
-        " change takes the two rounds as independent, which overstates it where their samples overlap."
-    )
-    return Section(TITLE, [revisions.overall_table(), switched(revisions.views, revisions.by_domain)], intro)
+        if not self.other_round:
+            large = np.abs(view.leading["estimate"] - own.before) > view.leading["rmse"]
+            figures.append(Figure("Large revisions", count(large.sum()), "beyond the figure's RMSE"))
+        widget = view.widget(
+            "revisions", {"previous": pd.DataFrame({"estimate": own.before})}, word=self.word
+        )
+        return [Figures(figures), widget]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.page import Block, Column, Figure, Figures, Heading, Section, Table, formats
+from smallwood.report.sections.changes import base_of
 from smallwood.report.sections.response import response_rate
 from smallwood.report.statistics import median
 from smallwood.report.views import View, first_indicator, overall
@@ -21,7 +22,8 @@ MAX_FIGURES = 3
 def subtitle(config: Config, provenance: Mapping[str, Any]) -> str:
     """The line under the report's title."""
     revision = f", revision {provenance['revision']}" if "revision" in provenance else ""
-    return f"Methodologist's report on round {config.round}{revision}"
+    period = f", for {config.reference_period()}" if config.reference_period() else ""
+    return f"Methodologist's report on round {config.round}{revision}{period}"
 
 
 def section(results: Results, views: list[View], attention: list[Block]) -> Section:
@@ -30,17 +32,23 @@ def section(results: Results, views: list[View], attention: list[Block]) -> Sect
     headlines = overall(main)
     # With many targets the table is long, and would push the warnings off the first screen.
     is_short = len(headlines) <= MAX_FIGURES
-    table = _headline_table(overall(views) if is_short else headlines)
-    figures = [*map(_headline, headlines if is_short else []), *_round_figures(results, main)]
+    table = _headline_table(
+        [view for view in overall(views) if not view.is_change] if is_short else headlines
+    )
+    changes = [view for view in overall(views) if view.is_change and view.target == views[0].target]
+    figures = [_headline(view, results.config) for view in headlines + changes if is_short]
+    figures += _round_figures(results, main)
     needs = [Heading("What needs attention"), *attention]
     return Section("Summary", [Figures(figures), *([table, *needs] if is_short else [*needs, table])])
 
 
-def _headline(view: View) -> Figure:
-    estimate, lower, upper = (view.figures[view.lead][name][0] for name in ["estimate", "lower", "upper"])
-    interval = f"95% interval {formats.rounded(lower)} to {formats.rounded(upper)}"
-    detail = interval if np.isfinite(lower) else "no error measure"
-    return Figure(f"{view.target}, {view.indicator}", formats.rounded(estimate), detail)
+def _headline(view: View, config: Config) -> Figure:
+    row = view.first_row(view.lead)
+    show = formats.percent if view.is_change else formats.rounded
+    interval = f"95% interval {show(row['lower'])} to {show(row['upper'])}"
+    what = f"change since {base_of(view, config)}" if view.is_change else view.indicator
+    detail = interval if np.isfinite(row["lower"]) else "no error measure"
+    return Figure(f"{row['target']}, {what}", show(row["estimate"]), detail)
 
 
 def _round_figures(results: Results, views: list[View]) -> list[Figure]:

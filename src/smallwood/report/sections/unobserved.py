@@ -1,5 +1,8 @@
 """The units without an answer that carry the most. A wrong size in the frame shows nowhere else."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +10,7 @@ from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.page import Column, Table
 from smallwood.page.formats import counted, number, percent
+from smallwood.report.items import UNOBSERVED, Item
 from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
@@ -23,6 +27,7 @@ COLUMNS = [
     Column("prediction"),
     Column("in_domain", "Share of domain", "percent"),
     Column("overall", "Share of all", "percent"),
+    Column("suspect"),
 ]
 
 
@@ -61,22 +66,19 @@ def _largest_answers(data: TargetData) -> Floats:
 def table(units: pd.DataFrame) -> Table:
     """The units of `largest`."""
     note = "These units gave no answer, so they count as their register data say. Check those data."
-    return Table("Unobserved units with the largest predictions", units, COLUMNS, note)
+    return Table(UNOBSERVED.table, units, COLUMNS, note)
 
 
-def findings(units: pd.DataFrame, target: str) -> list[Finding]:
+def items(units: pd.DataFrame, target: str) -> Iterator[Item]:
     """One warning, which names the largest suspect."""
     suspects = units[units["suspect"]]
     others = f" The same holds for {counted(len(suspects) - 1, 'other unit')}." if len(suspects) > 1 else ""
-    return [
-        Finding(
-            "warning",
-            "dominant_prediction",
+    for unit in suspects.head(1).to_dict("records"):
+        message = (
             f"Unit {unit['unit']} was not observed, and is predicted at {number(unit['prediction'])}:"
             f" {percent(unit['in_domain'])} of its model domain, {percent(unit['overall'])} of the total, and"
-            f" far above any answer in that domain.{others}",
-            source=target,
-            remedy="Check its size in the frame and the registers; see Influential units.",
+            f" far above any answer in that domain.{others}"
         )
-        for unit in suspects.head(1).to_dict("records")
-    ]
+        remedy = "Check its size in the frame and the registers."
+        link = replace(UNOBSERVED, choices={"target": target}, filters={"Suspect": "yes"})
+        yield Item(Finding("warning", "dominant_prediction", message, target, remedy=remedy), link)
