@@ -13,7 +13,7 @@ class Editing(Settings):
 
     least_effect: float = Field(0.02, gt=0)
     """The margin is taken to be at least this share of the total, so that a census has one too."""
-    most_effect: float = Field(0.08, gt=0)
+    most_effect: float = Field(0.1, gt=0)
     """The margin is taken to be at most this share of the total, however uncertain the figure is."""
 
     @model_validator(mode="after")

@@ -12,6 +12,10 @@ from smallwood.survey.domains import Breakdown, Domains
 FEW_DOMAINS = 100
 """Up to this many, as with NACE's 88 divisions, any doubtful value counts. Real change would swamp the
 small domains of a finer breakdown, so there the severity needed grows. At ten times as many it is 1."""
+LEAST_CREDIT = 2 / 3
+"""The share of its effect that counts for a value at the limit of doubt, which is most often real."""
+SHORTFALL = 1.4
+"""The effect of a value that is too small rests on its expectation, which may well be this much too low."""
 PASSES = 3
 """A large error hides a smaller one in its domain until it is set aside."""
 
@@ -43,9 +47,12 @@ def influential(suspects: pd.DataFrame, level: Level, domains: Domains, settings
 
     A suspect has its `unit`, its `severity`, the `amount` by which it moves a total, and the `excess` that it
     adds to `level`. A doubtful value matters if its effect is over the tolerance. Gross values matter, from
-    the largest down, until those that are left add up to under half of it.
+    the largest down, until those that are left add up to under it in each direction.
     """
     best = suspects.assign(effect=0.0, cell=0, score=0.0)
+    severity = suspects["severity"].to_numpy()
+    credit = np.interp(severity, [0, 1], [LEAST_CREDIT, 1])
+    credit[suspects["value"].abs() < suspects["expected"].abs()] *= SHORTFALL
     start = 0
     for breakdown in domains.breakdowns:
         domain = breakdown.code[suspects["unit"]]
@@ -59,8 +66,8 @@ def influential(suspects: pd.DataFrame, level: Level, domains: Domains, settings
             base = np.maximum(total - excess - others, np.abs(total - excess) * 1e-6 + 1e-300)
             effect = suspects["amount"].to_numpy() / base
             score = np.abs(effect) / tolerance
-            matters = (score > 1) & (suspects["severity"].to_numpy() >= needed)
-            matters |= _beyond_the_rest(score * (suspects["severity"].to_numpy() >= 1), domain)
+            matters = (score * credit > 1) & (severity >= needed)
+            matters |= _beyond_the_rest(score * suspects["gross"].to_numpy(), 2 * domain + (effect > 0))
         better = matters & (score > best["score"].to_numpy())
         best.loc[better, ["effect", "score"]] = np.column_stack([effect, score])[better]
         best.loc[better, "cell"] = start + domain[better]
@@ -70,4 +77,4 @@ def influential(suspects: pd.DataFrame, level: Level, domains: Domains, settings
 
 def _beyond_the_rest(score: Floats, domain: np.ndarray) -> Bools:
     ascending = pd.Series(score).sort_values(kind="stable")
-    return (ascending.groupby(domain[ascending.index]).cumsum().sort_index() > 0.5).to_numpy()
+    return (ascending.groupby(domain[ascending.index]).cumsum().sort_index() > 1).to_numpy()

@@ -113,7 +113,8 @@ class Review:
         answers = with_oddness(suspects(y, expected), y, groups)
         answers = answers.set_axis(selected[answers.index])
 
-        weight = np.ones(len(self.linked.ids))
+        ones = np.ones(len(self.linked.ids))
+        weight = ones.copy()
         weight[selected] = self._weights(target)
         observed = np.zeros(len(weight), bool)
         observed[selected] = self.linked.answers[target].notna()
@@ -123,7 +124,7 @@ class Review:
         sound = sound.dropna()
         size = self._size_label(target, labels)
         magnitude = self._stratum_means(sound, weight)
-        parts = [_scored(answers, target, 1.0, weight, answers["severity"] < 1)]
+        parts = [_scored(answers, target, 1.0, weight, ~answers["gross"])]
         for label in labels:
             x = self._sound_covariate(label)
             known = sound.index[x[sound.index] > 0]
@@ -133,20 +134,21 @@ class Review:
                 magnitude = np.where(x > 0, ratio * x, magnitude)
             else:
                 ratio *= max(abs(expected.slopes.get(label, 0)), LEAST_SHARE)
-            in_level = (label == size) & ~observed[doubted.index] & (doubted["severity"] < 1)
-            parts.append(_scored(doubted, label, ratio, weight, in_level))
+            in_level = (label == size) & ~observed[doubted.index] & ~doubted["gross"]
+            # Where a weight magnifies a respondent's wrong size, its answer is a suspect for that reason.
+            parts.append(_scored(doubted, label, ratio, ones if label == size else weight, in_level))
         magnitude[sound.index] = sound
         spread = expected.spread[~np.isnan(expected.spread)]
         level = Level(magnitude, observed, SPREAD_TO_SD * float(np.median(spread)) if len(spread) else np.inf)
 
-        table = pd.concat(parts, ignore_index=True)
-        table = table[table["oddness"] > table.groupby("unit")["oddness"].transform("max") - CLEARLY_ODDER]
-        table = influential(table.reset_index(drop=True), level, self.domains, self.config.editing)
-        return (
-            table.sort_values("oddness", ascending=False, kind="stable")
-            .drop_duplicates("unit")
-            .assign(target=target)
-        )
+        table = pd.concat(parts, ignore_index=True).sort_values("oddness", ascending=False, kind="stable")
+        oddest = table.drop_duplicates("unit").set_index("unit")
+        cleared = table["oddness"] < table["unit"].map(oddest["oddness"]) - CLEARLY_ODDER
+        table = table[~cleared | (table["column"] == target)].reset_index(drop=True)
+        table = influential(table, level, self.domains, self.config.editing)
+        # A unit gets one query, on its oddest value.
+        effects = table.drop_duplicates("unit")[["unit", "effect", "cell", "score"]]
+        return effects.join(oddest, on="unit").assign(target=target)
 
     def _weights(self, target: str) -> Floats:
         """The design weights, raised for non-response in the stratum, and 1 for units without an answer."""
@@ -186,7 +188,7 @@ class Review:
 
 def _gross(table: pd.DataFrame) -> pd.Series:
     """The expected magnitudes of the gross values."""
-    return table["expected"][table["severity"] >= 1].abs()
+    return table["expected"][table["gross"]].abs()
 
 
 def _scored(

@@ -16,16 +16,17 @@ DOUBTFUL_BELOW = np.log(25)
 DOUBTFUL_SPREADS = (1.3, 3)
 """The limit of doubt is no less than the first number of spreads, and no more than the second."""
 GROSS_SPREADS = 5
-GROSS_FACTOR = np.log(500)
+"""A value this far off is gross: real data have next to none, so even small ones add up to a bias."""
+SEVERE = np.log(500)
 """Most thousandfold errors are this far off, and very few real values."""
 RARE = 0.05
 """Zeros or negative values that are rarer than this, among the larger half of the units, are doubtful."""
 
 
 def suspects(values: Floats, expected: Expectation) -> pd.DataFrame:
-    """The doubtful values, by position: `value`, `expected`, and `severity`.
+    """The doubtful values, by position: `value`, `expected`, `severity`, and whether each is `gross`.
 
-    The severity is 0 at the limit of doubt, and 1 or more for a gross value.
+    On the log scale, the severity rises from 0 at the limit of doubt to 1 where a value is gross or `SEVERE`.
     """
     deviation = log_magnitude(values) - expected.log
     rows = np.flatnonzero((np.abs(deviation) > LEAST_FACTOR) | (values <= 0))
@@ -34,8 +35,8 @@ def suspects(values: Floats, expected: Expectation) -> pd.DataFrame:
     least, most = DOUBTFUL_SPREADS
     doubtful = np.clip(np.where(deviation > 0, DOUBTFUL_ABOVE, DOUBTFUL_BELOW), least * spread, most * spread)
     doubtful = np.maximum(doubtful, LEAST_FACTOR)
-    gross = np.maximum(np.minimum(GROSS_SPREADS * spread, GROSS_FACTOR), doubtful + 1e-9)
-    severity = (np.abs(deviation) - doubtful) / (gross - doubtful)
+    severe = np.minimum(GROSS_SPREADS * spread, SEVERE)
+    severity = (np.abs(deviation) - doubtful) / np.maximum(severe - doubtful, 1e-9)
 
     large = values[expected.log >= np.nanmedian(expected.log)] if np.isfinite(expected.log).any() else values
     large = large[~np.isnan(large)]
@@ -51,7 +52,7 @@ def suspects(values: Floats, expected: Expectation) -> pd.DataFrame:
         severity = np.where((sign < 0) & ~np.isnan(spread), np.fmax(severity, 0), severity)
     sign = np.where((sign < 0) & (negatives > rare), -1, 1)
     table = {"value": values[rows], "expected": sign * np.exp(expected.log[rows]), "severity": severity}
-    return pd.DataFrame(table, rows)[severity >= 0]
+    return pd.DataFrame(table, rows).assign(gross=np.abs(deviation) >= GROSS_SPREADS * spread)[severity >= 0]
 
 
 def with_oddness(table: pd.DataFrame, values: Floats, groups: Sequence[Ints]) -> pd.DataFrame:
