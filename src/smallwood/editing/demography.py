@@ -12,8 +12,10 @@ from smallwood.findings import Finding, stop_on_errors
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.domains import group_codes
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, Linked
-from smallwood.survey.size import candidates_at, ranked, size_errors
+from smallwood.survey.size import candidates_at, size_errors
 
+PROPORTIONAL = 0.9
+"""As a ratio predictor, an amount has less than this share of the error of a constant."""
 MOST_DEATHS = 0.5
 """A list with this share of the deaths that the sample implies is nearer to complete than to empty."""
 
@@ -113,7 +115,8 @@ def _amounts(linked: Linked, stratum: Ints, config: Config) -> list[str]:
         y = linked.answers[name].to_numpy()
         known = ~np.isnan(y)
         candidates = candidates_at(linked.covariates, stratum, linked.selected["unit"].to_numpy()[known])
-        amounts += ranked(size_errors(candidates, y[known], weight[known]))
+        errors = size_errors(candidates, y[known], weight[known])
+        amounts += [column for column, error in errors.items() if error < PROPORTIONAL]
     return list(dict.fromkeys(amounts))
 
 

@@ -54,12 +54,26 @@ class DesignBased(Estimator):
         return None
 
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
-        totals = {name: self.total(data, fits[name], block.domains) for name, data in block.data.items()}
+        totals = {
+            name: with_unique(self.total(data, fits[name], block.domains), data)
+            for name, data in block.data.items()
+        }
         return {
             (name, indicator.name): estimate_indicator(indicator, totals[name], totals)
             for name in block.data
             for indicator in block.indicators[name]
         }
+
+
+def with_unique(total: DesignTotal, data: TargetData) -> DesignTotal:
+    """The total with the real answers of unique outliers, which count once and add no variance."""
+    if data.unique is None:
+        return total
+    rows = data.unique["unit"].to_numpy()
+    y = total.units.y.copy()
+    y[np.searchsorted(total.units.rows, rows)] = data.unique["answer"]
+    estimate = total.estimate + total.domains.sum(data.unique["excess"].to_numpy(), rows)
+    return replace(total, estimate=estimate, units=replace(total.units, y=y))
 
 
 class Winsorisable(DesignBased):

@@ -49,7 +49,11 @@ class Final(ModelEstimator):
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         observed = data.sample.y
-        if not tuned and self.totals.get(data.name, np.inf) < observed.sum() and (observed >= 0).all():
+        if (
+            not tuned
+            and self.totals.get(data.name, np.inf) < observed.sum() + data.unique_excess
+            and (observed >= 0).all()
+        ):
             raise InputError(f"final: the supplied total of {data.name} is less than its respondents' sum.")
         model = fit_composite(data, self._tuning(data.name, tuned), rng)
         gap = self._gap(data, model.prediction)

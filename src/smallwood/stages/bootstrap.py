@@ -122,9 +122,10 @@ def _truths(block: Block, drawn: Drawn) -> Iterator[tuple[tuple[str, str], Float
         if drawn.active is None
         else dict.fromkeys(drawn.values, domains.sum(rows=np.flatnonzero(drawn.active)))
     )
-    totals = Totals(domains, {name: domains.sum(values) for name, values in drawn.values.items()}, counts)
+    true = {name: block.data[name].with_unique(values) for name, values in drawn.values.items()}
+    totals = Totals(domains, {name: domains.sum(values) for name, values in true.items()}, counts)
     for name, indicators in block.indicators.items():
-        distribution = Distribution.of_population(domains, drawn.values[name], drawn.active)
+        distribution = Distribution.of_population(domains, true[name], drawn.active)
         for one in indicators:
             yield (
                 (name, one.name),

@@ -17,6 +17,7 @@ from smallwood.survey.linked import RESPONDENT, Linked
 from smallwood.survey.population import joint_population, population_of, size_findings
 from smallwood.survey.response import Response
 from smallwood.survey.supplied_weights import weights_table
+from smallwood.survey.unique import unique_tables, with_stand_ins
 from smallwood.survey.weighting import Weighting, observed_sample, weighted_units
 
 
@@ -48,10 +49,12 @@ def _transform_tied(
     populations, size_tables = zip(
         *(population_of(linked, config, name, weighting.strata) for name in names), strict=True
     )
-    response, design = weighting.of(linked.answers[names], joint_population(populations))
+    identities = Identities.of(names, config.identities)
+    answers = with_stand_ins(linked, names, populations[0], identities)
+    response, design = weighting.of(answers, joint_population(populations))
     targets = []
     for name, population in zip(names, populations, strict=True):
-        units = weighted_units(design, response, linked.answers[name].to_numpy())
+        units = weighted_units(design, response, answers[name].to_numpy())
         stop_on_errors(_obstacles(units, population, name))
         units = impute_by_ratio(units, response, population)
         if config.design.imputation == "forest" and units.imputation is not None:
@@ -60,7 +63,8 @@ def _transform_tied(
             units = impute_by_forest(units, population, stream(config.seed, "imputation", name))
         targets.append(units)
     if len(names) > 1:
-        targets = keep_identities(targets, Identities.of(names, config.identities))
+        targets = keep_identities(targets, identities)
+    unique = dict(zip(names, unique_tables(linked, names, targets, identities), strict=True))
 
     data = {}
     for name, population, units, sizes in zip(names, populations, targets, size_tables, strict=True):
@@ -69,7 +73,9 @@ def _transform_tied(
         findings += diagnostics.response_findings(response, tables["imputation"], name)
         findings += diagnostics.calibration_findings(design, name)
         findings += _undeclared_items(linked, response, name)
-        data[name] = TargetData(name, population, observed_sample(units), tables, findings, units)
+        data[name] = TargetData(
+            name, population, observed_sample(units), tables, findings, units, unique[name]
+        )
     return data
 
 

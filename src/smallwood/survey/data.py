@@ -165,6 +165,21 @@ class TargetData:
     findings: list[Finding] = field(default_factory=list)
     weighted: Weighted | None = None
     """None where the sample is all there is, as in a bootstrap replicate."""
+    unique: pd.DataFrame | None = None
+    """Each unique outlier's `unit`, its `answer`, and the `excess` of that over the ordinary value that
+    stands in for it in `sample` and `weighted`."""
+
+    @property
+    def unique_excess(self) -> float:
+        """What the unique outliers add to the total of their stand-ins."""
+        return 0.0 if self.unique is None else float(self.unique["excess"].sum())
+
+    def with_unique(self, values: Floats) -> Floats:
+        """The values of all N units, with the real answers of the unique outliers."""
+        if self.unique is not None:
+            values = values.copy()
+            values[self.unique["unit"]] = self.unique["answer"]
+        return values
 
     @property
     def weighted_units(self) -> Weighted:
@@ -185,4 +200,4 @@ class TargetData:
         """Each unit's observed value, or else its prediction."""
         values = np.array(prediction, dtype=float)
         values[self.sample.rows] = self.sample.y
-        return values
+        return self.with_unique(values)

@@ -98,7 +98,7 @@ class SizeAwareWorld:
         if self.nonnegative:
             y = np.maximum(y, 0)
         if self.known_total is not None:
-            y += np.abs(y) * (self.known_total - y.sum()) / (np.abs(y).sum() or 1)
+            y += np.abs(y) * (self.known_total - self.data.unique_excess - y.sum()) / (np.abs(y).sum() or 1)
         return y
 
     def respondent_levels(self) -> Floats:
