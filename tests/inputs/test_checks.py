@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from smallwood.inputs.expectations import PRESENT, UNIQUE, Checker, between, one_of, unlike
+from smallwood.inputs.tables import fault
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, RESPONDENT
 from tests.inputs.rounds import found, from_files, from_tables, refusal, tables, write_tables
 
@@ -145,3 +147,22 @@ def test_a_status_or_a_weight_that_the_config_forgets_is_pointed_out():
     assert [finding.column for finding in forgotten] == ["Status", "design_weight"]
     named = {"status": "Status", "weight": "design_weight"}
     assert not found(from_tables(frame, survey, tax, survey=named), "unused_role")
+
+
+@pytest.mark.parametrize(
+    ("expectation", "values", "failing"),
+    [
+        (PRESENT, ["a", None, "b"], [1]),
+        (UNIQUE, ["1", "01", "2", "1"], [0, 3]),
+        (between(0, 1, strict_min=True), [0, 0.5, 1, np.nan, 1.01], [0, 4]),
+        (between(None, 2), [-1e9, 2, 3], [2]),
+        (one_of(["01", "02"]), ["01", "1", None], [1]),
+        (unlike("total|sum", "no total"), ["Total", "Totalco", None, "SUM"], [0, 3]),
+    ],
+)
+@pytest.mark.parametrize("screen", [False, True])
+def test_the_first_look_and_great_expectations_agree(expectation, values, failing, screen):
+    values = pd.Series(values)
+    checker = Checker("table", np.arange(len(values)), screen)
+    assert checker.expect(expectation, values, fault("code", "fail")) == failing
+    assert expectation.surely_holds(values.drop(failing))

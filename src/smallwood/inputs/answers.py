@@ -8,12 +8,13 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.config.inputs import Status
 from smallwood.findings import Finding
-from smallwood.inputs.tables import Table
+from smallwood.inputs.tables import Table, fault
 from smallwood.numerics.arrays import Ints
 from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, NONRESPONDENT, REPLICATE, RESPONDENT
 
 
 def status_codes(status: Status) -> dict[str, str]:
+    """The meaning of each code, in lower case."""
     meanings = {RESPONDENT: status.respondent, NONRESPONDENT: status.nonrespondent, INACTIVE: status.inactive}
     return {code.lower(): meaning for meaning, codes in meanings.items() for code in codes}
 
@@ -22,14 +23,18 @@ def _reported(survey: Table, config: Config) -> pd.DataFrame:
     return pd.DataFrame({target: survey.numbers_of(target) for target in config.targets})
 
 
+def written_statuses(survey: Table, status: Status) -> pd.Series:
+    """Each row's code, spelt as in `status_codes`. A spreadsheet may have made `1` into `1.0`."""
+    codes = survey.text_of(status.column).astype("str").str.lower()
+    return codes.where(codes.isin(status_codes(status)), codes.str.removesuffix(".0"))
+
+
 def statuses(survey: Table, config: Config) -> pd.Series:
     """Each row's status, with a gap where its code is unknown."""
     status = config.survey.status
     if status is None:
         return pd.Series(np.where(_reported(survey, config).notna().any(axis=1), RESPONDENT, NONRESPONDENT))
-    codes = survey.text_of(status.column).astype("str").str.lower()
-    meanings = status_codes(status)
-    return codes.map(meanings).combine_first(codes.str.removesuffix(".0").map(meanings)).astype("str")
+    return written_statuses(survey, status).map(status_codes(status)).astype("str")
 
 
 def selection(survey: Table, unit: Ints, config: Config) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -58,18 +63,17 @@ def _final_weight_findings(survey: Table, status: pd.Series, config: Config) -> 
         weight = survey.numbers_of(column)
         weighted = weight > 0
         remedy = "Each respondent needs a positive weight. That of a non-respondent may be empty or zero."
-        finding = Finding("error", "bad_weight", "have no positive weight", column=column, remedy=remedy)
+        finding = fault("bad_weight", "have no positive weight", column, remedy)
         yield from survey.about((weight < 0) | (~weighted & (status == RESPONDENT)), finding)
     for column in settings.replicate_weights.columns if settings.replicate_weights else []:
         if (lacking := weighted & survey.numbers_of(column).isna()).any():
             remedy = "Give a unit that a replicate leaves out the weight 0."
-            yield from survey.about(
-                lacking, Finding("error", "bad_weight", "are empty", column=column, remedy=remedy)
-            )
+            yield from survey.about(lacking, fault("bad_weight", "are empty", column, remedy))
             return
 
 
 def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
+    """Values that contradict their row's status, and targets that nobody reported."""
     status = statuses(survey, config)
     yield from _final_weight_findings(survey, status, config)
     remedy = "If the values are right, correct the status."
@@ -78,12 +82,9 @@ def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
             "of non-respondents have a value, which is ignored": (status == NONRESPONDENT) & values.notna(),
             "of inactive units have a value, which counts as zero": (status == INACTIVE) & (values.abs() > 0),
         }
-        for fault, rows in overruled.items():
-            finding = Finding("warning", "status_overrules_value", fault, column=target, remedy=remedy)
-            yield from survey.about(rows, finding)
+        for message, rows in overruled.items():
+            yield from survey.about(rows, fault("status_overrules_value", message, target, remedy, "warning"))
         # A row of unknown status has an error of its own, and may yet be a respondent.
         if not (((status == RESPONDENT) | status.isna()) & values.notna()).any():
-            message = "No respondent has a value."
-            yield Finding(
-                "error", "no_answers", message, survey.name, target, remedy="Is it the right column?"
-            )
+            message = "No respondent has a value. Is it the right column?"
+            yield Finding("error", "no_answers", message, survey.name, target)

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
 
-EXACT_SINGLE, EXACT_DIGITS = 2**24, 1e15
+EXACT_SINGLE = 2**24
+EXACT_DIGITS = 1e15
 """Beyond these, float32 and spreadsheets lose digits. Such floats get an exponent, and pass for no id."""
 NO_TEXT = pa.scalar(None, pa.large_string())
 
@@ -23,6 +24,7 @@ def matches(text: pd.Series, pattern: str) -> Bools:
 
 
 def is_categorical(column: pd.Series) -> bool:
+    """Whether pandas or Arrow holds it as categories."""
     arrow_type = getattr(column.dtype, "pyarrow_dtype", pa.null())
     return isinstance(column.dtype, pd.CategoricalDtype) or pa.types.is_dictionary(arrow_type)
 

@@ -1,103 +1,121 @@
-"""Checks of column values, run by Great Expectations."""
+"""Checks of a column's values, as Great Expectations expectations."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
-from smallwood.inputs.tables import FIRST_ROWS
-from smallwood.numerics.arrays import Bools, Ints
+from smallwood.inputs.cells import matches
+from smallwood.inputs.keys import has_repeats
+from smallwood.inputs.tables import about_rows
+from smallwood.numerics.arrays import Ints
 
 LARGE_TABLE = 200_000
-COLUMNS = ["source", "column", "check", "level", "rows_checked", "rows_failed", "passed"]
-EXPECTATIONS = {
-    "not_null": "ExpectColumnValuesToNotBeNull",
-    "unique": "ExpectColumnValuesToBeUnique",
-    "between": "ExpectColumnValuesToBeBetween",
-    "in_set": "ExpectColumnValuesToBeInSet",
-}
+"""Beyond this many rows, the library takes seconds for each expectation."""
+OUTCOME = ["source", "column", "check", "expectation", "level", "rows_checked", "rows_failed", "passed"]
 
 
-@dataclass(frozen=True)
-class Rule:
-    """What is expected, and what to say when it fails."""
+class Expectation(NamedTuple):
+    """One of the library's kinds of expectation, with its arguments."""
 
-    code: str
-    expected: str
-    """Completes "each value ..."."""
-    fault: str
-    """Completes "3 row(s) ..."."""
-    remedy: str
-    kind: Literal["not_null", "unique", "between", "in_set"] = "not_null"
-    arguments: dict[str, Any] = field(default_factory=dict)
-    level: Literal["error", "warning"] = "error"
-
-    def holds(self, values: pd.Series) -> bool:
-        if self.kind == "not_null":
-            return not values.hasnans
-        present = values.dropna()
-        if self.kind == "unique":
-            return bool(np.diff(np.sort(present)).all())  # Sorting beats hashing where most values differ.
-        if self.kind == "in_set":
-            return bool(present.isin(self.arguments["value_set"]).all())
-        low, high = self.arguments.get("min_value"), self.arguments.get("max_value")
-        return bool(present.between(-np.inf if low is None else low, np.inf if high is None else high).all())
+    name: str
+    arguments: dict[str, Any]
+    wording: str
+    """Completes "each value is ..."."""
+    surely_holds: Callable[[Any], bool]
+    """A first look, which can spare the library's import. Only the library ever fails a value."""
 
 
-def unless(faulty: Bools) -> pd.Series:
-    """Values for a `not_null` rule that fail where `faulty` is true."""
-    return pd.Series(np.where(faulty, np.float32("nan"), np.float32(0)))
+PRESENT = Expectation("ExpectColumnValuesToNotBeNull", {}, "present", lambda values: not values.hasnans)
+UNIQUE = Expectation("ExpectColumnValuesToBeUnique", {}, "unique", lambda values: not has_repeats(values))
+
+
+def between(low: float | None, high: float | None, strict_min: bool = False) -> Expectation:
+    """Within the limits that are given. Like all but `PRESENT`, it lets a gap pass."""
+    limits = {"above" if strict_min else "at least": low, "at most": high}
+    wording = " and ".join(f"{words} {limit:.15g}" for words, limit in limits.items() if limit is not None)
+    arguments = {"min_value": low, "max_value": high, "strict_min": strict_min}
+    span = (
+        -np.inf if low is None else low,
+        np.inf if high is None else high,
+        "right" if strict_min else "both",
+    )
+    return Expectation(
+        "ExpectColumnValuesToBeBetween",
+        arguments,
+        wording,
+        lambda values: values.dropna().between(*span).all(),
+    )
+
+
+def one_of(codes: list[str]) -> Expectation:
+    """Among the codes."""
+    arguments = {"value_set": codes}
+    wording = f"one of {listing(codes)}"
+    return Expectation(
+        "ExpectColumnValuesToBeInSet", arguments, wording, lambda values: values.dropna().isin(codes).all()
+    )
+
+
+def unlike(pattern: str, wording: str) -> Expectation:
+    """No whole value fits the pattern, in any letter case."""
+    arguments = {"regex": f"(?i)^(?:{pattern})$"}
+    return Expectation(
+        "ExpectColumnValuesToNotMatchRegex",
+        arguments,
+        wording,
+        lambda it: not matches(it, f"(?i){pattern}").any(),
+    )
 
 
 @dataclass
 class Checker:
-    """Runs the rules on one table and keeps the outcomes."""
+    """Runs the expectations on one table, and keeps their outcomes and the table's findings."""
 
     source: str
     rows: Ints
     screen: bool
-    """Hand Great Expectations only the rules that fail a first look, which spares its import and its time."""
+    """Hand Great Expectations only what fails a first look, since its import takes seconds."""
     findings: list[Finding] = field(default_factory=list)
     outcomes: list[tuple] = field(default_factory=list)
 
-    def expect(self, rule: Rule, column: str, values: pd.Series, shown: pd.Series | None = None) -> None:
-        """`values` and the cells to quote, `shown`, are indexed by their position in the table."""
-        passes = values.empty or ((self.screen or len(self.rows) > LARGE_TABLE) and rule.holds(values))
-        count, positions = (0, []) if passes else _unexpected(rule, values)
-        self.outcomes.append((self.source, column, rule.expected, rule.level, len(values), count, not count))
-        if count:
-            examples = [] if shown is None else shown.reindex(positions).dropna().unique()
-            quoted = f", such as {listing(map(_quoted, examples))}" if len(examples) else ""
-            rows = tuple(self.rows[positions].tolist())
-            message = f"{count:,} row(s) {rule.fault}{quoted}."
-            self.findings.append(
-                Finding(rule.level, rule.code, message, self.source, column, count, rows, rule.remedy)
-            )
+    def expect(
+        self, expectation: Expectation, values: pd.Series, finding: Finding, shown: pd.Series | None = None
+    ) -> list[int]:
+        """Record the finding for the values that fail, and return their positions in the table.
+
+        `values` and the cells to quote, `shown`, are indexed by position.
+        """
+        screened = self.screen or len(self.rows) > LARGE_TABLE
+        passes = values.empty or (screened and expectation.surely_holds(values))
+        failed = [] if passes else _unexpected(expectation, values)
+        check = (f"is {expectation.wording}", expectation.name, finding.level)
+        self.outcomes.append((self.source, finding.column, *check, len(values), len(failed), not failed))
+        return self.report(failed, finding, shown)
+
+    def report(self, positions: list[int], finding: Finding, shown: pd.Series | None = None) -> list[int]:
+        """Record a finding for these rows, if any. It serves faults that no expectation can state."""
+        if positions:
+            examples = None if shown is None else shown.reindex(positions)
+            self.findings += about_rows(self.source, self.rows[positions], finding, examples)
+        return positions
 
 
-def _quoted(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else f"{str(value)[:40]!r}"
-
-
-def outcome_table(checkers: Sequence[Checker]) -> pd.DataFrame:
-    return pd.DataFrame([outcome for checker in checkers for outcome in checker.outcomes], columns=COLUMNS)
-
-
-def _unexpected(rule: Rule, values: pd.Series) -> tuple[int, list[int]]:
+def _unexpected(expectation: Expectation, values: pd.Series) -> list[int]:
     library, batches = _great_expectations()
-    expectation = getattr(library.expectations, EXPECTATIONS[rule.kind])(column="value", **rule.arguments)
+    stated = getattr(library.expectations, expectation.name)(column="value", **expectation.arguments)
     batch = batches.get_batch({"dataframe": values.to_frame("value")})
-    summary = {"result_format": "SUMMARY", "partial_unexpected_count": FIRST_ROWS}
-    outcome = batch.validate(expectation, result_format=summary)
+    result_format = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
+    outcome = batch.validate(stated, result_format=result_format)
     if "unexpected_count" not in outcome.result:
-        raise RuntimeError(f"Great Expectations could not run {rule.code}: {outcome.exception_info}")
-    return outcome.result["unexpected_count"], outcome.result["partial_unexpected_index_list"]
+        raise RuntimeError(f"Great Expectations could not run {expectation.name}: {outcome.exception_info}")
+    return outcome.result.get("unexpected_index_list") or []
 
 
 @cache

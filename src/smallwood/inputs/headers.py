@@ -10,9 +10,9 @@ ALL_OTHERS = "*"
 
 
 def plain(name: object) -> str:
-    return " ".join(
-        unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").replace("_", " ").split()
-    ).casefold()
+    """The spelling by which names are compared."""
+    text = unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").replace("_", " ")
+    return " ".join(text.split()).casefold()
 
 
 def columns_named(name: str, header: Iterable[str]) -> list[str]:
@@ -22,6 +22,7 @@ def columns_named(name: str, header: Iterable[str]) -> list[str]:
 
 
 def column_named(name: str, header: Iterable[str]) -> str:
+    """The first of `columns_named`, for a column that is known to be there."""
     return columns_named(name, header)[0]
 
 
@@ -38,6 +39,5 @@ def header_position(head: Sequence[Sequence[str]], names: Iterable[str] | None) 
     if any(found):
         return found.index(max(found))
     filled = [len({plain(cell) for cell in row} - {""}) for row in head]
-    return next(
-        position for position, count in enumerate(filled) if 2 * count > max(filled) or not any(filled)
-    )
+    # A title has fewer cells than half of a full row.
+    return next((position for position, count in enumerate(filled) if 2 * count > max(filled)), 0)

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from smallwood.config.messages import listing
 from smallwood.numerics.arrays import Bools, Ints
 from smallwood.numerics.sorting import dense_ranks
 
@@ -14,6 +15,8 @@ SEPARATOR = pa.scalar("\x1f", pa.large_string())
 
 
 class Match(NamedTuple):
+    """How each of some keys links to the known ones."""
+
     position: Ints
     """The row that each key links to, or -1."""
     mended: Bools
@@ -42,10 +45,12 @@ def _joined(parts: list[Any]) -> Any:
 
 
 def exact_keys(ids: pd.DataFrame) -> Any:
+    """One Arrow text for each row, also of a composite key."""
     return _joined([_flat(ids[column]) for column in ids])
 
 
 def normalised_keys(ids: pd.DataFrame) -> Any:
+    """The same, without what spreadsheets add to an id or take from it."""
     return _joined([_normalised(_flat(ids[column])) for column in ids])
 
 
@@ -54,8 +59,18 @@ def shown(ids: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.array(pc.replace_substring(exact_keys(ids), "\x1f", " / "), dtype="str"), ids.index)
 
 
+def examples(ids: pd.DataFrame) -> str:
+    """The first few keys, for a message."""
+    return listing(shown(ids.iloc[:10_000]).unique(), 10) if len(ids) else ""
+
+
+def has_repeats(keys: pd.Series) -> bool:
+    """Faster than pandas on millions of ids."""
+    return bool(numbered(_flat(keys)).max() + 1 < len(keys))
+
+
 def numbered(keys: Any) -> Ints:
-    """Equal keys get equal numbers."""
+    """Equal keys get equal numbers, counted from 0."""
     if (integers := _integers(keys)) is not None:
         return dense_ranks(integers)
     return np.asarray(keys.dictionary_encode().indices.fill_null(-1))
@@ -88,7 +103,8 @@ def _criteria(text: Any) -> list[Any]:
 
 
 def _positions(keys: Any, among: Any) -> Ints:
-    wanted, known = _integers(keys), _integers(among)
+    wanted = _integers(keys)
+    known = _integers(among)
     if wanted is not None and known is not None and (index := pd.Index(known)).is_unique:
         return index.get_indexer(wanted)
     return np.array(pc.index_in(keys, among, skip_nulls=True).fill_null(-1), dtype=np.int64)
@@ -109,8 +125,6 @@ def match(keys: pd.DataFrame, known: pd.DataFrame) -> Match:
     group = numbered(normal)
     has_twin = np.bincount(group)[group] > 1
     linked = position >= 0
-    spellings = pd.DataFrame({"position": position, "key": numbered(exact_keys(keys))})[
-        linked
-    ].drop_duplicates()
-    spelt_twice = np.bincount(spellings["position"], minlength=len(known)) > 1
+    spellings = pd.DataFrame({"position": position, "key": numbered(exact_keys(keys))})[linked]
+    spelt_twice = np.bincount(spellings.drop_duplicates()["position"], minlength=len(known)) > 1
     return Match(position, mended, linked & (has_twin | spelt_twice)[position])

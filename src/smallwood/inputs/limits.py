@@ -12,7 +12,8 @@ from smallwood.survey.domains import group_codes, partitions
 MAX_DOMAINS = 200_000
 """In all breakdowns together; also the limit for the strata and for a target's model domains."""
 MAX_CATEGORIES = 10_000
-ID_LIKE_SHARE, ID_LIKE_COUNT = 0.9, 50
+ID_LIKE_SHARE = 0.9
+ID_LIKE_COUNT = 50
 """A column with this many distinct values, both as a share of the units and as a count, is an identifier."""
 
 
@@ -21,6 +22,8 @@ def _is_identifier(distinct: int, n_units: int) -> bool:
 
 
 def exceeded_limits(codes: pd.DataFrame, covariates: pd.DataFrame, config: Config) -> Iterator[Finding]:
+    """An error for too many domains, strata or categories, and for a code that is really an identifier."""
+
     def count(columns: list[str]) -> int:
         return int(group_codes(codes, columns).max()) + 1
 
@@ -40,9 +43,8 @@ def exceeded_limits(codes: pd.DataFrame, covariates: pd.DataFrame, config: Confi
     sizes |= {f"model_domain [{listing(columns)}]": count(list(columns)) for columns in sorted(model_domains)}
     for key, size in sizes.items():
         if size > MAX_DOMAINS:
-            yield refusal(
-                key, f"{size:,} groups are more than the limit of {MAX_DOMAINS:,}.", "Use coarser codes."
-            )
+            message = f"{size:,} groups are more than the limit of {MAX_DOMAINS:,}."
+            yield refusal(key, message, "Use coarser codes.")
     for name, column in covariates.select_dtypes("category").items():
         distinct = len(column.cat.categories)
         if distinct > MAX_CATEGORIES or _is_identifier(distinct, column.count()):

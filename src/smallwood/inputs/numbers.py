@@ -14,7 +14,7 @@ ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "Non
 """How R, SAS, Stata, Excel, pandas and databases export a missing number. In a code they are just text."""
 SPACES = " \xa0\u202f\u2009'\u2019"
 OTHER_MARK = {".": ",", ",": "."}
-TWO_READINGS = r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"
+TWO_READINGS = "[-+\N{MINUS SIGN}]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 NUMBER_LIKE = (
     rf"([^\pL\d]{{0,3}}|[A-Z]{{3}} )\d[\d.,{SPACES}]*([eE][-+]?\d+)?([^\pL\d]{{0,3}}| ?[A-Z]{{3}}| kr)"
 )
@@ -34,6 +34,7 @@ class NumberColumn:
 
     @classmethod
     def of(cls, column: pd.Series, missing: list[str]) -> "NumberColumn":
+        """Without the cells whose text stands for a missing value."""
         typed, text = as_numbers_and_text(column)
         gaps = text.isin([*ALWAYS_MISSING, *missing])
         return cls(typed, text[~gaps] if gaps.any() else text)
@@ -50,6 +51,7 @@ class NumberColumn:
         return None if point == comma else "." if point > comma else ","
 
     def with_two_readings(self) -> pd.Series:
+        """Cells such as `1.234`, whose mark may be decimal or separate thousands."""
         return self.text[matches(self.text, TWO_READINGS)]
 
     def parsed(self, mark: str) -> Floats:

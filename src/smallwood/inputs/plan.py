@@ -24,6 +24,7 @@ class Request:
 
     @property
     def names(self) -> list[str]:
+        """Each of the columns once."""
         return list(dict.fromkeys([*self.ids, *self.text, *self.numbers]))
 
 
@@ -86,6 +87,7 @@ def _local_names(name: str, key: str) -> list[str]:
 
 
 def names_to_read(config: Config, key: str) -> list[str]:
+    """All the columns that the round could want of the table with this config key."""
     request = own_requests(config)[key]
     own = [*request.names, *request.optional]
     if key == "survey":
@@ -112,10 +114,8 @@ def resolved(request: Request, raw: Raw, findings: list[Finding]) -> Request:
         if len(found) == 1:
             labels[name] = found[0]
         elif found:
-            message = f"{len(found)} columns have this name."
-            findings.append(
-                Finding("error", "duplicate_column", message, raw.name, name, remedy="Rename one.")
-            )
+            message = f"{len(found)} columns have this name. Rename one."
+            findings.append(Finding("error", "duplicate_column", message, raw.name, name))
         else:
             findings.append(_unknown(name, raw.name, raw.header))
     parts = (request.ids, request.text, request.numbers)
@@ -144,18 +144,15 @@ def locate(config: Config, raws: Mapping[str, Raw], findings: list[Finding]) -> 
         found = _places(name, holders)
         if len(found) == 1:
             places[name] = found[0]
+        elif found:
+            findings.append(_shared(name, found, raws))
         else:
-            findings.append(
-                _shared(name, found, raws) if found else _nowhere(name, holders, raws.get("survey"))
-            )
+            findings.append(_nowhere(name, holders, raws.get("survey")))
     for name, column in config.derived_codes().items():
         shadowed = [place for place in _places(name, holders) if place != places.get(column)]
         for key, label in shadowed[:1]:
-            message, remedy = (
-                "A derived code or a classification has the same name.",
-                "Give the entry in the config another name.",
-            )
-            findings.append(Finding("error", "shared_column", message, raws[key].name, label, remedy=remedy))
+            message = "A derived code or a classification has the same name. Rename it in the config."
+            findings.append(Finding("error", "shared_column", message, raws[key].name, label))
     return places
 
 
@@ -173,9 +170,7 @@ def _shared(name: str, found: list[tuple[str, str]], raws: Mapping[str, Raw]) ->
     choices = " or ".join(f"`{key.removeprefix('registers.')}.{name}`" for key in keys)
     remedy = f"Say which is meant: write {choices}." if len(keys) > 1 else "Rename one."
     source = listing(raws[key].name for key in keys)
-    return Finding(
-        "error", "shared_column", f"{len(found)} columns have this name.", source, name, remedy=remedy
-    )
+    return Finding("error", "shared_column", f"{len(found)} columns have this name. {remedy}", source, name)
 
 
 def _nowhere(name: str, holders: Mapping[str, Raw], survey: Raw | None) -> Finding:

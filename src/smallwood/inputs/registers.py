@@ -10,8 +10,9 @@ from smallwood.config.inputs import Register
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.headers import columns_named
-from smallwood.inputs.linkage import examples, repeated
-from smallwood.inputs.tables import Table
+from smallwood.inputs.keys import examples
+from smallwood.inputs.linkage import linked_twice
+from smallwood.inputs.tables import Table, fault
 from smallwood.numerics.arrays import Bools, Floats, Ints
 
 
@@ -27,45 +28,39 @@ class LinkedRegister:
 
     @classmethod
     def of(cls, table: Table, unit: Ints, n_units: int, settings: Register) -> "LinkedRegister":
-        findings = []
-        if settings.aggregate is None and (twice := repeated(unit)).any():
-            fault = f"link to the same unit as another row: {examples(table.ids[twice])}"
-            findings = table.about(twice, Finding("error", "duplicate_id", fault, remedy="Set `aggregate`."))
+        """`unit` is each row's frame position, or -1."""
         linked = np.flatnonzero(unit >= 0)
         if settings.aggregate and len(linked):
             findings = _aggregation_findings(table, unit, settings.row_id)
-        return cls(
-            table if len(linked) == len(unit) else table.take(linked),
-            unit[linked],
-            n_units,
-            settings,
-            findings,
-        )
+        else:
+            findings = linked_twice(table, unit, "Set `aggregate`.")
+        table = table if len(linked) == len(unit) else table.take(linked)
+        return cls(table, unit[linked], n_units, settings, findings)
 
     def numbers(self, label: str) -> pd.Series:
-        values, rule = self.table.numbers[label].to_numpy(), self._rule(label, numeric=True)
+        """A column of numbers, reduced by its rule under `aggregate`."""
+        values = self.table.numbers[label].to_numpy()
+        rule = self._rule(label, numeric=True)
         if rule in (None, "top"):
             return pd.Series(self._single(values, label, rule))
         present = ~np.isnan(values)
         counts = np.bincount(self.unit[present], minlength=self.n_units)
         if rule == "sum":
-            fault = "are empty where the unit's other rows are not, and add nothing to its sum"
-            partial = ~present & (counts[self.unit] > 0)
-            self.findings += self.table.about(partial, Finding("warning", "partial_sum", fault, column=label))
+            message = "are empty where the unit's other rows are not, and add nothing to its sum"
+            partial = fault("partial_sum", message, label, level="warning")
+            self.findings += self.table.about(~present & (counts[self.unit] > 0), partial)
         return pd.Series(_reduced(values[present], self.unit[present], counts, str(rule)))
 
     def codes(self, label: str) -> pd.Series:
-        column, rule = self.table.text[label], self._rule(label, numeric=False)
+        """A column of codes, on which a unit's rows, or its top rows, must agree."""
+        column = self.table.text[label]
+        rule = self._rule(label, numeric=False)
         if rule not in (None, "top") and label not in self.table.numbers:
-            message, remedy = f"The rule `{rule}` needs numbers, and these are codes.", "Use the rule `top`."
-            self.findings.append(
-                Finding("error", "aggregate_rule", message, self.table.name, label, remedy=remedy)
-            )
-        codes = column.cat.codes.to_numpy()
-        single = self._single(np.where(codes < 0, np.nan, codes), label, rule)
-        return pd.Series(
-            pd.Categorical.from_codes(np.nan_to_num(single, nan=-1).astype(int), dtype=column.dtype)
-        )
+            message = f"The rule `{rule}` needs numbers, and these are codes. Use the rule `top`."
+            self.findings.append(Finding("error", "aggregate_rule", message, self.table.name, label))
+        single = self._single(column.cat.codes.where(column.notna()).to_numpy(float), label, rule)
+        numbers = np.nan_to_num(single, nan=-1).astype(int)
+        return pd.Series(pd.Categorical.from_codes(numbers, dtype=column.dtype))
 
     def _rule(self, label: str, numeric: bool) -> str | None:
         rules = self.settings.aggregate
@@ -87,9 +82,9 @@ class LinkedRegister:
         single[self.unit[counted]] = values[counted]
         if self.settings.aggregate and (differing := counted & (single[self.unit] != values)).any():
             tie = f" with the same `{self.settings.rank_by}`" if rule == "top" else ""
-            fault = f"differ from another row of their unit{tie}: {examples(self.table.ids[differing])}"
+            message = f"differ from another row of their unit{tie}: {examples(self.table.ids[differing])}"
             remedy = "Rank by a column without ties." if tie else "Give this column a rule under `aggregate`."
-            finding = Finding("error", "conflicting_rows", fault, column=label, remedy=remedy)
+            finding = fault("conflicting_rows", message, label, remedy)
             self.findings += self.table.about(counted & np.isin(self.unit, self.unit[differing]), finding)
         return single
 
@@ -105,9 +100,8 @@ def _aggregation_findings(table: Table, unit: Ints, row_id: list[str]) -> list[F
     findings = [Finding("note", "rows_per_unit", message, table.name)]
     if row_id:
         rows = pd.DataFrame(dict(enumerate([unit, *map(table.text_of, row_id)])))
-        fault, remedy = f"repeat a unit's {listing(row_id)}", "Keep one of each."
-        twice = rows.duplicated(keep=False) & (unit >= 0)
-        findings += table.about(twice, Finding("error", "duplicate_row", fault, remedy=remedy))
+        twice = fault("duplicate_row", f"repeat a unit's {listing(row_id)}", remedy="Keep one of each.")
+        findings += table.about(rows.duplicated(keep=False) & (unit >= 0), twice)
     return findings
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.cells import as_text
 from smallwood.inputs.headers import column_named
@@ -17,10 +19,19 @@ NO_CODE = "unreadable_code"
 """The code of a reader's finding that counts only if its column is used as a code."""
 
 
-def about_rows(source: str, rows: Ints | Sequence[int], finding: Finding) -> list[Finding]:
-    """The finding, whose message completes "3 row(s) ...", for the rows of these numbers, if any."""
+def fault(code: str, message: str, column: str = "", remedy: str = "", level: Any = "error") -> Finding:
+    """A finding on some rows, whose message completes "3 row(s) ...". `about_rows` says which."""
+    return Finding(level, code, message, column=column, remedy=remedy)
+
+
+def about_rows(
+    source: str, rows: Ints | Sequence[int], finding: Finding, cells: pd.Series | None = None
+) -> list[Finding]:
+    """A `fault` of the rows of these numbers, if there are any. The first of their `cells` are quoted."""
     first = tuple(np.sort(rows)[:FIRST_ROWS].tolist())
-    message = f"{len(rows):,} row(s) {finding.message}."
+    examples = [] if cells is None else cells.iloc[:FIRST_ROWS].dropna().unique()
+    quoted = [f"{cell:.15g}" if isinstance(cell, float) else repr(str(cell)[:40]) for cell in examples]
+    message = f"{len(rows):,} row(s) {finding.message}" + (f", such as {listing(quoted)}." if quoted else ".")
     return [replace(finding, message=message, source=source, count=len(rows), rows=first)] if first else []
 
 
@@ -66,9 +77,10 @@ class Inputs:
     """None where only the frame is wanted, to draw a sample from."""
     registers: dict[str, pd.DataFrame | Raw] = field(default_factory=dict)
     lookups: dict[str, Raw] = field(default_factory=dict)
-    """Crosswalks and code mappings."""
+    """Crosswalks, code mappings and classifications."""
 
     def by_key(self) -> dict[str, pd.DataFrame | Raw]:
+        """All the tables."""
         survey = {} if self.survey is None else {"survey": self.survey}
         registers = {f"registers.{name}": register for name, register in self.registers.items()}
         return {"frame": self.frame, **survey, **registers, **self.lookups}
@@ -90,22 +102,27 @@ class Table:
         return len(self.rows)
 
     def text_of(self, name: str) -> pd.Series:
+        """A column of codes, by its name in the config."""
         return self.text[column_named(name, self.text.columns)]
 
     def numbers_of(self, name: str) -> pd.Series:
+        """A column of numbers, by its name in the config."""
         return self.numbers[column_named(name, self.numbers.columns)]
 
     def about(self, rows: Bools | pd.Series, finding: Finding) -> list[Finding]:
-        """The finding, whose message completes "3 row(s) ...", if it applies to any row."""
+        """A `fault` of the marked rows, if there are any."""
         return about_rows(self.name, self.rows[np.asarray(rows)], finding)
 
     def take(self, positions: Ints) -> "Table":
+        """The rows at these positions."""
         parts = [part.iloc[positions].reset_index(drop=True) for part in (self.ids, self.text, self.numbers)]
         return Table(self.name, self.rows[positions], *parts)
 
 
 @dataclass(frozen=True)
 class Validated:
+    """The typed tables, and what was found wrong with them."""
+
     tables: dict[str, Table]
     places: dict[str, tuple[str, str]]
     """For each frame or register column that the config names: its table and its name there."""

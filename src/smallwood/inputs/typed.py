@@ -7,55 +7,31 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config.inputs import Source
-from smallwood.findings import Finding
 from smallwood.inputs.cells import as_codes, as_numbers_and_text, is_categorical
-from smallwood.inputs.expectations import Checker, Rule, unless
+from smallwood.inputs.expectations import Checker, unlike
 from smallwood.inputs.headers import columns_named
-from smallwood.inputs.numbers import NumberColumn
+from smallwood.inputs.numbers import TWO_READINGS, NumberColumn
 from smallwood.inputs.plan import Request
-from smallwood.inputs.tables import FIRST_ROWS, Raw, Table
+from smallwood.inputs.tables import Raw, Table, about_rows, fault
 from smallwood.numerics.arrays import Floats
 
-A_NUMBER = Rule(
-    "not_a_number",
-    "is a number",
-    "hold no finite number",
-    "Correct them, declare a code for no value under `missing`, or list the column under `categorical`.",
-)
-ONE_READING = Rule(
-    "ambiguous_number",
-    "has one reading",
-    "can be read with a decimal mark or with a thousands separator",
-    'Set `decimal: "."` or `decimal: ","` for this file.',
-)
-NO_SENTINEL = Rule(
-    "undeclared_missing_code",
-    "is no undeclared missing-value code",
-    "hold what looks like a code for no value",
-    "If it is one, declare it under `missing`.",
-    level="warning",
-)
+ONE_READING = unlike(TWO_READINGS, "a number with one reading")
 SENTINELS = [-1, -9, -99, *(sign * (10**digits - 1) for digits in range(3, 13) for sign in (1, -1))]
 
 
 def without_empty_rows(raw: Raw, request: Request) -> Raw:
+    """The table without the rows that are empty in all the requested columns."""
     empty = np.arange(len(raw.data))
     for label in request.names:
         numbers, text = as_numbers_and_text(raw.data[label].iloc[empty])
         empty = np.setdiff1d(empty[np.isnan(numbers)], text.index, assume_unique=True)
     if not len(empty) or not request.names:
         return raw
-    message = f"{len(empty):,} empty row(s) are skipped."
-    note = Finding(
-        "note",
-        "empty_rows",
-        message,
-        raw.name,
-        count=len(empty),
-        rows=tuple(raw.rows[empty[:FIRST_ROWS]].tolist()),
+    note = about_rows(
+        raw.name, raw.rows[empty], fault("empty_rows", "are empty, and are skipped", level="note")
     )
     data = raw.data.drop(index=empty).reset_index(drop=True)
-    return replace(raw, data=data, rows=np.delete(raw.rows, empty), findings=[*raw.findings, note])
+    return replace(raw, data=data, rows=np.delete(raw.rows, empty), findings=raw.findings + note)
 
 
 def is_amount(raw: Raw, label: str, source: Source) -> bool:
@@ -64,25 +40,21 @@ def is_amount(raw: Raw, label: str, source: Source) -> bool:
         return False
     if any(re.match(r"0\d", shown) for shown in raw.shown.get(label, {}).values()):
         return False
-    return NumberColumn.of(raw.data[label], _missing_codes(label, source)).looks_numeric()
+    return _column(raw, label, source).looks_numeric()
 
 
 def typed(raw: Raw, request: Request, source: Source, checker: Checker) -> Table:
-    index = raw.data.index
+    """The requested columns as ids, codes and numbers. A cell that is no number goes to the `checker`."""
     ids = {label: raw.text_of(label) for label in request.ids}
-    text = {
-        label: _codes(raw.text_of(label), _missing_codes(label, source))
-        for label in dict.fromkeys(request.text)
-    }
+    text = {label: _codes(raw, label, source) for label in dict.fromkeys(request.text)}
     labels = list(dict.fromkeys(request.numbers))
     marks = {} if source.decimal else {label: _column(raw, label, source).proven_mark() for label in labels}
     # A file has one decimal mark, so a column that proves none takes that of the others.
     proven = set(marks.values()) - {None}
     common = source.decimal or (proven.pop() if len(proven) == 1 else None)
     numbers = {label: _numbers(raw, label, marks.get(label) or common, source, checker) for label in labels}
-    return Table(
-        raw.name, raw.rows, *(pd.DataFrame(part, index, copy=False) for part in (ids, text, numbers))
-    )
+    parts = [pd.DataFrame(part, raw.data.index, copy=False) for part in (ids, text, numbers)]
+    return Table(raw.name, raw.rows, *parts)
 
 
 def _listed(label: str, names: list[str]) -> bool:
@@ -95,8 +67,9 @@ def _missing_codes(label: str, source: Source) -> list[str]:
     return source.missing
 
 
-def _codes(column: pd.Series, missing: list[str]) -> pd.Series:
-    codes = as_codes(column)
+def _codes(raw: Raw, label: str, source: Source) -> pd.Series:
+    codes = as_codes(raw.text_of(label))
+    missing = _missing_codes(label, source)
     return codes.cat.remove_categories(codes.cat.categories.intersection(missing)) if missing else codes
 
 
@@ -106,12 +79,20 @@ def _column(raw: Raw, label: str, source: Source) -> NumberColumn:
 
 def _numbers(raw: Raw, label: str, mark: str | None, source: Source, checker: Checker) -> Floats:
     column = _column(raw, label, source)
-    if mark is None and len(doubtful := column.with_two_readings()):
-        checker.expect(ONE_READING, label, pd.Series(np.nan, doubtful.index), doubtful)
+    if mark is None and len(column.text):
+        message = "can be read with a decimal mark or with a thousands separator"
+        remedy = 'Set `decimal: "."` or `decimal: ","` for this file.'
+        checker.expect(
+            ONE_READING, column.text, fault("ambiguous_number", message, label, remedy), column.text
+        )
     values = column.parsed(mark or ".") + 0.0  # Adding zero turns -0.0 into 0.0.
     faulty = np.isinf(values)
     faulty[column.text.index] |= np.isnan(values[column.text.index])
-    checker.expect(A_NUMBER, label, unless(faulty), column.text)
+    remedy = (
+        "Correct them, declare a code for no value under `missing`, or list the column under `categorical`."
+    )
+    no_number = fault("not_a_number", "hold no finite number", label, remedy)
+    checker.report(np.flatnonzero(faulty).tolist(), no_number, column.text)
     declared = pd.to_numeric(pd.Series(_missing_codes(label, source), dtype="str"), errors="coerce")
     values[faulty | np.isin(values, declared)] = np.nan
     _expect_no_sentinel(values, label, checker)
@@ -129,4 +110,7 @@ def _expect_no_sentinel(values: Floats, label: str, checker: Checker) -> None:
         else:
             apart = (others < extreme / 2).all() or (repeated and extreme > 1e5)
         if apart and len(others):
-            checker.expect(NO_SENTINEL, label, unless(values == extreme), pd.Series(values))
+            message = "hold what looks like a code for no value"
+            remedy = "If it is one, declare it under `missing`."
+            finding = fault("undeclared_missing_code", message, label, remedy, "warning")
+            checker.report(np.flatnonzero(values == extreme).tolist(), finding, pd.Series(values))

@@ -30,7 +30,8 @@ class UnitColumns:
     @classmethod
     def of(cls, validated: Validated, units: dict[str, Ints], config: Config) -> "UnitColumns":
         """`units` holds, for each register, the frame position of its rows."""
-        columns, frame = cls({}, {}, {}, []), validated.tables["frame"]
+        columns = cls({}, {}, {}, [])
+        frame = validated.tables["frame"]
         for name, (key, label) in validated.places.items():
             columns.sources[name] = validated.tables[key].name
             if key == "frame" and name in validated.numeric:
@@ -50,8 +51,8 @@ class UnitColumns:
         return columns
 
     def _add_register(self, key: str, unit: Ints, validated: Validated, config: Config) -> None:
-        table, n_units = validated.tables[key], len(validated.tables["frame"])
-        register = LinkedRegister.of(table, unit, n_units, config.register_keys()[key])
+        table = validated.tables[key]
+        register = LinkedRegister.of(table, unit, len(validated.tables["frame"]), config.register_keys()[key])
         labels = {name: label for name, (holder, label) in validated.places.items() if holder == key}
         codes = code_columns(config)
         for name, label in labels.items():
@@ -61,12 +62,8 @@ class UnitColumns:
                 self.codes[name] = register.codes(label)
         self.findings.extend(register.findings)
         if not labels:
-            remedy = "List some among a target's `covariates`."
-            self.findings.append(
-                Finding(
-                    "warning", "unused_register", "None of its columns is used.", table.name, remedy=remedy
-                )
-            )
+            message = "None of its columns is used. List some among a target's `covariates`."
+            self.findings.append(Finding("warning", "unused_register", message, table.name))
 
     def _add_classifications(self, validated: Validated, config: Config) -> None:
         self.classified = Classified.of(self.codes, validated.tables, config)
@@ -93,6 +90,7 @@ class UnitColumns:
         return {name: without_gaps(column) for name, column in codes.items()}
 
     def covariate(self, name: str) -> pd.Series:
+        """As numbers, or else as codes."""
         return self.numbers[name] if name in self.numbers else self.codes[name]
 
     def summary(self, needs: Needs) -> pd.DataFrame:

@@ -6,20 +6,18 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
-from smallwood.config.messages import listing
 from smallwood.config.needs import Needs
 from smallwood.editing.apply import treated
-from smallwood.findings import Finding, stop_on_errors
+from smallwood.findings import stop_on_errors
 from smallwood.inputs.answers import selection
 from smallwood.inputs.codes import code_differences
 from smallwood.inputs.keys import id_order
 from smallwood.inputs.limits import exceeded_limits
 from smallwood.inputs.link_rates import link_rate_findings, link_rates, unlinked_rows
-from smallwood.inputs.linkage import examples, repeated, units_of
+from smallwood.inputs.linkage import selection_faults, units_of
 from smallwood.inputs.plausibility import sample_imbalance, unit_mismatches
-from smallwood.inputs.tables import Table, Validated
+from smallwood.inputs.tables import Validated
 from smallwood.inputs.units import UnitColumns
-from smallwood.numerics.arrays import Ints
 from smallwood.stages.validate import with_registers
 from smallwood.survey.linked import Linked
 
@@ -40,7 +38,8 @@ def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame 
     frame = validated.tables["frame"]
     frame = frame.take(id_order(frame.ids))
     validated = replace(validated, tables={**validated.tables, "frame": frame})
-    needs, findings = Needs.of(config), list(validated.findings)
+    needs = Needs.of(config)
+    findings = list(validated.findings)
 
     units = {name: units_of(f"registers.{name}", validated.tables, findings) for name in config.registers}
     findings += link_rate_findings(units, validated.tables, config)
@@ -55,7 +54,9 @@ def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame 
         "sources": pd.DataFrame(sources, columns=["source", "file", "rows"]),
         "columns": columns.summary(needs),
         "checks": validated.checks,
-        "link_rates": link_rates(units, codes, _size_for_link_rates(covariates, validated, needs), config),
+        "link_rates": link_rates(
+            units, codes, _size_for_link_rates(covariates, validated, needs), config.design.strata
+        ),
         "unlinked": unlinked_rows(units, validated.tables),
     }
     if config.classifications:
@@ -91,22 +92,11 @@ def _size_for_link_rates(covariates: pd.DataFrame, validated: Validated, needs: 
 def _with_survey(linked: Linked, validated: Validated, columns: UnitColumns, config: Config) -> Linked:
     findings = list(linked.findings)
     unit = units_of("survey", validated.tables, findings)
-    findings += _selection_faults(validated.tables["survey"], unit)
+    findings += selection_faults(validated.tables["survey"], unit)
     order = np.argsort(unit, kind="stable")[np.count_nonzero(unit < 0) :]
-    survey, unit = validated.tables["survey"].take(order), unit[order]
+    survey = validated.tables["survey"].take(order)
+    unit = unit[order]
     selected, answers = selection(survey, unit, config)
     differences, reported = code_differences(survey, unit, columns.codes, config)
     tables = {**linked.tables, "code_differences": differences}
     return replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
-
-
-def _selection_faults(survey: Table, unit: Ints) -> list[Finding]:
-    column, absent, twice = listing(survey.ids), unit < 0, repeated(unit)
-    fault = f"are of units that the frame lacks: {examples(survey.ids[absent])}"
-    remedy = "Use the frame that the sample was drawn from, or correct the ids."
-    findings = survey.about(absent, Finding("error", "not_in_frame", fault, column=column, remedy=remedy))
-    fault = f"link to the same unit as another row: {examples(survey.ids[twice])}"
-    remedy = "Keep one row for each unit."
-    return findings + survey.about(
-        twice, Finding("error", "duplicate_id", fault, column=column, remedy=remedy)
-    )

@@ -15,7 +15,7 @@ from smallwood.estimators import build, estimator_class
 from smallwood.findings import Finding, stop_on_errors
 from smallwood.inputs import checks, plan
 from smallwood.inputs.answers import answer_findings
-from smallwood.inputs.expectations import Checker, outcome_table
+from smallwood.inputs.expectations import OUTCOME, Checker
 from smallwood.inputs.headers import columns_named
 from smallwood.inputs.roles import unused_roles
 from smallwood.inputs.tables import NO_CODE, Inputs, Raw, Table, Validated
@@ -32,11 +32,12 @@ def validate(inputs: Inputs, config: Config) -> Validated:
 
 
 def check_estimators(config: Config) -> None:
+    """Raises one error that lists all the `option_faults`."""
     stop_on_errors(option_faults(config))
 
 
 def option_faults(config: Config) -> Iterator[Finding]:
-    # The defaults need no check, nor the import of their estimator.
+    """Faults in the estimators' options. The defaults need no check, nor the import of their estimator."""
     for entry in (entry for entry in config.estimators if entry.options):
         try:
             faults = list(_unknown_names(entry, config))
@@ -70,11 +71,12 @@ def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
     ]
     complete = not findings
     numeric = _request_unit_columns(requests, places, raws, config)
-    tables, checkers = {}, []
+    tables = {}
+    outcomes = []
     for key, request in requests.items():
         source = config.sources().get(key, Source())
         raw = without_empty_rows(raws[key], request)
-        checkers.append(checker := Checker(raw.name, raw.rows, screen))
+        checker = Checker(raw.name, raw.rows, screen)
         tables[key] = typed(raw, request, source, checker)
         if all(len(columns_named(name, raw.header)) == 1 for name in own[key].names):
             tables[key] = _checked(key, tables[key], config, checker)
@@ -86,9 +88,10 @@ def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
             *plan.misnamed_settings(source, raw),
             *checker.findings,
         ]
+        outcomes += checker.outcomes
     if "survey" in raws:
         findings += unused_roles(raws["survey"], own["survey"].names, config)
-    return Validated(tables, places, numeric, outcome_table(checkers), findings, complete)
+    return Validated(tables, places, numeric, pd.DataFrame(outcomes, columns=OUTCOME), findings, complete)
 
 
 def _relevant(findings: list[Finding], request: plan.Request) -> Iterator[Finding]:
@@ -107,7 +110,8 @@ def with_registers(config: Config, tables: Mapping[str, object]) -> Config:
 
 
 def _raw_tables(inputs: Inputs, config: Config) -> dict[str, Raw]:
-    given, raws = inputs.by_key(), {}
+    given = inputs.by_key()
+    raws = {}
     for key in config.files():
         table = given.get(key)
         if isinstance(table, Raw | pd.DataFrame):
@@ -132,13 +136,13 @@ def _request_unit_columns(
     categories = {places.get(plan.root_of(name, config)) for name in fixed}
     numeric = []
     for name, (key, label) in places.items():
-        source, is_code = config.sources()[key], (key, label) in codes
+        source = config.sources()[key]
         declared = name in needs.sizes or any(columns_named(column, [label]) for column in source.numeric)
         may_be_number = name in needs.covariates and (key, label) not in categories
         if (name in needs.covariates and declared) or (may_be_number and is_amount(raws[key], label, source)):
             numeric.append(name)
             requests[key].numbers.append(label)
-        if is_code or name not in numeric:
+        if (key, label) in codes or name not in numeric:
             requests[key].text.append(label)
     if "survey" in raws:
         found = (columns_named(name, raws["survey"].header) for name in plan.comparable_codes(config))
