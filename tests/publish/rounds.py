@@ -25,17 +25,27 @@ def results_of(units, breakdowns, targets=("y",), **settings):
     rows = np.flatnonzero(units.get("observed", np.ones(len(units))))
     selected = pd.DataFrame({"unit": rows, "status": RESPONDENT})
     linked = Linked(ids, codes, pd.DataFrame(), selected, units[list(targets)].iloc[rows])
-    domains = Domains.of(codes, config.breakdowns)
+    return results_from(linked, config, units, units.get("cv", 0.0123))
+
+
+def results_from(linked, config, units, cv=None, error_for_each_euro=None):
+    """A round whose units have the values in `units`, with a CV or else errors of the predicted part."""
+    domains = Domains.of(linked.codes, config.breakdowns)
     data, fits, tables = {}, {}, []
-    cv = domains.sum(np.broadcast_to(units.get("cv", 0.0123), len(units))) / domains.counts
     for name, target in config.targets.items():
         y = units[name].to_numpy(float)
+        rows = linked.selected["unit"].to_numpy()[linked.answers[name].notna()]
         ones = np.ones(len(rows))
         data[name] = TargetData(name, None, Sample(rows, y[rows], ones, ones.astype(int), ones > 0))
         fits[name, "final"] = Fit(y)
+        if cv is None:
+            predicted = domains.sum(np.where(np.isin(np.arange(len(y)), rows), 0, y))
+            relative = error_for_each_euro * np.nan_to_num(quotient(predicted, domains.sum(y)))
+        else:
+            relative = domains.sum(np.broadcast_to(cv, len(units))) / domains.counts
         for indicator in target.indicators:
             estimate = _estimate(indicator, y, units, domains)
-            rmse = cv * np.abs(estimate)
+            rmse = relative * np.abs(estimate)
             numbers = {"rmse": rmse, "cv": quotient(rmse, np.abs(estimate)), "estimate": estimate}
             numbers |= {"lower": estimate - 1.96 * rmse, "upper": estimate + 1.96 * rmse}
             tables.append(
@@ -54,9 +64,9 @@ def _estimate(indicator, y, units, domains):
     return Distribution(domains, y).indicator(indicator)
 
 
-def published(units, breakdowns, targets=("y",), released=(), **settings):
+def published(units, breakdowns, targets=("y",), released=(), related=(), **settings):
     """The public table with its labels, and the confidential record."""
-    publication, record = prepare(results_of(units, breakdowns, targets, **settings), released)
+    publication, record = prepare(results_of(units, breakdowns, targets, **settings), released, related)
     labels = publication.labels.iloc[publication.figures["cell"]].reset_index(drop=True)
     return pd.concat([labels, publication.figures], axis=1), record
 

@@ -74,3 +74,46 @@ def test_targets_may_come_and_go_over_several_revisions():
         table, record = published(units, TWO_WAY, targets, released=records)
         records.append(record)
     assert hidden(table) == hidden(published(units, TWO_WAY)[0])
+
+
+@pytest.mark.parametrize(("old", "new"), [(0, 90), (90, 0), (0.09, 90), (90, 8)])
+def test_no_difference_of_two_releases_is_an_answer(old, new):
+    units = units_of({"a": [old, *SAFE], "b": SAFE, "c": SAFE * 9})
+    _, record = published(units, BY_ROW)
+    units.loc[0, "y"] = new
+    table, revised = published(units, BY_ROW, released=[record])
+    assert hidden(table) == {"a", "all"}
+    assert set(revised.cells.query("status == 'primary'")["reason"]) == {"release_difference"}
+    assert "exposed_by_release" not in [finding.code for finding in revised.findings]
+
+
+def test_an_ordinary_correction_hides_nothing():
+    units = units_of({"a": [90, *SAFE], "b": SAFE, "c": SAFE * 9})
+    _, record = published(units, BY_ROW)
+    units.loc[0, "y"] = 120
+    assert hidden(published(units, BY_ROW, released=[record])[0]) == set()
+
+
+def test_a_unit_that_corrects_its_own_answer_learns_no_other():
+    units = units_of({"a": [0, *SAFE], "b": SAFE, "c": SAFE * 2, "d": SAFE * 9})
+    _, record = published(units, BY_ROW)
+    units.loc[[0, 5, 9], "y"] = [90, 140, 130]
+    assert hidden(published(units, BY_ROW, released=[record])[0]) in ({"a", "b", "c"}, {"a", "all"})
+
+
+def test_an_answer_that_moves_to_the_unit_that_took_it_over_does_not_show():
+    units = units_of({"a": [77, *SAFE], "b": SAFE, "c": SAFE * 9}).rename_axis("id").reset_index()
+    _, record = published(units, BY_ROW)
+    units.loc[5, "y"] += 77
+    assert hidden(published(units[1:], BY_ROW, released=[record])[0]) >= {"a", "b"}
+
+
+@pytest.mark.parametrize("factor", [1, 0.001])
+def test_another_round_is_recognised_by_its_answers(factor):
+    units = units_of({("a", "x"): SAFE, ("a", "y"): [77], ("b", "y"): SAFE, ("c", "z"): SAFE})
+    _, record = published(units, BY_ROW)
+    by_column = {"by_column": ["column"]}
+    same = units.assign(sales=units["y"] * factor)
+    assert "x" in hidden(published(same, by_column, ["sales"], related=[record])[0], target="sales")
+    other = units.assign(y=units["y"] * (1.01 + units.index / 100))
+    assert hidden(published(other, by_column, related=[record])[0]) == set()

@@ -38,6 +38,12 @@ def test_rule(values, rules, reason):
     assert verdict(values, **rules)["reason"] == reason
 
 
+def test_the_record_names_the_dominance_rule_that_is_broken():
+    rules = [{"n": 1, "k": 70}, {"n": 2, "k": 84}]
+    assert verdict([70, 15, 15], dominance=rules)["rule"] == "dominance (n=2, k=84)"
+    assert verdict([75, 5, 5, 5, 5, 5], dominance=rules)["rule"] == "dominance (n=1, k=70)"
+
+
 def test_a_group_is_one_contributor_and_units_without_a_group_stand_alone():
     rules = {"enterprise_group": "group"}
     assert verdict([5, 5, 5], ["g", "g", None], **rules)["reason"] == "few_contributors"

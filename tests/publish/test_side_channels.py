@@ -24,18 +24,30 @@ def test_the_errors_do_not_tell_a_lone_respondents_answer():
     table = with_errors_of_predicted_part(700, [100, 100, 100])
     other = with_errors_of_predicted_part(400, [200, 200, 200])
     assert table.loc["one"].equals(other.loc["one"])
-    assert table.loc[("one", "total"), ["estimate", "rmse", "cv"]].tolist() == [1000, 50, 0.05]
-    assert table.loc[("many", "total"), "rmse"] == np.ceil(0.04 * sum(SAFE))
+    assert table.loc[("one", "total"), ["estimate", "rmse", "cv"]].tolist() == [1000, 40, 0.04]
+    assert table.loc[("none", "total"), "rmse"] == np.ceil(0.04 * sum(SAFE))
 
 
 def test_coarse_errors_are_never_smaller_and_are_graded_anew():
     units = units_of({"a": SAFE, "b": SAFE, "c": SAFE}).assign(observed=lambda table: table.index % 4 == 0)
     units["cv"] = units["row"].map({"a": 0.1234, "b": 0.6012, "c": 0})
-    table, _ = published(units, BY_ROW, publish={"reliability": {"caution": 0.125}})
+    table, _ = published(units, BY_ROW, publish={"reliability": {"caution": 0.15}})
     table = table.query("indicator == 'total' and breakdown == 'by_row'")
-    assert table["cv"].tolist() == [0.13, 0.61, 0]
+    assert table["cv"].tolist() == [0.18, 0.86, 0]
     assert table["grade"].tolist() == ["B", "C", "A"]
-    assert table["lower"].tolist() == [np.floor(340 * 0.74), 0, 340]
+    assert table["lower"].tolist() == [np.floor(340 * 0.64), 0, 340]
+
+
+def test_a_lone_respondent_does_not_show_as_the_difference_of_two_errors():
+    units = units_of({("a", "x"): [700, *SAFE], ("b", "x"): SAFE * 3, ("c", "y"): SAFE * 3})
+    units["observed"] = (units.index == 0) | (units.index > 4) & (units.index % 2 == 0)
+    _, record = published(
+        units, {"by_row": ["row"], "by_column": ["column"]}, {"y": {"indicators": ["total"]}}
+    )
+    coarse = record.labels[record.figures["coarse"]].bfill(axis=1).iloc[:, 0]
+    assert set(coarse) == {"a", "b"}
+    assert (record.figures["status"] == "published").all()
+    assert ((record.figures["rmse"] > record.figures["computed_rmse"]) == record.figures["coarse"]).all()
 
 
 def supplied(units):

@@ -48,6 +48,8 @@ class Disclosure(Settings):
     """The fewest contributors behind a published quantile or Gini coefficient."""
     quantile_digits: int = Field(3, ge=1, le=15)
     """The significant digits of a published quantile, which unrounded could be one unit's value."""
+    time_limit: float = Field(1800, gt=0)
+    """The seconds that the protection of one target may take. After that, nothing is published."""
 
 
 class Reliability(Settings):

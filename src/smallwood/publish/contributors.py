@@ -15,7 +15,9 @@ FINAL = "final"
 
 
 def microdata_of(results: Results, domains: Domains) -> Microdata:
-    values, observed = {}, {}
+    """Each unit's contributor and cells, and its answer or else `final`'s prediction."""
+    values = {}
+    observed = {}
     for target in results.config.targets:
         data = results.data[target]
         values[target] = data.completed(results.fits[target, FINAL].prediction)
@@ -25,13 +27,15 @@ def microdata_of(results: Results, domains: Domains) -> Microdata:
     starts = np.cumsum([0, *map(len, domains.breakdowns)]).tolist()
     cells = {part.name: part.code + start for part, start in zip(domains.breakdowns, starts, strict=False)}
     contributor = _contributors(results.linked, results.config.publish.disclosure.enterprise_group)
-    selected, active = results.linked.selected, np.ones(len(contributor), dtype=bool)
+    selected = results.linked.selected
+    active = np.ones(len(contributor), dtype=bool)
     active[selected.loc[selected["status"] == INACTIVE, "unit"]] = False
     tables = [{"contributor": contributor, "active": active}, cells, values, observed]
     return Microdata(results.linked.ids, *(pd.DataFrame(table, copy=False) for table in tables))
 
 
 def take_none_rows(results: Results, target: str) -> Ints:
+    """The units that could not be sampled."""
     units = results.data[target].weighted_units
     return units.rows[units.take_none]
 
@@ -40,7 +44,8 @@ def mostly_take_none(results: Results, microdata: Microdata, domains: Domains) -
     """By target, the cells that owe more than half of their value to units that could not be sampled."""
     cells = {}
     for target in results.config.targets:
-        size, rows = microdata.values[target].abs().to_numpy(), take_none_rows(results, target)
+        size = microdata.values[target].abs().to_numpy()
+        rows = take_none_rows(results, target)
         cells[target] = domains.sum(size[rows], rows) > domains.sum(size) / 2
     return cells
 

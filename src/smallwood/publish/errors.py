@@ -1,41 +1,42 @@
-"""Error measures that would tell what a cell's few respondents reported.
+"""Error measures that would tell what a cell's respondents reported.
 
 Only the predicted part of a cell has an error, and the RMSE can be an exact multiple of that part. The
-estimate less the predicted part is the respondents' sum.
+estimate less the predicted part is the respondents' sum. So disclosure control treats an exact error as
+publishing that sum, and where the sum must stay hidden, the error is made coarse.
 """
 
 import numpy as np
 import pandas as pd
 
-from smallwood.config.publish import Disclosure
-from smallwood.numerics.arrays import Bools
-from smallwood.publish.disclosure.measures import Measure
-from smallwood.publish.disclosure.rules import SAFE, assess
-from smallwood.publish.release import Microdata
-
-LEAST_CV = 0.05
+from smallwood.numerics.arrays import Bools, Floats
 
 
-def few_respondents(target: str, microdata: Microdata, rules: Disclosure) -> Bools:
-    """The cells whose respondents, taken on their own, would break a primary rule."""
-    rows = np.flatnonzero(microdata.observed[target])
-    sample = Microdata(*(table.iloc[rows] for table in vars(microdata).values()))
-    few = np.ones(microdata.cells.max().max() + 1, dtype=bool)
-    for _, column in sample.cells.items():
-        code, cells = pd.factorize(column.to_numpy())
-        few[cells] = assess(Measure(target), sample, code, rules)["reason"] != SAFE
-    return few
+def widening(total: pd.DataFrame, respondents: pd.DataFrame) -> Floats:
+    """Each cell's absolute value over that of its predicted part, from the two measures' assessments."""
+    magnitude = total["magnitude"].to_numpy()
+    predicted = magnitude - respondents["magnitude"].to_numpy()
+    return np.divide(magnitude, predicted, out=np.ones(len(total)), where=predicted > 1e-9 * magnitude)
 
 
-def coarsened(table: pd.DataFrame, cells: Bools, lowest: float) -> pd.DataFrame:
-    """In `cells` the CV goes up to a whole percentage, at least `LEAST_CV`, and the other errors follow."""
+def coarsened(
+    table: pd.DataFrame, cells: Bools, factor: Floats, lowest: float, scale: Floats
+) -> pd.DataFrame:
+    """In `cells`, the errors that the figures would have if nothing in them had been observed.
+
+    The RMSE times `factor` no longer depends on the respondents' share. It goes up to a whole percentage of
+    `scale`, and each side of the interval up to a tenth of the RMSE. The interval stops at `lowest`.
+    """
     estimate = table["estimate"]
-    cv = np.maximum(_rounded_up(table["cv"], 2), LEAST_CV)
-    rmse = cv * estimate.abs()
-    reach = rmse * _rounded_up((table["upper"] - estimate) / table["rmse"], 1)
-    lower = np.maximum(estimate - reach, np.where(estimate < lowest, -np.inf, lowest))
-    coarse = table.assign(cv=cv, rmse=rmse, lower=lower, upper=estimate + reach)
-    return table.mask(cells & (table["cv"] > 0), coarse, axis=0)
+    rmse = _rounded_up(factor * table["rmse"] / scale, 2) * scale
+    below = rmse * _rounded_up((estimate - table["lower"]) / table["rmse"], 1)
+    above = rmse * _rounded_up((table["upper"] - estimate) / table["rmse"], 1)
+    coarse = table.assign(
+        rmse=rmse,
+        cv=(rmse / estimate.abs().replace(0, np.nan)).round(12),
+        lower=np.maximum(estimate - below, np.where(estimate < lowest, -np.inf, lowest)),
+        upper=estimate + above,
+    )
+    return table.mask(cells & (rmse > 0), coarse, axis=0)
 
 
 def _rounded_up(numbers: pd.Series, decimals: int) -> pd.Series:

@@ -11,12 +11,12 @@ from smallwood.config.publish import Reliability
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools
 from smallwood.publish.contributors import FINAL
-from smallwood.publish.disclosure.measures import SHARES, Measure
+from smallwood.publish.disclosure.measures import RESPONDENTS, SHARES, Measure
 from smallwood.publish.release import CONFIDENTIAL, MISSING, NUMBERS, PUBLISHED, WITHHELD
 from smallwood.survey.domains import Domains
 
 Figures = dict[tuple[str, Indicator], pd.DataFrame]
-"""By target and indicator: one row for each cell, with the `NUMBERS`, `grade` and `status`."""
+"""By target and indicator: one row for each cell, with the `NUMBERS`, `grade`, `status` and `coarse`."""
 
 
 def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> Figures:
@@ -25,7 +25,8 @@ def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> 
     final = estimates[estimates["estimator"] == FINAL]
     if final.empty:
         raise InputError(f"Only the estimator `{FINAL}` is published. Add it to `estimators`.")
-    labels, figures = domains.labels[keys].astype("str"), {}
+    labels = domains.labels[keys].astype("str")
+    figures = {}
     groups = final.astype(dict.fromkeys(keys, "str")).groupby(["target", "indicator"])
     for target, settings in config.targets.items():
         for indicator in settings.indicators:
@@ -35,13 +36,16 @@ def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> 
     return figures
 
 
-def graded(table: pd.DataFrame, reliability: Reliability) -> pd.DataFrame:
+def graded(table: pd.DataFrame, reliability: Reliability, coarse: Bools | bool = False) -> pd.DataFrame:
+    """The numbers with the grade of their CV and the status that follows. `coarse` marks raised errors."""
     # An exact zero has no CV but is reliable; a zero with an error is not.
     cv = table["cv"].fillna(table["rmse"].where(table["rmse"].isna() | (table["rmse"] == 0), np.inf))
     limits = [-np.inf, reliability.caution, reliability.unreliable]
     grade = pd.Series(np.select([cv > limit for limit in limits[::-1]], ["C", "B", "A"], ""))
-    missing, withheld = ~np.isfinite(table["estimate"]), (grade == "C") & reliability.withhold
-    return table.assign(grade=grade, status=np.select([missing, withheld], [MISSING, WITHHELD], PUBLISHED))
+    missing = ~np.isfinite(table["estimate"])
+    withheld = (grade == "C") & reliability.withhold
+    status = np.select([missing, withheld], [MISSING, WITHHELD], PUBLISHED)
+    return table.assign(grade=grade, status=status, coarse=coarse)
 
 
 def cautioned(figures: Figures, cut_off: Mapping[str, Bools]) -> Figures:
@@ -61,37 +65,33 @@ def sources(target: str, indicator: Indicator) -> list[Measure]:
     return [*map(Measure, [target, *indicator.other_targets]), *share]
 
 
-def blanked(table: pd.DataFrame, confidential: Bools) -> pd.DataFrame:
+def blanked(table: pd.DataFrame, confidential: Bools | bool = False) -> pd.DataFrame:
     """All confidential rows look the same, whatever their reason, grade or error."""
-    table = table.assign(status=table["status"].mask(confidential, CONFIDENTIAL))
+    table = table.assign(status=np.where(confidential, CONFIDENTIAL, table["status"]))
     table.loc[table["status"] != PUBLISHED, NUMBERS] = np.nan
     table.loc[table["status"].isin([CONFIDENTIAL, MISSING]), "grade"] = ""
     return table
 
 
-def disclosed(figures: Figures, measure: Measure) -> Bools:
-    """The cells in which any number bears on a measure. One share of a target can give another away."""
-    telling = [
-        table[NUMBERS].notna().any(axis=1)
-        for (target, indicator), table in figures.items()
-        if Measure(measure.target) in sources(target, indicator)
-        and (indicator.kind in SHARES or not measure.is_share)
-    ]
-    n_cells = len(next(iter(figures.values())))
-    return np.any([np.zeros(n_cells, dtype=bool), *telling], axis=0)
+def disclosed(figures: Figures) -> dict[Measure, Bools]:
+    """By measure, the cells in which any number bears on it."""
+    told: dict[Measure, Bools] = {}
+    for (target, indicator), table in figures.items():
+        for measure in sources(target, indicator):
+            told[measure] = told.get(measure, False) | ~np.isnan(table[NUMBERS].to_numpy()).all(axis=1)
+    return told
 
 
-def withheld(figures: Figures, measure: Measure) -> Bools:
-    """The cells in which no figure of a measure would be published anyway."""
-    return ~disclosed(
-        {key: blanked(table, np.zeros(len(table), bool)) for key, table in figures.items()}, measure
-    )
+def follows_total(indicator: Indicator) -> bool:
+    """Whether the indicator's error grows with the predicted part of the total."""
+    return indicator.kind not in ("gini", *SHARES)
 
 
-def stacked(figures: Figures) -> pd.DataFrame:
-    """One table, with the columns `target`, `indicator` and `cell`."""
-    tables = [
-        table.assign(target=target, indicator=indicator.name, cell=np.arange(len(table)))
-        for (target, indicator), table in figures.items()
-    ]
-    return pd.concat(tables, ignore_index=True)
+def exact_errors(figures: Figures) -> dict[Measure, Bools]:
+    """By target, the cells in which an error gives the respondents' sum away."""
+    exact: dict[Measure, Bools] = {}
+    for (target, indicator), table in figures.items():
+        cells = (table["rmse"].notna() & ~table["coarse"]).to_numpy() & follows_total(indicator)
+        for name in [target, *indicator.other_targets]:
+            exact[Measure(name, RESPONDENTS)] = exact.get(Measure(name, RESPONDENTS), False) | cells
+    return exact

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
-from smallwood.config.publish import Disclosure
 from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.publish import distribution, errors, figures, record
 from smallwood.publish.contributors import FINAL, microdata_of, mostly_take_none
 from smallwood.publish.disclosure.control import Control
-from smallwood.publish.disclosure.measures import SHARES, Measure
+from smallwood.publish.disclosure.measures import RESPONDENTS, Measure
+from smallwood.publish.disclosure.releases import Release
 from smallwood.publish.disclosure.rules import SAFE
 from smallwood.publish.figures import Figures
 from smallwood.publish.publication import NO_PERIOD, period_of, publication_of
@@ -30,33 +30,50 @@ _UNPROTECTED = Finding(
 )
 
 
-def prepare(results: Results, released: Sequence[Record] = ()) -> tuple[Publication, Record]:
-    """Grade, protect and audit the `final` estimates. `released` holds the round's released revisions.
+def prepare(
+    results: Results, released: Sequence[Record] = (), related: Sequence[Record] = ()
+) -> tuple[Publication, Record]:
+    """Grade, protect and audit the `final` estimates. Raises `AuditError` if the protection isn't proven.
 
-    Raises `AuditError` if the protection can't be proven.
+    `released` holds the round's released revisions, and `related` other rounds' releases of the same answers.
     """
-    config, rules = results.config, results.config.publish.disclosure
+    config = results.config
+    rules = config.publish.disclosure
     domains = Domains.of(results.linked.codes, config.breakdowns)
-    tables = figures.final_figures(results.combined.estimates, domains, config)
+    computed = figures.final_figures(results.combined.estimates, domains, config)
     microdata = microdata_of(results, domains)
-    control = Control(microdata, released, config)
-    cells = dict(control.cells)
+    releases = [Release.of(old, microdata, is_revision=True) for old in released]
+    releases += [Release.of(old, microdata, is_revision=False) for old in related]
+    control = Control(microdata, releases, config)
     if rules.enabled:
-        _require_sums(tables, control, domains)
-        tables = _with_safe_errors(tables, microdata, config)
-        control.protect({measure: figures.withheld(tables, measure) for measure in control.cells})
-        cells |= _protect_distributions(tables, control, microdata, rules)
+        _require_sums(computed, control, domains)
+        told = figures.disclosed({key: figures.blanked(table) for key, table in computed.items()})
+        control.protect({measure: ~cells for measure, cells in told.items()}, figures.exact_errors(computed))
+        tables = _with_safe_errors(computed, control, microdata, config)
+        tables, distributions = distribution.protected(tables, control, microdata, rules)
+        cells = control.cells | distributions
     else:
-        cells = {measure: table.assign(reason=SAFE, protection=0.0) for measure, table in cells.items()}
+        tables = computed
+        cells = {
+            key: table.assign(reason=SAFE, rule="", protection=0.0) for key, table in control.cells.items()
+        }
     tables = _blanked(figures.cautioned(tables, mostly_take_none(results, microdata, domains)), cells)
-    disclosed = {measure: figures.disclosed(tables, measure) for measure in control.cells}
-    findings = control.audit(disclosed) if rules.enabled else [_UNPROTECTED]
-    findings += [] if period_of(config) else [NO_PERIOD]
+    disclosed = figures.disclosed(tables) | figures.exact_errors(tables)
+    if rules.enabled:
+        control.check(disclosed)
+    findings = control.findings if rules.enabled else [_UNPROTECTED]
 
-    labels = domains.labels[config.breakdown_variables()]
-    kept = record.cells_table(cells, tables, domains.labels["breakdown"])
-    confidential = Record(record.summary(kept), kept, labels, microdata, findings)
-    publication = publication_of(figures.stacked(tables), domains, results.linked, config)
+    breakdown = domains.labels["breakdown"]
+    kept = record.cells_table(cells, tables, disclosed, breakdown)
+    confidential = Record(
+        summary=record.summary(kept),
+        cells=kept,
+        labels=domains.labels[config.breakdown_variables()],
+        microdata=microdata,
+        findings=findings + ([] if period_of(config) else [NO_PERIOD]),
+        figures=record.figures_table(tables, computed, breakdown),
+    )
+    publication = publication_of(confidential.figures, domains, results.linked, config)
     quality = quality_sections(publication, results, record.revisions(confidential, released))
     return replace(publication, quality=quality), confidential
 
@@ -74,47 +91,22 @@ def _require_sums(tables: Figures, control: Control, domains: Domains) -> None:
                 )
 
 
-def _with_safe_errors(tables: Figures, microdata: Microdata, config: Config) -> Figures:
+def _with_safe_errors(tables: Figures, control: Control, microdata: Microdata, config: Config) -> Figures:
     """Coarsen the errors that follow the total's, and grade them anew, or the grade would tell the rest."""
-    settings, safe = config.publish, dict(tables)
-    few = {name: errors.few_respondents(name, microdata, settings.disclosure) for name in config.targets}
+    safe = dict(tables)
     signed = ((microdata.values < 0) & microdata.observed).any()
     for (target, indicator), table in tables.items():
-        if indicator.kind not in ("gini", *SHARES):
-            used = [target, *indicator.other_targets]
-            cells = np.any([few[name] for name in used], axis=0)
-            coarse = errors.coarsened(table[NUMBERS], cells, -np.inf if signed[used].any() else 0)
-            safe[target, indicator] = figures.graded(coarse, settings.reliability)
-    return safe
-
-
-def _protect_distributions(
-    tables: Figures, control: Control, microdata: Microdata, rules: Disclosure
-) -> dict[Measure, pd.DataFrame]:
-    """Round the quantiles in `tables`, and give the reason for each hidden quantile and Gini coefficient."""
-    cells = {}
-    for (target, indicator), table in tables.items():
-        if indicator.kind not in distribution.DISTRIBUTIONAL:
+        if not figures.follows_total(indicator):
             continue
-        totals = control.cells[Measure(target)]
-        reasons = {
-            "few_contributors": distribution.too_few(indicator, totals, rules),
-            "total_hidden": control.hidden(Measure(target)),
-        }
-        if indicator.kind == "quantile":
-            public = tables[target, indicator] = distribution.rounded_quantiles(table, rules.quantile_digits)
-            numbers = public[["estimate", "lower", "upper"]].to_numpy().T
-            reasons["unit_value"] = np.any(
-                [distribution.is_unit_value(column, target, microdata, rules) for column in numbers], axis=0
-            )
-        else:
-            gini = table["estimate"].to_numpy()
-            reasons["bounds_largest"] = distribution.bounds_largest(gini, target, microdata, rules)
-        reason = np.select(list(reasons.values()), list(reasons), SAFE)
-        cells[Measure(target, indicator.name)] = totals[["contributors"]].assign(
-            value=table["estimate"], reason=reason
-        )
-    return cells
+        used = [target, *indicator.other_targets]
+        sums = {name: Measure(name, RESPONDENTS) for name in used}
+        cells = np.any([control.hidden(measure) for measure in sums.values()], axis=0)
+        factors = [errors.widening(control.cells[Measure(name)], control.cells[sums[name]]) for name in used]
+        lowest = -np.inf if signed[used].any() else 0
+        scale = table["estimate"].abs().replace(0, 1).to_numpy()
+        coarse = errors.coarsened(table[NUMBERS], cells, np.max(factors, axis=0), lowest, scale)
+        safe[target, indicator] = figures.graded(coarse, config.publish.reliability, cells)
+    return safe
 
 
 def _blanked(tables: Figures, cells: dict[Measure, pd.DataFrame]) -> Figures:

@@ -14,8 +14,12 @@ from smallwood.survey.classifications import COLUMNS
 if TYPE_CHECKING:
     from smallwood.page import Section
 
-PUBLISHED, CONFIDENTIAL, WITHHELD, MISSING = "published", "confidential", "withheld", "missing"
-PRIMARY, SECONDARY = "primary", "secondary"
+PUBLISHED = "published"
+CONFIDENTIAL = "confidential"
+WITHHELD = "withheld"
+MISSING = "missing"
+PRIMARY = "primary"
+SECONDARY = "secondary"
 NUMBERS = ["estimate", "rmse", "cv", "lower", "upper"]
 
 
@@ -84,9 +88,13 @@ class Record:
     `hidden_share`, the fraction of the target's absolute value that lies in confidential cells."""
     cells: pd.DataFrame
     """For each total, share, quantile and Gini: `target`, `indicator`, `breakdown`, `cell`, `value`,
-    `magnitude`, `contributors`, `status`, `reason`, `disclosed`, and for primary cells the `protection`
-    needed and the audit's `lower` and `upper`."""
+    `magnitude`, `contributors`, `status`, the `reason` as a code and the `rule` in words, whether the value
+    is `disclosed` and has an `exact_error`, and for primary cells the `protection` needed and the audit's
+    `lower` and `upper`. Format 1 lacks `rule` and `exact_error`."""
     labels: pd.DataFrame
     """As in `Publication`."""
     microdata: Microdata
     findings: list[Finding] = field(default_factory=list)
+    figures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """As in `Publication`, before rounding, with `computed_rmse`, `computed_cv`, and `coarse` where the error
+    was raised to protect respondents. Empty in format 1."""

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.publish.disclosure.circuits import Basis, Deviation
+from smallwood.publish.disclosure.circuits import Basis
+from smallwood.publish.disclosure.deadline import Deadline
 from smallwood.publish.disclosure.rules import NOBODY
-from smallwood.publish.disclosure.system import DOWN, UP, Need, System
+from smallwood.publish.disclosure.system import DOWN, UP, Deviation, Need, System
 from smallwood.publish.release import AuditError
 
 # The cost of moving a hidden node: small, and higher for one whose contributor would notice.
-_EFFORT, _EFFORT_IF_KNOWN = 0.002, 0.01
+_EFFORT = 0.002
+_EFFORT_IF_KNOWN = 0.01
 _ANSWERS = (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
 _OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
@@ -35,10 +37,15 @@ class Programme:
     A node has one column for each direction, except in the basis, where one column serves both.
     """
 
-    def __init__(self, system: System, room: Floats, basis: Basis, price: Floats | None = None) -> None:
+    def __init__(
+        self, system: System, room: Floats, basis: Basis, deadline: Deadline, price: Floats | None = None
+    ) -> None:
         """Only nodes with `room` take part. `price` is the further cost of moving each beyond its slack."""
         self.iterations = 0
-        self._system, self._room, self._scale = system, room.copy(), np.inf
+        self._system = system
+        self._room = room.copy()
+        self._deadline = deadline
+        self._scale = np.inf
         self._price = np.zeros(len(system)) if price is None else price.copy()
         self._nodes = np.flatnonzero(room.any(axis=0))
         self._position = np.full(len(system), -1)
@@ -48,21 +55,25 @@ class Programme:
         rows, row = np.unique(matrix.indices, return_inverse=True)
         self._matrix = sparse.csc_array((matrix.data, row, matrix.indptr), (len(rows), len(self._nodes)))
         self._highs = _solver(self._matrix)
+        self._highs.setOptionValue("time_limit", deadline.left())
         basic_columns = np.outer(self._is_basic[self._nodes], [False, True]).ravel()
         self._start = _start(basic_columns, ~np.isin(rows, list(basis))) if basis else None
 
     def waive_price(self, node: int) -> None:
+        """From now on the node is hidden, and moving it costs readers nothing more."""
         self._price[node] = 0
         self._set_costs(np.array([node]))
 
     def set_room(self, node: int, room: Floats) -> None:
+        """Change how far a node can move down and up."""
         self._room[:, node] = room
         self._set_bounds(np.array([node]))
 
     def find(self, need: Need, attackers: Collection[int]) -> Deviation | None:
         """A cheap deviation that meets the need and that no attacker can rule out, if there is one."""
         node, direction = need
-        level, position = float(self._system.protection[direction, node]), self._position[node]
+        level = float(self._system.protection[direction, node])
+        position = self._position[node]
         if self._room[direction, node] < level:
             return None
         shift = level if direction == UP else -level
@@ -89,11 +100,10 @@ class Programme:
         if self._highs.getModelStatus() not in _ANSWERS:
             self._highs.clearSolver()
             self._highs.run()
+        self._deadline.left()
         # The audit takes "no deviation" as a fact, so a solver that gave up must not pass for one.
         if (status := self._highs.getModelStatus()) not in _ANSWERS:
-            raise AuditError(
-                f"The solver of disclosure control stopped ({status.name}), so nothing is published."
-            )
+            raise AuditError(f"The solver of disclosure control stopped ({status.name}).")
         if status != highspy.HighsModelStatus.kOptimal:
             return None
         solution = np.fromiter(self._highs.getSolution().col_value, float, 2 * len(self._nodes))
@@ -112,13 +122,13 @@ class Programme:
 
     def _set_costs(self, nodes: Ints) -> None:
         """A node too small to carry the whole deviation costs more a unit, so that few nodes are used."""
-        system, room = self._system, self._system.room[:, nodes]
+        system = self._system
+        room = system.room[:, nodes]
         carried = np.where(room.all(axis=0), room.min(axis=0), room.max(axis=0)) / self._scale
         beyond_slack = 1 - np.minimum(system.slack[nodes] / self._scale, 1)
         # Unequal efforts spare the simplex method long runs of ties.
-        effort = np.where(system.sole[nodes] == NOBODY, _EFFORT, _EFFORT_IF_KNOWN) * (
-            1 + nodes * 0.618034 % 1
-        )
+        jitter = 1 + nodes * 0.618034 % 1
+        effort = np.where(system.sole[nodes] == NOBODY, _EFFORT, _EFFORT_IF_KNOWN) * jitter
         cost = (effort + self._price[nodes] * beyond_slack) / np.clip(carried, 1e-3, 1)
         # Rounding keeps the choice between equally good cells the same when the currency is rescaled.
         cost = np.where(self._is_basic[nodes], 0, cost).astype(np.float32).astype(float)
@@ -131,7 +141,8 @@ class Programme:
         lower = np.zeros((len(nodes), 2))
         upper = lower.copy() if fixed else self._room[:, nodes].T / self._scale
         basic = self._is_basic[nodes]
-        lower[basic, UP], upper[basic, DOWN] = -upper[basic, DOWN], 0
+        lower[basic, UP] = -upper[basic, DOWN]
+        upper[basic, DOWN] = 0
         self._highs.changeColsBounds(
             lower.size, self._columns(nodes), lower.ravel(), upper.astype(float).ravel()
         )
@@ -148,7 +159,8 @@ def _solver(relations: sparse.csc_array) -> highspy.Highs:
     """Each node gets a column for moving down, and then one for moving up."""
     matrix = relations[:, np.arange(relations.shape[1]).repeat(2)]
     signs = np.tile([-1.0, 1.0], relations.shape[1]).repeat(np.diff(matrix.indptr))
-    by_row, by_column = np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1])
+    by_row = np.zeros(matrix.shape[0])
+    by_column = np.zeros(matrix.shape[1])
     highs = highspy.Highs()
     for name, value in _OPTIONS.items():
         highs.setOptionValue(name, value)
@@ -163,5 +175,6 @@ def _start(basic_columns: Bools, basic_rows: Bools) -> highspy.HighsBasis:
     start = highspy.HighsBasis()
     start.col_status = [status[basic] for basic in basic_columns.tolist()]
     start.row_status = [status[basic] for basic in basic_rows.tolist()]
-    start.valid, start.alien = True, False
+    start.valid = True
+    start.alien = False
     return start

@@ -1,15 +1,17 @@
 """The evidence that unsafe nodes stay uncertain: other values that fit all that an attacker knows."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from smallwood.numerics.arrays import Floats
-from smallwood.publish.disclosure.circuits import Basis, Deviation, eliminate
+from smallwood.publish.disclosure.circuits import Basis, eliminate
+from smallwood.publish.disclosure.deadline import Deadline
 from smallwood.publish.disclosure.rules import NOBODY
-from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Need, System
+from smallwood.publish.disclosure.system import DOWN, OUTSIDER, UP, Deviation, Need, System
 
 Finder = Callable[[Need, list[int]], Deviation | None]
 """From a need and attackers to a deviation that meets the need and that none of them can rule out."""
@@ -20,11 +22,23 @@ _WORTH_AN_ELIMINATION = 30
 
 
 class Witness(NamedTuple):
+    """Other values of the nodes that an attacker can't tell from the true ones."""
+
     deviation: Deviation
     step: float
     """The multiple of it, of either sign, that the nodes have room for."""
     doubters: frozenset[int]
     """The contributors who can rule it out, because it moves their own value."""
+    balanced: float
+    """For a deviation within one block, the multiple that the other blocks make up for. Otherwise zero."""
+
+
+def as_matrix(deviations: Sequence[Deviation], n_nodes: int) -> sparse.csc_array:
+    """Nodes by deviations."""
+    starts = np.cumsum([0, *map(len, deviations)])
+    nodes = np.fromiter((node for deviation in deviations for node in deviation), int)
+    moves = np.fromiter((move for deviation in deviations for move in deviation.values()), float)
+    return sparse.csc_array((moves, nodes, starts), (n_nodes, len(deviations)))
 
 
 class Proofs:
@@ -34,24 +48,26 @@ class Proofs:
         self._system = system
         self._room = room.T.tolist()
         self._protection = (system.protection.T * (1 - TOLERANCE)).tolist()
-        self._sole, self._largest = system.sole.tolist(), system.largest.tolist()
+        self._sole = system.sole.tolist()
+        self._largest = system.largest.tolist()
         self.witnesses: dict[Need, list[Witness]] = defaultdict(list)
         self._threats: dict[Need, frozenset[int]] = {}
         self._relying: dict[int, set[Need]] = defaultdict(set)
         self._watched: set[int] = set()
 
-    def add_circuits(self, room: Floats) -> Basis:
+    def add_circuits(self, room: Floats, deadline: Deadline) -> Basis:
         """Meet what needs can be met without the solver, trying other orders of the nodes while that pays."""
-        basis = eliminate(self._system, room, self.add)
-        needs, rng = self._system.needs(), np.random.default_rng(0)
+        basis = eliminate(self._system, room, deadline, self.add)
+        needs = self._system.needs()
+        rng = np.random.default_rng(0)
         gain = unmet = sum(bool(self.threats(need)) for need in needs)
         while min(gain, unmet / 4) >= _WORTH_AN_ELIMINATION:
-            eliminate(self._system, room * rng.lognormal(0, 1.5, len(self._system)), self.add)
+            eliminate(self._system, room * rng.lognormal(0, 1.5, len(self._system)), deadline, self.add)
             gain = unmet - sum(bool(self.threats(need)) for need in needs)
             unmet -= gain
         return basis
 
-    def add(self, deviation: Deviation) -> None:
+    def add(self, deviation: Deviation, balanced: float = 0) -> None:
         """Credit a deviation and its mirror image, stretched as far as they go, to the needs they meet."""
         noise = TOLERANCE * max(map(abs, deviation.values()))
         for sign in (1, -1):
@@ -65,8 +81,9 @@ class Proofs:
             if not unmet:
                 continue
             step = min(self._room[node][sign * move > 0] / abs(move) for node, move in deviation.items())
+            step = min(step, balanced or step)
             doubters = frozenset(self._sole[node] for node in deviation) - {NOBODY}
-            witness = Witness(deviation, sign * step, doubters)
+            witness = Witness(deviation, sign * step, doubters, balanced)
             for (node, direction), move in unmet:
                 if step * move >= self._protection[node][direction]:
                     self._credit((node, direction), witness)
@@ -95,7 +112,8 @@ class Proofs:
 
     def narrow(self, node: int, room: Floats, mend: Callable[[Need], bool]) -> bool:
         """Take a widened node's room back, unless `mend` fails on a need that relied on it."""
-        wide, self._room[node] = self._room[node], room.tolist()
+        wide = self._room[node]
+        self._room[node] = room.tolist()
         for need in sorted(self._relying[node], key=lambda need: -self._protection[need[0]][need[1]]):
             before = self.witnesses[need]
             self._restart(need, [witness for witness in before if node not in witness.deviation])
@@ -104,14 +122,6 @@ class Proofs:
                 self._room[node] = wide
                 return False
         return True
-
-    def reach(self, shape: tuple[int, ...]) -> Floats:
-        """2 by nodes: how far each unsafe node is proven to be uncertain to an outsider."""
-        reach = np.zeros(shape)
-        for (node, direction), witnesses in self.witnesses.items():
-            moves = [abs(witness.step * witness.deviation[node]) for witness in witnesses]
-            reach[direction, node] = max(moves, default=0)
-        return reach
 
     def _credit(self, need: Need, witness: Witness) -> None:
         before = self._threats.get(need)

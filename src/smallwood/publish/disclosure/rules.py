@@ -4,117 +4,154 @@ The p% and (n, k) rules and their protection levels follow Hundepool et al. (201
 Disclosure Control, chapter 4. They apply to the absolute values of the contributions.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from smallwood.config.publish import Disclosure
-from smallwood.numerics.arrays import Floats, Ints
-from smallwood.publish.disclosure.measures import Measure
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.threads import for_each_column
+from smallwood.publish.disclosure.measures import RESPONDENTS, Measure, Units
 from smallwood.publish.release import Microdata
 
 NOBODY = -1
 SAFE = ""
-# Asking for a little more than the rule keeps the solver's tolerance on the safe side.
-_SAFETY = 1.001
+SAFETY = 1.001
+"""Asking for a little more than a rule does keeps the solver's tolerance on the safe side."""
+# A respondents' sum is no figure, so it needs only to be inexact, and as uncertain as the rules ask.
+_LEAST_MARGIN = 0.1
 
 
-class Contributions(NamedTuple):
-    """One entry for each contributor to each cell."""
+def assess_cells(measure: Measure, microdata: Microdata, rules: Disclosure) -> pd.DataFrame:
+    """The verdict of `assess` on each cell of all breakdowns."""
+    units = measure.units(microdata)
 
-    cell: Ints
-    contributor: Ints
-    value: Floats
+    def assessed(cell: Ints) -> pd.DataFrame:
+        return assess(measure, units, np.subtract(cell, cell.min(), dtype=np.intp), rules)
+
+    breakdowns = [column.to_numpy() for _, column in microdata.cells.items()]
+    return pd.concat(for_each_column(assessed, breakdowns, len(units.value)), ignore_index=True)
 
 
-def assess(measure: Measure, microdata: Microdata, cell: Ints, rules: Disclosure) -> pd.DataFrame:
+def assess(measure: Measure, units: Units, cell: Ints, rules: Disclosure) -> pd.DataFrame:
     """One row for each of the cells, numbered from 0, into which `cell` divides the units.
 
-    `reason` says why it is unsafe, and `protection` by how much it must then stay uncertain. `down` and `up`
-    are how far its value could lie from the truth for someone who has seen no figure. `largest` is the
-    contributor most at risk, and `sole` the one who knows the value because it is its own.
+    `reason` and `rule` say why it is unsafe, as a code and in words, and `protection` by how much it must
+    then stay uncertain. `largest` is the contributor most at risk, and `sole` the one who knows the value
+    because it is its own.
     """
-    values = measure.values(microdata)
-    contributions = _contributions(cell, microdata.units["contributor"].to_numpy(), values)
-    size = np.abs(contributions.value)
-    top, largest = _largest(contributions.cell, size, max([2, *(rule.n for rule in rules.dominance)]))
-    table = pd.DataFrame(
+    count = int(cell.max()) + 1
+    if measure.indicator == RESPONDENTS:
+        rows = np.flatnonzero(units.observed & (units.value != 0))
+        units = units.take(rows)
+        cell = cell[rows]
+        rules = rules.model_copy(update={"margin": _LEAST_MARGIN})
+    held_in, contributor, (value,) = contributions(cell, units.contributor, [units.value])
+    size = np.abs(value)
+    top, position = largest_of(held_in, size, count, max([2, *(rule.n for rule in rules.dominance)]))
+    table = {
+        "value": np.bincount(cell, units.value, count),
+        "members": np.bincount(held_in, minlength=count),
+        "contributors": np.bincount(held_in, size > 0, count).astype(int),
+        "magnitude": np.bincount(held_in, size, count),
+        "largest": np.append(contributor, NOBODY)[position[0]],
+    }
+    if measure.is_share:
+        return pd.DataFrame(table | _share_rules(table, units, cell, rules))
+    # An unsafe cell of zeros has no scale of its own for the margin.
+    typical = np.median(size[size > 0]) if size.any() and not table["contributors"].all() else 1.0
+    lone = (table["contributors"] == 1) | (table["members"] == 1)
+    sole = np.where(lone, table["largest"], NOBODY)
+    return pd.DataFrame(table | _total_rules(table, top, rules, float(typical)) | {"sole": sole})
+
+
+def prior_bounds(measure: Measure, units: Units, cell: Ints) -> tuple[Floats, Floats]:
+    """How far below and above the truth each cell could lie, for someone who has seen no figure."""
+    if measure.is_share:
+        counted = np.bincount(cell, units.value).astype(float)
+        return counted + np.bincount(cell, ~units.observed), np.bincount(cell, units.active) - counted
+    held_in, _, (value,) = contributions(cell, units.contributor, [units.value])
+    magnitude = np.bincount(held_in, np.abs(value)).astype(float)
+    negative = np.bincount(cell, units.value < 0) > 0
+    if negative.any() and units.value.max() <= 0:
+        return np.full(len(magnitude), np.inf), magnitude
+    return magnitude, np.where(negative, magnitude, np.inf)
+
+
+def contributions(cell: Ints, contributor: Ints, values: list[Floats]) -> tuple[Ints, Ints, list[Floats]]:
+    """The cell, the contributor and the sum of each of `values`, for each contributor to each cell."""
+    if np.bincount(contributor).max(initial=1) == 1:
+        return cell, contributor, values
+    n_contributors = int(contributor.max()) + 1
+    pair, pairs = pd.factorize(cell.astype(np.int64) * n_contributors + contributor)
+    sums = [np.bincount(pair, value).astype(float) for value in values]
+    return pairs // n_contributors, pairs % n_contributors, sums
+
+
+def largest_of(cell: Ints, size: Floats, count: int, ranks: int) -> tuple[Floats, Ints]:
+    """Ranks by cells: the largest sizes, and their positions. A rank that is empty has 0 and `len(size)`."""
+    remaining = np.append(size, 0)
+    top = np.zeros((ranks, count))
+    positions = np.full(top.shape, len(size))
+    for rank in range(ranks):
+        np.maximum.at(top[rank], cell, remaining[:-1])
+        reaching = np.flatnonzero(remaining[:-1] == top[rank][cell])
+        np.minimum.at(positions[rank], cell[reaching], reaching)
+        remaining[positions[rank]] = -1
+    return top, positions
+
+
+def _total_rules(
+    table: dict[str, np.ndarray], top: Floats, rules: Disclosure, typical: float
+) -> dict[str, np.ndarray]:
+    magnitude = table["magnitude"]
+    remainder = magnitude - top[0] - top[1]
+    shortfalls = {("p_percent", f"p% rule (p={rules.p:g})"): rules.p * top[0] / 100 - remainder}
+    for rule in rules.dominance:
+        words = f"dominance (n={rule.n}, k={rule.k:g})"
+        shortfalls["dominance", words] = 100 * top[: rule.n].sum(axis=0) / rule.k - magnitude
+    enough = table["members"] >= rules.min_contributors
+    all_zero = table["contributors"] == 0
+    few = np.where(all_zero, ~enough & (table["members"] > 0), table["contributors"] < rules.min_contributors)
+    verdict = first_broken(
         {
-            "value": np.bincount(cell, values),
-            "members": np.bincount(contributions.cell),
-            "contributors": np.bincount(contributions.cell, size > 0).astype(int),
-            "magnitude": np.bincount(contributions.cell, size),
-            "largest": contributions.contributor[largest],
+            ("all_zero", "all values are zero"): enough & all_zero & (not rules.publish_zeros),
+            _few(rules): few,
+            # A cell exactly on a rule's limit is safe, whatever the rounding of its sum.
+            **{name: shortfall > 1e-12 * magnitude for name, shortfall in shortfalls.items()},
         }
     )
-    if measure.is_share:
-        active = np.bincount(cell, microdata.units["active"].to_numpy())
-        return _assess_share(table, active, np.bincount(cell, ~measure.observed(microdata)), rules)
-    lone = (table["contributors"] == 1) | (table["members"] == 1)
-    typical = np.median(size[size > 0]) if size.any() and not table["contributors"].all() else 1.0
-    table = _apply_rules(table, top, rules, float(typical))
-    negative = np.bincount(cell, values < 0) > 0
-    down, up = table["magnitude"], np.where(negative, table["magnitude"], np.inf)
-    if negative.any() and values.max() <= 0:
-        down, up = np.where(negative, down, np.inf), table["magnitude"]
-    return table.assign(down=down, up=up, sole=np.where(lone, table["largest"], NOBODY))
-
-
-def _contributions(cell: Ints, contributor: Ints, values: Floats) -> Contributions:
-    n_contributors = int(contributor.max()) + 1
-    if np.bincount(contributor).max() == 1:
-        return Contributions(cell, contributor, values)
-    pair, pairs = pd.factorize(cell.astype(np.int64) * n_contributors + contributor)
-    return Contributions(
-        pairs // n_contributors, pairs % n_contributors, np.bincount(pair, values).astype(float)
-    )
-
-
-def _largest(cell: Ints, size: Floats, count: int) -> tuple[Floats, Ints]:
-    """Each cell's `count` largest sizes in descending order, and the position of the first."""
-    remaining = size.copy()
-    top = np.zeros((count, int(cell.max()) + 1))
-    positions = np.full(top.shape, len(size))
-    for rank in range(count):
-        np.maximum.at(top[rank], cell, remaining)
-        reaching = np.flatnonzero(remaining == top[rank][cell])
-        np.minimum.at(positions[rank], cell[reaching], reaching)
-        remaining[positions[rank]] = 0
-    return top, positions[0]
-
-
-def _apply_rules(table: pd.DataFrame, top: Floats, rules: Disclosure, typical: float) -> pd.DataFrame:
-    magnitude, contributors = table["magnitude"].to_numpy(), table["contributors"].to_numpy()
-    shortfalls = {"p_percent": rules.p * top[0] / 100 - (magnitude - top[0] - top[1])}
-    excesses = [100 * top[: rule.n].sum(axis=0) / rule.k - magnitude for rule in rules.dominance]
-    if excesses:
-        shortfalls["dominance"] = np.max(excesses, axis=0)
-    enough = table["members"].to_numpy() >= rules.min_contributors
-    broken = {
-        "all_zero": enough & (contributors == 0) & (not rules.publish_zeros),
-        "few_contributors": ~enough | ((contributors > 0) & (contributors < rules.min_contributors)),
-        # A cell exactly on a rule's limit is safe, whatever the rounding of its sum.
-        **{name: shortfall > 1e-12 * magnitude for name, shortfall in shortfalls.items()},
-    }
-    reason = np.select(list(broken.values()), list(broken), SAFE)
     margin = rules.margin / 100 * np.where(magnitude > 0, magnitude, typical)
-    protection = _SAFETY * np.max([margin, *shortfalls.values()], axis=0)
-    return table.assign(reason=reason, protection=np.where(reason == SAFE, 0, protection))
+    protection = SAFETY * np.max([margin, *shortfalls.values()], axis=0)
+    return verdict | {"protection": np.where(verdict["reason"] == SAFE, 0, protection)}
 
 
-def _assess_share(table: pd.DataFrame, units: Ints, predicted: Ints, rules: Disclosure) -> pd.DataFrame:
+def _share_rules(
+    table: dict[str, np.ndarray], units: Units, cell: Ints, rules: Disclosure
+) -> dict[str, np.ndarray]:
     """A share tells on which side a unit lies if all units were observed and they are few or all alike."""
-    down, up = table["value"] + predicted, units - table["value"]
-    few, alike = table["members"] < rules.min_contributors, (down == 0) | (up == 0)
-    exact = predicted == 0
-    reason = np.select([exact & few, exact & alike], ["few_contributors", "all_alike"], SAFE)
-    return table.assign(
-        contributors=table["members"],
-        magnitude=units.astype(float),
-        down=down,
-        up=up,
-        sole=np.where(table["members"] == 1, table["largest"], NOBODY),
-        reason=reason,
-        protection=(reason != SAFE).astype(float),
+    active = np.bincount(cell, units.active).astype(float)
+    exact = np.bincount(cell, ~units.observed) == 0
+    alike = (table["value"] == 0) | (table["value"] == active)
+    verdict = first_broken(
+        {
+            _few(rules): exact & (table["members"] < rules.min_contributors),
+            ("all_alike", "all units lie on one side of the threshold"): exact & alike,
+        }
     )
+    return verdict | {
+        "contributors": table["members"],
+        "magnitude": active,
+        "sole": np.where(table["members"] == 1, table["largest"], NOBODY),
+        "protection": (verdict["reason"] != SAFE).astype(float),
+    }
+
+
+def _few(rules: Disclosure) -> tuple[str, str]:
+    return "few_contributors", f"fewer than {rules.min_contributors} contributors"
+
+
+def first_broken(broken: dict[tuple[str, str], Bools]) -> dict[str, np.ndarray]:
+    """The `reason` and `rule` of each cell, from the cells that break each rule, by its code and words."""
+    names = np.array([*broken, (SAFE, "")], dtype=object)
+    first = np.select(list(broken.values()), list(range(len(broken))), len(broken))
+    return {"reason": names[first, 0], "rule": names[first, 1]}

@@ -2,22 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from smallwood.config.targets import Identity
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.publish.disclosure.layout import ABSENT, Layout
+from smallwood.publish.disclosure.layout import ABSENT, SHARED, Layout
 from smallwood.publish.disclosure.measures import Measure
 from smallwood.publish.disclosure.rules import NOBODY
 
-DOWN, UP = 0, 1
+DOWN = 0
+UP = 1
 OUTSIDER = NOBODY
 Need = tuple[int, int]
 """A node, and the direction in which it must stay uncertain."""
-_BY_NODE = ["room", "slack", "protection", "largest", "sole"]
+Deviation = dict[int, float]
+"""The nodes that move, and by how much."""
+_BY_NODE = ["room", "slack", "protection", "largest", "sole", "block", "unit"]
+
+
+class Nodes(NamedTuple):
+    """The fields of `System` for one measure, in the measure's own unit."""
+
+    room: Floats
+    slack: Floats
+    protection: Floats
+    largest: Ints
+    sole: Ints
+    unit: float
 
 
 @dataclass(frozen=True)
@@ -28,19 +42,19 @@ class System:
     room: Floats
     """2 by nodes: how far a node can deviate down and up while it is hidden."""
     slack: Floats
-    """How far it can deviate once it is published: not at all, unless the figure is another revision's."""
+    """How far it can deviate once it is published: not at all, unless the figure is another release's."""
     protection: Floats
     """2 by nodes: how far an unsafe node must be able to deviate down and up."""
     largest: Ints
     """The contributor at risk in each node, who is no threat to itself."""
     sole: Ints
     """The contributor who knows a node's value because it is its own, or `NOBODY`."""
+    block: Ints
+    """As in `Layout`."""
+    unit: Floats
+    """What a deviation of 1 is worth in each node. Scaling makes the currency irrelevant."""
     node: Ints
     """Measures by cells of the table to be published: their nodes, or `ABSENT`."""
-    unit: Floats
-    """What one unit of deviation is worth for each measure. Scaling makes the currency irrelevant."""
-    members: sparse.csr_array
-    """The nodes of one measure by its atoms, as in `Layout`."""
 
     def __len__(self) -> int:
         return len(self.slack)
@@ -57,39 +71,47 @@ class System:
         present = self.node != ABSENT
         return np.bincount(self.node[present], of_cells[present], len(self)).astype(float)
 
+    def of_cells(self, of_nodes: Floats) -> Floats:
+        """For each cell, its node's amount in the measure's own unit. Zero if it has no node."""
+        return np.append(of_nodes * self.unit, 0)[self.node]
+
     def room_with(self, published: Bools) -> Floats:
+        """The room that is left once these nodes are published."""
         return np.where(published, np.minimum(self.room, self.slack), self.room)
 
-    def part(self, nodes: Ints) -> "System":
-        """The problem of some nodes while all others stand still."""
+    def shared_rows(self) -> Bools:
+        """The relations that tie blocks together."""
+        return abs(self.relations) @ (self.block == SHARED) > 0
+
+    def part(self, nodes: Ints, relations: sparse.csc_array) -> "System":
+        """The problem of some nodes under some relations."""
         of_nodes = {name: getattr(self, name)[..., nodes] for name in _BY_NODE}
-        return replace(self, relations=self.relations[:, nodes], **of_nodes)
+        return replace(self, relations=relations[:, nodes], **of_nodes)
 
 
 def build_system(
-    layout: Layout, nodes: Mapping[Measure, pd.DataFrame], cell_node: Ints, identities: Sequence[Identity]
+    layout: Layout, nodes: Mapping[Measure, Nodes], cell_node: Ints, identities: Sequence[Identity]
 ) -> System:
-    """`nodes` holds each measure's assessment of the layout's nodes, with their `slack`."""
-    unit = {measure: _unit(table["magnitude"].iloc[: layout.n_atoms]) for measure, table in nodes.items()}
-    table = pd.concat(nodes.values())
+    """Join the measures' nodes, and tie them by the identities."""
+    unit = {measure: part.unit for measure, part in nodes.items()}
     scale = np.repeat(list(unit.values()), layout.n_nodes)
-    sums = sparse.block_diag([layout.relations()] * len(nodes))
+    sums = sparse.block_diag([layout.relations] * len(nodes))
     ties = [_tie(identity, unit, layout) for identity in identities]
+
+    def joined(name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in nodes.values()], axis=-1)
+
     return System(
         relations=sparse.vstack([sums, *ties], format="csc"),
-        room=table[["down", "up"]].to_numpy(float).T / scale,
-        slack=table["slack"].to_numpy(float) / scale,
-        protection=table[["need_down", "need_up"]].to_numpy(float).T / scale,
-        largest=table["largest"].to_numpy(int),
-        sole=table["sole"].to_numpy(int),
+        room=joined("room") / scale,
+        slack=joined("slack") / scale,
+        protection=joined("protection") / scale,
+        largest=joined("largest"),
+        sole=joined("sole"),
+        block=np.tile(layout.block, len(nodes)),
+        unit=scale,
         node=cell_node,
-        unit=np.array(list(unit.values())),
-        members=layout.members,
     )
-
-
-def _unit(magnitude: pd.Series) -> float:
-    return float(magnitude.mean()) or 1.0
 
 
 def _tie(identity: Identity, unit: Mapping[Measure, float], layout: Layout) -> sparse.sparray:
