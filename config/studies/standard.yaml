@@ -20,6 +20,7 @@ estimators:
   - eblup
   - ebp
   - merf
+  - fay_herriot
   - final
   - {name: one_ratio, method: robust_ratio, domain_slopes: false, power: 0.75, clip: 3}
   - {name: yardstick, method: robust_ratio, power: 0.75, clip: 3}

@@ -1,7 +1,10 @@
 """Small synthetic rounds, and the stages from transform to fit without the input checks."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pytest
 
 from smallwood.config import parse_config
 from smallwood.stages.fit import block_of, fit
@@ -18,6 +21,14 @@ ESTIMATORS = {
     "rfre_unbiased": {"name": "rfre_unbiased", "splits": 6},
 }
 CODES = ["industry", "band", "region"]
+
+
+def oracle(name):
+    """Reference values that keep their own licences, and so lie outside the project."""
+    path = Path(__file__).parents[3] / "shared" / "oracles" / f"{name}.csv"
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    return pd.read_csv(path)
 
 
 def firms(units=1200, seed=0):

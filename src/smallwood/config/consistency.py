@@ -191,7 +191,7 @@ def _design(config: Config) -> Iterator[str]:
     refused = [
         entry.name
         for entry in config.estimators
-        if entry.method in METHODS and METHODS[entry.method].bootstrapped
+        if entry.method in METHODS and not METHODS[entry.method].design_based
     ]
     if refused and (design.cluster or survey.replicate_weights):
         key = "design.cluster" if design.cluster else "survey.replicate_weights"

@@ -16,19 +16,22 @@ class Method(NamedTuple):
     """Whether it gets bootstrap jobs. Stated here so that the Snakefile imports no estimator."""
     grows_forest: bool = False
     """Whether its jobs are the long ones, which start first and can use threads."""
+    design_based: bool = False
+    """Whether its errors come from the design alone, and so allow for clusters."""
 
 
 METHODS = {
-    "direct": Method("Direct", bootstrapped=False),
-    "ratio": Method("Ratio", bootstrapped=False),
-    "greg": Method("Greg", bootstrapped=False),
-    "rfre": Method("Rfre", bootstrapped=False, grows_forest=True),
-    "rfre_unbiased": Method("RfreUnbiased", bootstrapped=False, grows_forest=True),
+    "direct": Method("Direct", bootstrapped=False, design_based=True),
+    "ratio": Method("Ratio", bootstrapped=False, design_based=True),
+    "greg": Method("Greg", bootstrapped=False, design_based=True),
+    "rfre": Method("Rfre", bootstrapped=False, grows_forest=True, design_based=True),
+    "rfre_unbiased": Method("RfreUnbiased", bootstrapped=False, grows_forest=True, design_based=True),
     "eblup": Method("Eblup", bootstrapped=True),
     "ebp": Method("Ebp", bootstrapped=True),
     "merf": Method("Merf", bootstrapped=True, grows_forest=True),
     "robust_ratio": Method("RobustRatio", bootstrapped=True),
     "mquantile": Method("MQuantile", bootstrapped=True),
+    "fay_herriot": Method("FayHerriot", bootstrapped=False),
     "final": Method("Final", bootstrapped=True, grows_forest=True),
 }
 
