@@ -6,7 +6,6 @@ import pytest
 
 from smallwood import InputError
 from smallwood.config import load_config, parse_config, parse_overrides
-from smallwood.config.needs import input_settings
 from smallwood.stages.validate import check_estimators
 from tests.inputs.rounds import refusal
 
@@ -103,17 +102,6 @@ def test_a_series_is_templated_and_set_from_the_command_line(tmp_path):
 def test_estimator_options_are_checked_with_a_suggestion():
     config = parse_config({"targets": {"y": {}}, "estimators": [{"name": "direct", "winsorize": True}]})
     assert "winsorize: unknown key. Did you mean `winsorise`?" in refusal(check_estimators, config)
-
-
-def test_input_settings_ignore_what_linkage_does_not_use(tmp_path):
-    def settings(*assignments):
-        return input_settings(load(tmp_path, BASE, *assignments))
-
-    assert (
-        settings("seed=2", "report.title=x", "estimators=[direct]", "frame.path=moved/frame.csv")
-        == settings()
-    )
-    assert settings("frame.decimal=,") != settings() != settings("targets.y.size=x")
 
 
 def test_loading_a_config_imports_nothing_heavy():

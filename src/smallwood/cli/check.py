@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The config, and overrides of its keys."""
     add_config_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print how the inputs were read and what was found. Errors come last, as one `InputError`."""
     from smallwood.config import load_config, parse_overrides
 
     config = load_config(arguments.config, parse_overrides(arguments.set))
@@ -37,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def show_progress(step: str) -> None:
+    """On the error stream, so that the results can be piped."""
     print(f"{step} ...", file=sys.stderr, flush=True)
 
 
@@ -54,7 +57,8 @@ def _examine(config: "Config") -> tuple["Linked | None", list[Finding]]:
         if isinstance(table, Raw) and table.read_as:
             print(f"Read {table.name}: {table.read_as}.")
     show_progress("Validating")
-    findings, validated = list(option_faults(config)), examine(inputs, config, screen=True)
+    findings = list(option_faults(config))
+    validated = examine(inputs, config, screen=True)
     del inputs
     if not validated.complete:
         return None, findings + validated.findings
@@ -63,7 +67,7 @@ def _examine(config: "Config") -> tuple["Linked | None", list[Finding]]:
     del validated
     if not any(finding.level == "error" for finding in linked.findings):
         show_progress("Checking the design")
-        findings += _design_findings(linked, config)
+        findings += _design_findings(linked, config) + _sdmx_findings(linked, config)
     return linked, linked.findings + findings
 
 
@@ -79,6 +83,25 @@ def _design_findings(linked: "Linked", config: "Config") -> list[Finding]:
         except InputError as error:
             findings += [Finding("error", "design", line) for line in str(error).splitlines()]
     return findings
+
+
+def _sdmx_findings(linked: "Linked", config: "Config") -> list[Finding]:
+    """Try the config's mapping on blank figures, so that a fault shows before anything is estimated."""
+    from smallwood.publish.publication import NO_PERIOD, blank_publication, period_of
+
+    sdmx = config.publish.sdmx
+    if all(entry.name != "final" for entry in config.estimators):
+        return []
+    if period_of(config) is None:
+        return [NO_PERIOD]
+    if sdmx.names or sdmx.constants or sdmx.codes:
+        from smallwood.publish.sdmx import sdmx_files
+
+        try:
+            sdmx_files(blank_publication(linked, config))
+        except InputError as error:
+            return [Finding("error", "sdmx", line) for line in str(error).splitlines()]
+    return []
 
 
 def _summary(linked: "Linked") -> str:

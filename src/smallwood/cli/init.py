@@ -8,6 +8,7 @@ from smallwood.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The input files, and the config to write."""
     parser.add_argument("frame", help="the business register: one row for each population unit")
     parser.add_argument("survey", help="one row for each selected unit")
     parser.add_argument("registers", nargs="*", metavar="register", help="an administrative source")
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the guessed config, and print it."""
     from smallwood.config.inputs import File
     from smallwood.inputs.draft.guess import guess
     from smallwood.inputs.draft.text import config_text

@@ -29,6 +29,7 @@ class Check(Settings):
 
     @property
     def numeric_columns(self) -> list[str]:
+        """The columns that it reads as numbers."""
         on_numbers = self.min is not None or self.max is not None or self.equals
         return [self.column, *(self.equals or {})] if on_numbers else []
 

@@ -50,6 +50,7 @@ class Indicator(Settings):
 
     @property
     def of_active_units(self) -> bool:
+        """Whether it leaves out the units that are dead or out of scope."""
         return self.of_distribution or self.kind == "mean_active"
 
     @property

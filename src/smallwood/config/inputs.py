@@ -25,6 +25,8 @@ class File(Settings):
 
 
 class Source(File):
+    """A table of units: the frame, the survey or a register."""
+
     id: Names = Field(["id"], min_length=1)
     """The column that identifies a unit, or the columns of a composite key."""
     decimal: Literal[".", ","] | None = None

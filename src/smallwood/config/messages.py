@@ -24,6 +24,7 @@ EXPECTED = {
 
 
 def listing(names: Iterable[object], limit: int = MAX_LISTED) -> str:
+    """The first names with commas between them, and a count of the rest."""
     texts = [str(name) for name in names]
     return ", ".join(texts[:limit]) + (f" and {len(texts) - limit:,} more" if len(texts) > limit else "")
 
@@ -48,7 +49,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> list[str]:
 
 
 def _cause(fault: Mapping[str, Any], keys_beside: list[str]) -> str:
-    kind, given = fault["type"], fault["input"]
+    kind = fault["type"]
+    given = fault["input"]
     shown = "nothing" if given is None else f"{given!r:.60}"
     if kind == "extra_forbidden":
         return f"unknown key.{suggestion(fault['loc'][-1], keys_beside)}"
@@ -91,6 +93,7 @@ def _is_label(step: int | str, option: Any) -> bool:
 
 
 def is_section(annotation: Any) -> bool:
+    """Whether a key of this type holds further keys."""
     return isinstance(annotation, type) and issubclass(annotation, BaseModel)
 
 

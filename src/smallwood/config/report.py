@@ -6,6 +6,8 @@ from smallwood.config.base import FilePath, Settings
 
 
 class Report(Settings):
+    """The methodologist's report."""
+
     title: str | None = None
     """The report's title. Default: the round's name."""
     influential_units: int = Field(20, ge=1, le=1000)

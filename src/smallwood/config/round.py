@@ -9,13 +9,15 @@ from smallwood.config.editing import Editing, Treatments
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
 from smallwood.config.period import Period, checked_period
-from smallwood.config.publish import Publish
+from smallwood.config.publish import Publish, title_among
 from smallwood.config.report import MapFile, Report
 from smallwood.config.series import Series
 from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 
 
 class Config(Settings):
+    """The settings of one round."""
+
     round: str = "round"
     """The round's name, and its folder under `output`."""
     period: str | None = None
@@ -86,9 +88,7 @@ class Config(Settings):
 
     def title_of(self, name: str) -> str:
         """What readers call a target, a variable or a breakdown, also one such as `by_nace:section`."""
-        titles = self.publish.titles
-        whole, _, part = name.partition(":")
-        return titles.get(name) or (f"{titles[whole]}: {part}" if whole in titles else name)
+        return title_among(self.publish.titles, name)
 
     def derived_codes(self) -> dict[str, str]:
         """The column that each derived code and each classification is made from."""
@@ -97,19 +97,24 @@ class Config(Settings):
         return {name: column for name, column in classified.items() if column != name} | codes
 
     def breakdown_variables(self) -> list[str]:
+        """The columns of the results that name a domain."""
         return list(dict.fromkeys(column for columns in self.breakdowns.values() for column in columns))
 
     def domain_and_stratum_variables(self) -> list[str]:
+        """The columns that form strata, domains or model domains."""
         model_domains = [column for target in self.targets for column in self.model_domain(target)]
         return list(dict.fromkeys([*self.design.strata, *self.breakdown_variables(), *model_domains]))
 
     def register_keys(self) -> dict[str, Register]:
+        """The registers by config key, such as `registers.vat`."""
         return {f"registers.{name}": register for name, register in self.registers.items()}
 
     def linked_sources(self) -> dict[str, Survey | Register]:
+        """The tables that link to the frame, by config key."""
         return {"survey": self.survey, **self.register_keys()}
 
     def sources(self) -> dict[str, Source]:
+        """The frame and the tables that link to it, by config key."""
         return {"frame": self.frame, **self.linked_sources()}
 
     def files(self) -> dict[str, File]:

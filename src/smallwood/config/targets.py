@@ -9,6 +9,8 @@ from smallwood.config.indicators import DEFAULT_INDICATORS, Indicator
 
 
 class Target(Settings):
+    """A survey variable, and how it is modelled."""
+
     covariates: Names = []
     """Frame or register columns that predict the target."""
     size: str | None = None
@@ -42,6 +44,7 @@ class Identity(Settings):
 
     @property
     def targets(self) -> list[str]:
+        """The total, then its parts."""
         return [self.total, *self.parts]
 
 

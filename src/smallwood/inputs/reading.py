@@ -69,7 +69,8 @@ def _sorted_into_inputs(tables: Mapping[str, pd.DataFrame | Raw]) -> Inputs:
 def _read_all(config: Config, keys: list[str], progress: Progress) -> dict[str, Raw]:
     files = config.files()
     paths = {Path(file.path) for file in config.files().values() if file.path}
-    tables, problems = {}, []
+    tables = {}
+    problems = []
     for key in keys:
         path = files[key].path
         if path is None:

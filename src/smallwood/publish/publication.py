@@ -7,7 +7,7 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.findings import Finding
-from smallwood.publish.release import NUMBERS, Publication
+from smallwood.publish.release import NUMBERS, PUBLISHED, Publication
 from smallwood.publish.rounding import rounded
 from smallwood.survey.classifications import REST, code_lists
 from smallwood.survey.domains import Domains
@@ -77,6 +77,15 @@ def publication_of(figures: pd.DataFrame, domains: Domains, linked: Linked, conf
         code_lists=codes[codes["role"] != REST].reset_index(drop=True),
         sdmx_structure=None if structure is None else str(structure.iat[0, 0]),
     )
+
+
+def blank_publication(linked: Linked, config: Config) -> Publication:
+    """One with all the round's rows, each with the figure 1."""
+    domains = Domains.of(linked.codes, config.breakdowns)
+    keys = [(name, it.name) for name, target in config.targets.items() for it in target.indicators]
+    cells = pd.DataFrame({"cell": range(len(domains)), "grade": "A", "status": PUBLISHED})
+    figures = pd.DataFrame(keys, columns=["target", "indicator"]).merge(cells, how="cross")
+    return publication_of(figures.assign(**dict.fromkeys(NUMBERS, 1.0)), domains, linked, config)
 
 
 def _positions(domains: Domains, labels: pd.DataFrame, codes: pd.DataFrame) -> np.ndarray:

@@ -24,12 +24,18 @@ from smallwood.inputs.tables import Raw
 from smallwood.inputs.typed import is_amount, without_empty_rows
 from smallwood.numerics.arrays import Ints
 
-MAX_LEVELS, MAX_CODE_COLUMNS, MAX_COVARIATES, MIN_CORRELATION = 1000, 10, 6, 0.15
+MAX_LEVELS = 1000
+MAX_CODE_COLUMNS = 10
+"""Each pair of them is tried as the strata, which takes a pass over the frame."""
+MAX_COVARIATES = 6
+MIN_CORRELATION = 0.15
+"""Less than this can be chance in a sample of 200."""
 
 
 @dataclass(frozen=True)
 class Draft:
-    frame_id: str
+    """The guesses from which a config is written."""
+
     survey: Link
     survey_roles: dict[str, str]
     unknown_statuses: list[str]
@@ -42,6 +48,7 @@ class Draft:
 
 
 def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
+    """Find the ids, the strata, the targets and their covariates. `others` are registers."""
     frame, survey, *registers = map(_tidy, [frame, survey, *others])
     keys = frame_keys(frame)
     link = best_link(survey, keys)
@@ -76,16 +83,8 @@ def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
     if not covariates:
         raise InputError(f"{survey.name}: it has no numeric column to estimate, beside those of the frame.")
     unknown = _unknown_statuses(survey, roles)
-    return Draft(
-        link.frame_column,
-        link,
-        roles,
-        unknown,
-        links,
-        strata,
-        _classifications(frame, codes, strata),
-        covariates,
-    )
+    breakdowns = _classifications(frame, codes, strata)
+    return Draft(link, roles, unknown, links, strata, breakdowns, covariates)
 
 
 def _tidy(raw: Raw) -> Raw:
@@ -108,7 +107,8 @@ def _register_names(registers: list[Raw]) -> dict[str, Raw]:
 
 
 def _code_columns(frame: Raw, key: str) -> pd.DataFrame:
-    limit, columns = min(MAX_LEVELS, len(frame.data) // 4), {}
+    limit = min(MAX_LEVELS, len(frame.data) // 4)
+    columns = {}
     for label in frame.data.columns.drop(key):
         if as_text(frame.data[label].iloc[: 2 * HEAD]).nunique() <= limit:
             codes = without_gaps(as_codes(as_text(frame.data[label])))
@@ -127,7 +127,8 @@ def _classifications(frame: Raw, codes: pd.DataFrame, strata: list[str]) -> list
 def _unknown_statuses(survey: Raw, roles: dict[str, str]) -> list[str]:
     if "status" not in roles:
         return []
-    found, known = as_text(survey.data[roles["status"]]).dropna().unique(), status_codes(Status(column=""))
+    found = as_text(survey.data[roles["status"]]).dropna().unique()
+    known = status_codes(Status(column=""))
     return sorted(found) if any(code.lower() not in known for code in found) else []
 
 

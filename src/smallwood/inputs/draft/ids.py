@@ -21,6 +21,8 @@ MAX_CANDIDATES = 3
 
 
 class Link(NamedTuple):
+    """A table's id column, and the frame's column that it matches."""
+
     frame_column: str
     column: str
     unit: Ints
@@ -40,6 +42,7 @@ def _candidates(table: Raw, distinct: float) -> list[str]:
 
 
 def frame_keys(frame: Raw) -> dict[str, pd.Series]:
+    """The frame's likeliest id columns."""
     labels = _candidates(frame, MIN_DISTINCT)[:MAX_CANDIDATES]
     if not labels:
         raise InputError(

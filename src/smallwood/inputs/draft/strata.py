@@ -9,7 +9,8 @@ from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.domains import group_codes
 
 MAX_COLUMNS = 4
-PENALTY, PLANNED_PENALTY = 1.5, 0.8
+PENALTY = 1.5
+PLANNED_PENALTY = 0.8
 """Log-likelihood that a stratum must earn, and less where each has its two units. Chance earns about 0.5."""
 
 

@@ -31,7 +31,7 @@ def config_text(draft: Draft, paths: list[Path], output: Path) -> str:
     lines = [
         "# Guessed from the files: go through the lines marked CHECK. docs/config.md lists all keys.",
         "round: first  # its results go to results/first/",
-        *["frame:", f"  path: {frame}", f"  id: {_quoted(draft.frame_id)}"],
+        *["frame:", f"  path: {frame}", f"  id: {_quoted(draft.survey.frame_column)}"],
         *["survey:", f"  path: {survey}", f"  id: {_quoted(draft.survey.column)}"],
         *_survey(draft),
         *_registers(draft, registers),
