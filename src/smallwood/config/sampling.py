@@ -10,7 +10,7 @@ TAKE_ALL = "take_all"
 """The column that take-all thresholds add to the frame and to the strata."""
 STRATUM = "planned_stratum"
 """The column that holds the strata which a plan has chosen."""
-ONLY_FOR_OPTIMAL = ["budget", "cv", "overall_cv", "estimator", "spread", "proxies", "earlier_round"]
+ONLY_FOR_OPTIMAL = "budget cv overall_cv priorities estimator spread proxies earlier_round".split()
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 
@@ -65,6 +65,19 @@ class Proxies(Settings):
     """It stands for the target. Units with a gap in it are left out."""
 
 
+class Rest(Settings):
+    """Small units leave the sample for a while, once they have been in it long enough."""
+
+    size: str
+    """The numeric column that says which units are small."""
+    below: FiniteFloat
+    """Units under this value are small, and so are those with a gap."""
+    after: int = Field(ge=1)
+    """The number of rounds in the sample after which a small unit rests."""
+    rounds: int = Field(ge=1)
+    """The number of rounds that it rests."""
+
+
 class Sampling(Settings):
     """Simple random sampling without replacement in each stratum."""
 
@@ -94,8 +107,10 @@ class Sampling(Settings):
     cv: list[Precision] = []
     """For `optimal`, in place of `n`: the target CV of all figures, or a list of targets."""
     overall_cv: float | None = Field(None, gt=0, lt=1)
-    """For `optimal`: the largest CV of an overall total. With `n` or `budget`, the default is a little
-    above that of Neyman's allocation."""
+    """For `optimal`: the largest CV of an overall total. With `n` or `budget`, the default is a quarter
+    above the least that the sample could give."""
+    priorities: dict[str, Positive] = {}
+    """For `optimal`: the weight of a target or a breakdown. Default: 4 for the first breakdown, else 1."""
     estimator: Literal["final", "direct", "greg"] = "final"
     """For `optimal`: the estimator to plan for."""
     spread: Positive | None = None
@@ -109,6 +124,10 @@ class Sampling(Settings):
     """For `sample`: the frame's permanent random numbers, in [0, 1]. Default: `prn`, if the frame has it."""
     start: float = Field(0.0, ge=0, lt=1)
     """For `sample`: the permanent random number at which each stratum's sample starts."""
+    rotation: float = Field(0.0, ge=0, le=1)
+    """For a sample that follows another: the expected share of each stratum's sample that is replaced."""
+    rest: Rest | None = None
+    """For a sample that follows another: when small units rest."""
 
     @field_validator("cv", mode="before", json_schema_input_type=float | list[Precision])
     @classmethod
@@ -159,6 +178,8 @@ class Sampling(Settings):
     def numeric_columns(self) -> list[str]:
         """All the numeric columns that the design reads."""
         sizes = [
-            each.size for each in (self, self.nonresponse, self.response, self.cost) if each and each.size
+            each.size
+            for each in (self, self.nonresponse, self.response, self.cost, self.rest)
+            if each and each.size
         ]
         return list(dict.fromkeys([*sizes, *self.take_all, *self.planning_columns]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from smallwood.numerics.arrays import Floats
+from smallwood.numerics.arrays import Bools, Floats
 
 DESIGN_SHARE = 0.2
 """The share of a figure's design variance that is kept whatever the model promises. It makes the plan
@@ -33,6 +33,10 @@ class Anticipation:
     """The stratum's share of the figure's total, times the sd of the domain effects."""
     shrinks: Floats | float = 0.0
     """For each figure, 1 if the model's variance replaces W, and 0 if it is design-based."""
+
+    def of_figures(self, chosen: Bools) -> "Anticipation":
+        """The design variances of some of the figures."""
+        return Anticipation(self.noise[np.flatnonzero(chosen)], self.response)
 
     def variances(self, fraction: Floats) -> Floats:
         """Each figure's squared CV."""

@@ -22,6 +22,8 @@ OUTLIER = 6.0
 FEWEST_PAIRS = 30
 MOST_PAIRS = 100_000
 """More pairs would not change the three parameters of the spread."""
+TAIL_UNITS = 32
+"""Smaller domains count as this large, so that all allow for a result that one unit in fifty has."""
 PASSES = 4
 LEAST_MEAN = 0.05
 """A mean is at least this share of the unit's size, where a negative intercept would take it to zero."""
@@ -46,6 +48,8 @@ class ErrorModel:
     """b_d by the domain's name, with a geometric mean near 1. Other domains get 1."""
     spread_factors: pd.Series = field(default_factory=pd.Series)
     """c_d, in the same way."""
+    tail: tuple[float, ...] = (1.0,)
+    """The factor on the variance of a domain with 1, 2, 4, ... units. See `tail_factors`."""
     pairs: int = 0
     """The number of units that it was learned from."""
 
@@ -62,6 +66,14 @@ class ErrorModel:
         factor = self.spread_factors.reindex(names, fill_value=1).to_numpy(float)[domain]
         sd = self.spread * (1 + self.intercept) * _growth(relative, self.power, self.offset)
         return level * _mean(relative, self.intercept), (level * factor * sd) ** 2
+
+    def tail_factors(self, units: Floats) -> Floats:
+        """The variance that a typical domain with so many units has, as a multiple of the model's.
+
+        Most of a skewed target's variance lies in rare windfalls. The overall total holds them all, while a
+        domain of N units seldom holds one that is rarer than 1 in N.
+        """
+        return np.interp(np.log2(np.maximum(units, TAIL_UNITS)), range(len(self.tail)), self.tail)
 
 
 def typical_sizes(size: Floats, domain: Ints) -> Floats:
@@ -108,7 +120,8 @@ def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str)
         precision = (common * slopes[domain] / sd) ** 2
         slopes, effect_sd = _shrunk_factors(clipped / common, precision, domain, len(names))
         mean = common * slopes[domain]
-        residual = np.clip(signed - mean * np.sum(signed) / np.sum(y), -OUTLIER * sd, OUTLIER * sd)
+        whole = signed - mean * np.sum(signed) / np.sum(y)
+        residual = np.clip(whole, -OUTLIER * sd, OUTLIER * sd)
         shape, scale = _spread(residual / slopes[domain], relative, shape)
         sd = scale * slopes[domain] * _growth(relative, shape[0], np.exp(shape[1]))
     absolute = np.abs(residual / sd)
@@ -124,8 +137,15 @@ def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str)
         effect_sd=max(effect_sd, EFFECT_SHARE * spread / 3),
         slopes=pd.Series(slopes, names),
         spread_factors=pd.Series(factors, names),
+        tail=_tail((whole / sd / factors[domain]) ** 2),
         pairs=len(y),
     )
+
+
+def _tail(squares: Floats) -> tuple[float, ...]:
+    """The mean of the squares when they are capped at the median of the largest among 1, 2, 4, ... of them."""
+    caps = np.quantile(squares, 0.5 ** (0.5 ** np.arange(np.log2(len(squares)) + 4)))
+    return tuple(float(np.minimum(squares, cap).mean()) for cap in caps)
 
 
 def _mean(relative: Floats, intercept: float) -> Floats:

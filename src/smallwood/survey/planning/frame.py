@@ -61,6 +61,11 @@ class SamplingFrame:
         planner = self.planner(config, sampling, earlier)
         return self.plan_from(planner, planner.best(sampling.n or sampling.budget), config)
 
+    def small(self, sampling: Sampling) -> Bools | None:
+        """The units that may rest, if any do."""
+        rest = sampling.rest
+        return None if rest is None else ~(self.numbers[rest.size] >= rest.below).to_numpy()
+
     def take_none(self, config: Config) -> Bools:
         """The units of the strata that are deliberately left unsampled."""
         if not config.design.take_none:
@@ -75,15 +80,14 @@ class SamplingFrame:
         kept = ~self.take_none(config)
         rows = slice(None) if kept.all() else kept
         targets = {}
-        models = {}
         for name, target in config.targets.items():
             columns = config.model_domain(name)
             domain = group_codes(codes, columns)
             names = joined(group_labels(codes, columns, domain))
-            models[name] = self._error_model(name, sampling, earlier, domain, names, columns)
+            model = self._error_model(name, sampling, earlier, domain, names, columns)
             size = self._size(target.size or sampling.size, config, name, domain)
-            mean, variance = models[name].moments(size, domain, names)
-            targets[name] = Expected(mean[rows], variance[rows], models[name].effect_sd)
+            mean, variance = model.moments(size, domain, names)
+            targets[name] = Expected(mean[rows], variance[rows], model)
         units = {
             "size": self._size(sampling.size, config, name, domain),
             "stratum": group_codes(codes, sampling.strata),
@@ -92,7 +96,7 @@ class SamplingFrame:
             "response": response_rates(self.numbers, sampling),
         }
         domains = Domains.of(codes[rows], config.breakdowns)
-        return Planner.of(sampling, targets, models, domains, pd.DataFrame(units, copy=False)[rows])
+        return Planner.of(sampling, targets, domains, pd.DataFrame(units, copy=False)[rows])
 
     def plan_from(self, planner: Planner, chosen: Stratification, config: Config) -> Plan:
         """The plan for all frame units, whose strata are named by their domains and their band."""

@@ -5,7 +5,7 @@ domain are joined into bands of like probability, and the sample is allocated ag
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,15 +15,19 @@ from smallwood.config.messages import suggestion
 from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.survey.domains import OVERALL, Domains
+from smallwood.survey.domains import OVERALL, PART, Domains
 from smallwood.survey.planning.error_model import ErrorModel
 from smallwood.survey.planning.pieces import Expected, Pieces, crossed, first_rows
 from smallwood.survey.planning.plan import check_size
 from smallwood.survey.planning.solver import Aim, Allocation
 from smallwood.survey.strata import joined
 
-OVERALL_MARGIN = 1.1
-"""By default an overall total's CV may be this many times what it is under Neyman's allocation."""
+OVERALL_MARGIN = 1.25
+"""By default an overall total's CV may be this many times the least that any design of that cost gives."""
+LEAST_MARGIN = 1.05
+"""Where the minimum of each stratum rules that out, the domains still get this much room."""
+MAIN_PRIORITY = 4.0
+"""The first breakdown is the main table. A further one may cost it 1% only to gain 4%."""
 NEYMAN_CLASSES = [0.5, 0.8, 0.95, 0.99]
 """The quantiles of size that cut Neyman's size classes, where `strata` names none."""
 NEARLY_ALL = 0.85
@@ -34,10 +38,9 @@ MOST_BANDS = 8
 """More bands than about six gain next to nothing (Cochran 1977, section 5A.8)."""
 WITHIN_BAND = 0.25
 """The CV of the sizes within a band, as it is assumed before the bands are cut."""
+NO_MINIMUM = 1e-6
 DOMAIN_BONUS = 0.1
 """Strata follow the first breakdown unless that costs over a tenth, as it assures each domain a sample."""
-ROUGH = {"tolerance": 3e-3, "iterations": 60}
-"""Enough for the probabilities that only decide the bands."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,6 @@ class Planner:
         cls,
         sampling: Sampling,
         targets: Mapping[str, Expected],
-        models: Mapping[str, ErrorModel],
         domains: Domains,
         units: pd.DataFrame,
     ) -> "Planner":
@@ -99,15 +101,18 @@ class Planner:
         pieces = Pieces.of(targets, domains, [reference], cost, units["response"].to_numpy())
         sd = units["size"].groupby(reference).std().fillna(0).to_numpy()
         first = pieces.first
+        models = {name: target.model for name, target in targets.items()}
         return cls(sampling, models, domains, pieces, given[first], certain[first], reference[first], sd)
 
     def best(self, budget: float | None) -> Stratification:
         """The plan for this budget or, with none, the cheapest that meets the target CVs."""
         if self.sampling.n:
             check_size(self.sampling.n, 0, self.pieces.units.sum())
+        ideal = self._ideal
         aim = self._aim(budget)
-        ideal = self._allocation(np.arange(len(self.given)), minimum=1e-6, unexplained=WITHIN_BAND**2)
-        probability = ideal.solve(aim, **ROUGH) / ideal.units  # type: ignore[arg-type]
+        if budget and self._trades_off:
+            aim = replace(aim, limits=OVERALL_MARGIN**2 * self._least_overall(ideal, budget))
+        probability = ideal.solve(aim, rough=True) / ideal.units
         best = self._banded((), probability, aim) or self._banded((), 0 * probability, aim)
         if best is None:
             least = self._allocation(crossed(self.given, self.certain))
@@ -128,7 +133,7 @@ class Planner:
         """
         allocation = self._reference
         if allocation.cost @ allocation.least > budget:
-            allocation = self._allocation(self.reference, minimum=1e-6)
+            allocation = self._allocation(self.reference, NO_MINIMUM)
         # A stratum of equal sizes would get nothing, even from a budget that covers all the others.
         sd = self.reference_sd + 1e-3 * (self.reference_sd.mean() or 1)
         shares = allocation.units * sd / np.sqrt(allocation.cost * allocation.anticipation.response)
@@ -141,6 +146,29 @@ class Planner:
         names = np.concatenate([joined(breakdown.labels) for breakdown in self.domains.breakdowns])
         cells = pd.DataFrame({"breakdown": self.domains.labels["breakdown"], "domain": names})
         return pd.DataFrame({"target": list(self.models)}).merge(cells, how="cross")
+
+    @cached_property
+    def _overall(self) -> Bools:
+        return (self.figures["breakdown"] == OVERALL).to_numpy()
+
+    @property
+    def _trades_off(self) -> bool:
+        """Whether the plan sets the overall totals' limits itself, against the needs of the domains."""
+        return not (self.sampling.overall_cv or self._overall.all())
+
+    def _least_overall(self, allocation: Allocation, budget: float) -> Floats:
+        """The squared CVs of the overall totals if the plan served only them, and infinity for the others."""
+        totals = replace(allocation, anticipation=allocation.anticipation.of_figures(self._overall))
+        count = len(self.models)
+        sizes = totals.solve(Aim(np.full(count, np.inf), np.arange(count), np.ones(count), budget))
+        least = np.full(len(self._overall), np.inf)
+        least[self._overall] = totals.anticipation.variances(sizes / totals.units) + np.finfo(float).eps
+        return least
+
+    @cached_property
+    def _ideal(self) -> Allocation:
+        """Each piece as a stratum that needs no sample."""
+        return self._allocation(np.arange(len(self.given)), NO_MINIMUM, WITHIN_BAND**2)
 
     @cached_property
     def _reference(self) -> Allocation:
@@ -165,40 +193,56 @@ class Planner:
         allocation = self._allocation(stratum)
         if aim.budget is not None and allocation.cost @ allocation.least > aim.budget:
             return None
-        counts = allocation.rounded(allocation.solve(aim), aim)
+        feasible = aim
+        if aim.budget and self._trades_off:
+            least = LEAST_MARGIN**2 * self._least_overall(allocation, aim.budget)
+            feasible = replace(aim, limits=np.maximum(aim.limits, least))
+        counts = allocation.rounded(allocation.solve(feasible), feasible)
         variances = allocation.anticipation.variances(counts / allocation.units)
         score = float(np.log(allocation.cost @ counts))
         if aim.budget is not None:
-            score = aim.error(variances)[0] + np.log(max(np.max(variances / aim.limits), 1))
+            score = aim.error(variances)[0] + np.log(max(np.max(variances / aim.limits), 1)) / 2
         first = first_rows(stratum)
         return Stratification(stratum, group[first], band[first], counts, variances, score, breakdowns)
 
     def _aim(self, budget: float | None) -> Aim:
         figures = self.figures
-        overall = (figures["breakdown"] == OVERALL).to_numpy()
-        table = figures.groupby(["target", "breakdown"], sort=False).ngroup().to_numpy()
+        overall = self._overall
         limits = np.full(len(figures), np.inf) if budget else self._target_cvs() ** 2
         if self.sampling.overall_cv:
             limits[overall] = self.sampling.overall_cv**2
-        elif budget and not overall.all():
-            limits[overall] = OVERALL_MARGIN**2 * self.neyman(budget)[1][overall] + 1e-12
         census = self._reference.anticipation.variances(np.ones(len(self.reference_sd)))
         for row in figures.assign(cv=np.sqrt(census))[census > limits].nlargest(1, "cv").itertuples():
             raise InputError(
                 f"With the expected response, even a census misses {np.sum(census > limits):,} target CVs. "
                 f"For {row.target} in {row.domain} of {row.breakdown} it gives {row.cv:.3f}."
             )
-        return Aim(limits, table if overall.all() else np.where(overall, -1, table), budget)
+        tables = figures.groupby(["target", "breakdown"], sort=False)
+        return Aim(limits, tables.ngroup().to_numpy(), self._priorities(tables.head(1)), budget)
+
+    def _priorities(self, tables: pd.DataFrame) -> Floats:
+        given = self.sampling.priorities
+        family = _families(tables)
+        names = [*self.models, *family[family != OVERALL]]
+        for name in given.keys() - set(names):
+            raise InputError(
+                f"sampling.priorities: `{name}` is no target or breakdown.{suggestion(name, names)}"
+            )
+        if self._overall.all():
+            return tables["target"].map(given).fillna(1).to_numpy(float)
+        of_breakdown = family.map({OVERALL: 0, family.iloc[1]: MAIN_PRIORITY, **given}).fillna(1)
+        # The levels of one classification share its priority.
+        levels = family.groupby([tables["target"], family]).transform("size")
+        return (of_breakdown / levels * tables["target"].map(given).fillna(1)).to_numpy(float)
 
     def _target_cvs(self) -> Floats:
         figures = self.figures
-        # The levels of a classification are breakdowns of their own, named as in `by_nace:division`.
-        names = figures.assign(family=figures["breakdown"].str.split(":").str[0])
+        names = figures.assign(family=_families(figures))
         cvs = np.full(len(figures), np.inf)
         for entry in self.sampling.cv:
             wanted = {
                 "target": entry.target,
-                "breakdown" if ":" in (entry.breakdown or "") else "family": entry.breakdown,
+                "breakdown" if PART in (entry.breakdown or "") else "family": entry.breakdown,
                 "domain": entry.domain and " / ".join(entry.domain),
             }
             chosen = names
@@ -210,6 +254,11 @@ class Planner:
                 chosen = chosen[chosen[column] == value] if value else chosen
             cvs[chosen.index] = entry.cv
         return cvs
+
+
+def _families(figures: pd.DataFrame) -> pd.Series:
+    """The config's name of each breakdown. One by a classification has several, such as `by_nace:division`."""
+    return figures["breakdown"].str.partition(PART)[0]
 
 
 def _bands(group: Ints, probability: Floats, worth: Floats) -> Ints:

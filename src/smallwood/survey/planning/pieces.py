@@ -13,6 +13,7 @@ from scipy import sparse
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.domains import Domains
 from smallwood.survey.planning.anticipated import Anticipation
+from smallwood.survey.planning.error_model import ErrorModel
 
 STEPS_PER_DOUBLING = 5
 """Units of one piece differ by at most 15%, which is far finer than any stratum."""
@@ -24,7 +25,7 @@ class Expected:
 
     mean: Floats
     variance: Floats
-    effect_sd: float
+    model: ErrorModel
 
 
 def crossed(*codes: np.ndarray) -> Ints:
@@ -88,8 +89,7 @@ class Pieces:
             response=summed(response),
             domains=[code[first] for code in codes],
             targets=[
-                Expected(summed(each.mean), summed(each.variance), each.effect_sd)
-                for each in targets.values()
+                Expected(summed(each.mean), summed(each.variance), each.model) for each in targets.values()
             ],
             squares=[summed(each.mean**2) for each in targets.values()],
         )
@@ -109,18 +109,19 @@ class Pieces:
         def summed(values: Floats) -> sparse.csr_array:
             return sparse.csr_array((np.tile(values, len(self.domains)), places), (offsets[-1], len(units)))
 
+        counts = np.concatenate([np.bincount(code, self.units) for code in self.domains])
         noises = []
         effects = []
         for target, squares in zip(self.targets, self.squares, strict=True):
             means = summed(target.mean)
             per_total = sparse.diags_array(1 / means.sum(axis=1))
-            noise = summed(target.variance)
+            noise = sparse.diags_array(target.model.tail_factors(counts)) @ summed(target.variance)
             if estimator == "final":
-                effects.append(target.effect_sd * per_total @ means)
+                effects.append(target.model.effect_sd * per_total @ means)
             else:
                 between = summed(squares) - means.power(2) @ sparse.diags_array(1 / units)
                 between = between.maximum(0) @ sparse.diags_array(units / np.maximum(units - 1, 1))
-                share = 1 if estimator == "direct" else min(target.effect_sd**2, 1)
+                share = 1 if estimator == "direct" else min(target.model.effect_sd**2, 1)
                 noise = noise + share * (between + summed(unexplained * squares))
             noises.append(per_total**2 @ noise)
         noise = sparse.vstack(noises, format="csr")

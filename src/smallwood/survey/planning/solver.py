@@ -16,6 +16,9 @@ from smallwood.survey.planning.anticipated import Anticipation
 ITERATIONS = 400
 TOLERANCE = 1e-4
 """The change in the sample, as a share of it, and the breach of a constraint, at which the iteration ends."""
+ROUGH_ITERATIONS = 60
+ROUGH_TOLERANCE = 3e-3
+"""Enough for probabilities that only decide where the bands are cut."""
 NEGLIGIBLE_CV = 0.005
 """Below it, precision is worth less and less. Else the last few units of a domain would always be taken."""
 LOG_RANGE = 40.0
@@ -29,20 +32,20 @@ class Aim:
     limits: Floats
     """Each figure's largest squared CV, or infinity."""
     table: Ints
-    """Each figure's table, which is one target in one breakdown. -1 is not among those to improve."""
+    """Each figure's table, which is one target in one breakdown."""
+    priority: Floats
+    """Each table's weight."""
     budget: float | None = None
 
     def error(self, variances: Floats) -> tuple[float, Floats]:
-        """The log of the geometric mean, over the tables, of their mean CV, and its derivatives.
+        """The log of the weighted geometric mean, over the tables, of their mean CV, and its derivatives.
 
         On logs, a gain of a tenth counts the same in a coarse table as in a fine one with far larger CVs.
         """
         cv = np.sqrt(variances + NEGLIGIBLE_CV**2)
-        sums = np.bincount(self.table + 1, cv)
-        counts = np.bincount(self.table + 1)
-        used = np.flatnonzero(counts[1:]) + 1
-        slopes = (self.table >= 0) / (2 * cv * sums[self.table + 1] * len(used))
-        return float(np.log(sums[used] / counts[used]).mean()), slopes
+        sums = np.bincount(self.table, cv)
+        share = self.priority / self.priority.sum()
+        return float(share @ np.log(sums / np.bincount(self.table))), (share / sums)[self.table] / (2 * cv)
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,9 @@ class Allocation:
     cost: Floats
     """Of one unit of each stratum."""
 
-    def solve(self, aim: Aim, tolerance: float = TOLERANCE, iterations: int = ITERATIONS) -> Floats:
+    def solve(self, aim: Aim, rough: bool = False) -> Floats:
         """The sample sizes, before rounding."""
+        tolerance = ROUGH_TOLERANCE if rough else TOLERANCE
         limited = np.isfinite(aim.limits)
         limits = aim.limits[limited]
         first = -np.log(limits) - (0 if aim.budget is None else np.log(10 * max(len(limits), 1)))
@@ -65,7 +69,7 @@ class Allocation:
         breach = np.zeros(len(limits))
         price = 0.0
         sizes = self.scaled(self.units.astype(float), aim.budget or float(self.cost @ self.units) / 2)
-        for iteration in range(iterations):
+        for iteration in range(ROUGH_ITERATIONS if rough else ITERATIONS):
             variances, slopes = self.anticipation.gains(sizes / self.units)
             earlier = breach
             breach = np.clip(np.log(np.maximum(variances[limited] / limits, 1e-300)), -2, 2)
