@@ -15,13 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from smallwood.study.loading import load_study
-    from smallwood.study.reading import read_population
-    from smallwood.study.trial import trial_files, write_trial
-    from smallwood.synthetic.round_files import refuse_to_overwrite
+    from smallwood.study.trial import write_trial
 
     study = load_study(arguments.config, arguments.set)
-    files = trial_files(arguments.folder, arguments.format)
-    refuse_to_overwrite(files.values())
-    write_trial(read_population(study), study, arguments.sample, files)
-    print(f"Wrote {files['config']} and its input files. `smallwood run` estimates that round.")
+    config = write_trial(study, arguments.sample, arguments.folder, arguments.format)
+    print(f"Wrote {config} and its input files. `smallwood run` estimates that round.")
     return 0

@@ -10,7 +10,16 @@ TAKE_ALL = "take_all"
 """The column that take-all thresholds add to the frame and to the strata."""
 STRATUM = "planned_stratum"
 """The column that holds the strata which a plan has chosen."""
-ONLY_FOR_OPTIMAL = "budget cv overall_cv priorities estimator spread proxies earlier_round".split()
+ONLY_FOR_OPTIMAL = [
+    "budget",
+    "cv",
+    "overall_cv",
+    "priorities",
+    "estimator",
+    "spread",
+    "proxies",
+    "earlier_round",
+]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 

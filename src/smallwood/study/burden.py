@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from smallwood.config.messages import suggestion
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Floats
+from smallwood.storage.documents import read_document
+from smallwood.storage.parquet import read_table
 from smallwood.study.config import MAIN, Study
+from smallwood.study.folder import SUMMARISED, folder_of, result_settings
 
 REACHED, AT_MOST, BEYOND = "interpolated", "at_most", "beyond_curve"
 
@@ -77,3 +81,37 @@ def _with_status(needed: Floats, sizes: Floats) -> dict[str, object]:
         "n_needed": pd.array(np.where(np.isinf(needed), np.nan, needed), dtype="Int64"),
         "n_needed_is": np.select([np.isinf(needed), needed == sizes[0]], [BEYOND, AT_MOST], REACHED),
     }
+
+
+def size_needed(study: Study, estimator: str) -> int:
+    """The sample size at which `estimator` meets the target CV for all targets, from the finished study."""
+    folder = folder_of(study)
+    stored = read_document(folder / SUMMARISED) if (folder / SUMMARISED).exists() else {}
+    if _for_simulation(stored) != _for_simulation(result_settings(study)):
+        raise InputError(
+            f"{folder} holds no results for this config. Run `smallwood simulate` first, or give --n."
+        )
+    needs = read_table(folder / "burden.parquet")
+    own = needs[needs["estimator"] == estimator]
+    if own.empty:
+        raise InputError(
+            f"The study has no estimator `{estimator}`.{suggestion(estimator, needs['estimator'])}"
+        )
+    for row in own[own["n_needed_is"] == BEYOND].itertuples():
+        raise InputError(
+            f"{estimator} misses the target CV for {row.target} even at n = {row.largest_n:,.0f}. "
+            "Add larger `curve.sizes`, relax `burden`, or give --n."
+        )
+    return int(own["n_needed"].max())
+
+
+def _for_simulation(settings: dict) -> dict:
+    """Without the settings that only `sample` reads, which may change from one survey to the next."""
+    sampling = {
+        **settings.get("sampling", {}),
+        "random_number": None,
+        "start": 0,
+        "rotation": 0,
+        "rest": None,
+    }
+    return {**settings, "sampling": sampling}

@@ -143,7 +143,7 @@ def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str)
 
 
 def _tail(squares: Floats) -> tuple[float, ...]:
-    """The mean of the squares when they are capped at the median of the largest among 1, 2, 4, ... of them."""
+    """The mean of the squares, capped at the median of the largest among 1, 2, 4, ... of them."""
     caps = np.quantile(squares, 0.5 ** (0.5 ** np.arange(np.log2(len(squares)) + 4)))
     return tuple(float(np.minimum(squares, cap).mean()) for cap in caps)
 

@@ -18,6 +18,7 @@ from smallwood.survey.planning.error_model import ErrorModel, learn
 from smallwood.survey.planning.optimal import Planner, Stratification
 from smallwood.survey.planning.pieces import Expected, first_rows
 from smallwood.survey.planning.plan import Plan, over_threshold, response_rates, unit_costs
+from smallwood.survey.planning.selection import topped_up
 from smallwood.survey.size import filled, numeric_columns
 from smallwood.survey.strata import Strata, joined
 
@@ -59,7 +60,14 @@ class SamplingFrame:
         if sampling.allocation != "optimal":
             return Plan.of(self.linked.codes, self.numbers, sampling, self.take_none(config))
         planner = self.planner(config, sampling, earlier)
-        return self.plan_from(planner, planner.best(sampling.n or sampling.budget), config)
+        return self.plan_from(planner, planner.best(), config)
+
+    def topped_up(self, fresh: Plan, previous: pd.DataFrame, config: Config, sampling: Sampling) -> Plan:
+        """The `previous` selection, with births sampled about as the `fresh` plan of this frame would."""
+        # A unit that has grown past a take-all threshold is selected as if it were new.
+        grown = over_threshold(self.numbers, sampling) & (previous["inclusion_probability"] < 1)
+        previous = previous.assign(inclusion_probability=previous["inclusion_probability"].mask(grown, 0))
+        return topped_up(fresh, previous, sampling.minimum, self.linked.codes[_take_none_columns(config)])
 
     def small(self, sampling: Sampling) -> Bools | None:
         """The units that may rest, if any do."""
@@ -70,7 +78,7 @@ class SamplingFrame:
         """The units of the strata that are deliberately left unsampled."""
         if not config.design.take_none:
             return np.zeros(len(self.numbers), dtype=bool)
-        columns = list(dict.fromkeys(name for entry in config.design.take_none for name in entry))
+        columns = _take_none_columns(config)
         strata = Strata.of(self.linked, config.design.model_copy(update={"strata": columns}))
         return strata.take_none[strata.code]
 
@@ -161,6 +169,10 @@ class SamplingFrame:
                 "target CV depends on that. Give `earlier_round`, `proxies` or `spread`."
             )
         return ErrorModel.assumed(sampling.spread)
+
+
+def _take_none_columns(config: Config) -> list[str]:
+    return list(dict.fromkeys(name for entry in config.design.take_none for name in entry))
 
 
 def _learned_from(data: TargetData, columns: list[str]) -> ErrorModel:

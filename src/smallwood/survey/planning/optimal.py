@@ -28,16 +28,18 @@ LEAST_MARGIN = 1.05
 """Where the minimum of each stratum rules that out, the domains still get this much room."""
 MAIN_PRIORITY = 4.0
 """The first breakdown is the main table. A further one may cost it 1% only to gain 4%."""
-NEYMAN_CLASSES = [0.5, 0.8, 0.95, 0.99]
-"""The quantiles of size that cut Neyman's size classes, where `strata` names none."""
+SIZE_CLASSES = [0.5, 0.8, 0.95, 0.99]
+"""The quantiles that cut size classes for the report, and for Neyman's allocation where `strata` has none."""
 NEARLY_ALL = 0.85
 """Units with a higher probability form the top band. The allocation mostly takes it whole."""
 PER_BAND = 5
 """The respondents that a band should have, so that its variance can still be estimated if some fail."""
 MOST_BANDS = 8
-"""More bands than about six gain next to nothing (Cochran 1977, section 5A.8)."""
+"""More bands would gain next to nothing, and leave less to estimate each variance from."""
 WITHIN_BAND = 0.25
 """The CV of the sizes within a band, as it is assumed before the bands are cut."""
+ROUNDING = 1.02
+"""Whole sample sizes that keep to a budget may pass `overall_cv` by this factor."""
 NO_MINIMUM = 1e-6
 DOMAIN_BONUS = 0.1
 """Strata follow the first breakdown unless that costs over a tenth, as it assures each domain a sample."""
@@ -54,6 +56,11 @@ class Stratification:
     band: Ints
     """Each stratum's place in its group, which rises with the inclusion probability."""
     counts: Ints
+    cost: float
+    probability: Floats
+    """Each piece's inclusion probability."""
+    ideal: Floats
+    """What that would best be, which decided the bands."""
     variances: Floats
     """Each figure's anticipated squared CV."""
     score: float
@@ -79,6 +86,9 @@ class Planner:
     """Each piece's stratum under Neyman's allocation."""
     reference_sd: Floats
     """The standard deviation of size in each of those strata."""
+    size_class: pd.Categorical
+    unit_cost: Floats
+    """Each piece's cost by `sampling.cost`, also where `n` counts all units alike."""
 
     @classmethod
     def of(
@@ -92,39 +102,54 @@ class Planner:
         size = units["size"].to_numpy()
         given = units["stratum"].to_numpy()
         certain = units["certain"].to_numpy()
-        classes = [given]
-        if not sampling.strata:
-            classes = [breakdown.code for breakdown in domains.breakdowns[:2]]
-            classes.append(np.searchsorted(np.quantile(size, NEYMAN_CLASSES), size))
-        reference = crossed(*classes, certain)
+        size_class = size_classes(size)
+        usual = [*(breakdown.code for breakdown in domains.breakdowns[:2]), size_class.codes]
+        reference = crossed(*([given] if sampling.strata else usual), certain)
         cost = np.ones(len(size)) if sampling.n else units["cost"].to_numpy()
-        pieces = Pieces.of(targets, domains, [reference], cost, units["response"].to_numpy())
-        sd = units["size"].groupby(reference).std().fillna(0).to_numpy()
-        first = pieces.first
-        models = {name: target.model for name, target in targets.items()}
-        return cls(sampling, models, domains, pieces, given[first], certain[first], reference[first], sd)
+        pieces = Pieces.of(
+            targets, domains, [reference, size_class.codes], cost, units["response"].to_numpy()
+        )
+        return cls(
+            sampling=sampling,
+            models={name: target.model for name, target in targets.items()},
+            domains=domains,
+            pieces=pieces,
+            given=given[pieces.first],
+            certain=certain[pieces.first],
+            reference=reference[pieces.first],
+            reference_sd=units["size"].groupby(reference).std().fillna(0).to_numpy(),
+            size_class=size_class[pieces.first],
+            unit_cost=np.bincount(pieces.of_unit, units["cost"]).astype(float),
+        )
 
-    def best(self, budget: float | None) -> Stratification:
-        """The plan for this budget or, with none, the cheapest that meets the target CVs."""
+    def best(self) -> Stratification:
+        """The plan with the least error for `n` or `budget`, or the cheapest that meets the target CVs."""
+        budget = self.sampling.n or self.sampling.budget
         if self.sampling.n:
             check_size(self.sampling.n, 0, self.pieces.units.sum())
-        ideal = self._ideal
-        aim = self._aim(budget)
-        if budget and self._trades_off:
-            aim = replace(aim, limits=OVERALL_MARGIN**2 * self._least_overall(ideal, budget))
-        probability = ideal.solve(aim, rough=True) / ideal.units
-        best = self._banded((), probability, aim) or self._banded((), 0 * probability, aim)
-        if best is None:
-            least = self._allocation(crossed(self.given, self.certain))
+        floor = self._allocation(crossed(self.given, self.certain))
+        if budget and budget < floor.cost @ floor.least:
             raise InputError(
-                f"A sample of {budget:,.0f} is too small: the take-all units and the minimum of each stratum "
-                f"need {least.cost @ least.least:,.0f}. Raise it or the thresholds, or use fewer strata."
+                f"sampling: {budget:,g} is too small. The take-all units and each stratum's minimum need "
+                f"{floor.cost @ floor.least:,g}. Raise it or the thresholds, or use fewer strata."
             )
+        aim = self._aim(budget, self.sampling.overall_cv)
+        ideal = self._ideal.solve(aim, rough=True) / self._ideal.units
+        best = self._banded((), ideal, aim) or self._banded((), 0 * ideal, aim)
+        assert best
         for place in range(1, len(self.domains.breakdowns)):
-            finer = self._banded((*best.breakdowns, place), probability, aim)
+            finer = self._banded((*best.breakdowns, place), ideal, aim)
             if finer and finer.score < best.score + DOMAIN_BONUS * (place == 1):
                 best = finer
+        if budget and self.sampling.overall_cv and np.any(best.variances > ROUNDING**2 * aim.limits):
+            reached = np.sqrt(best.variances[self._overall].max())
+            raise InputError(f"sampling.overall_cv: a sample of this size gives {reached:.2g} at best.")
         return best
+
+    def resized(self, plan: Stratification, factor: float) -> Stratification | None:
+        """A plan like this one that costs `factor` times as much, if its strata's minimum allows that."""
+        aim = self._aim(factor * plan.cost, None)
+        return self._banded(plan.breakdowns, np.minimum(factor * plan.ideal, 1), aim)
 
     def neyman(self, budget: float) -> tuple[Floats, Floats]:
         """Each piece's inclusion probability and each figure's squared CV under Neyman's allocation.
@@ -150,11 +175,6 @@ class Planner:
     @cached_property
     def _overall(self) -> Bools:
         return (self.figures["breakdown"] == OVERALL).to_numpy()
-
-    @property
-    def _trades_off(self) -> bool:
-        """Whether the plan sets the overall totals' limits itself, against the needs of the domains."""
-        return not (self.sampling.overall_cv or self._overall.all())
 
     def _least_overall(self, allocation: Allocation, budget: float) -> Floats:
         """The squared CVs of the overall totals if the plan served only them, and infinity for the others."""
@@ -194,7 +214,7 @@ class Planner:
         if aim.budget is not None and allocation.cost @ allocation.least > aim.budget:
             return None
         feasible = aim
-        if aim.budget and self._trades_off:
+        if aim.budget and not aim.is_binding:
             least = LEAST_MARGIN**2 * self._least_overall(allocation, aim.budget)
             feasible = replace(aim, limits=np.maximum(aim.limits, least))
         counts = allocation.rounded(allocation.solve(feasible), feasible)
@@ -203,14 +223,27 @@ class Planner:
         if aim.budget is not None:
             score = aim.error(variances)[0] + np.log(max(np.max(variances / aim.limits), 1)) / 2
         first = first_rows(stratum)
-        return Stratification(stratum, group[first], band[first], counts, variances, score, breakdowns)
+        return Stratification(
+            stratum=stratum,
+            group=group[first],
+            band=band[first],
+            counts=counts,
+            cost=float(allocation.cost @ counts),
+            probability=(counts / allocation.units)[stratum],
+            ideal=probability,
+            variances=variances,
+            score=score,
+            breakdowns=breakdowns,
+        )
 
-    def _aim(self, budget: float | None) -> Aim:
+    def _aim(self, budget: float | None, overall_cv: float | None) -> Aim:
         figures = self.figures
         overall = self._overall
         limits = np.full(len(figures), np.inf) if budget else self._target_cvs() ** 2
-        if self.sampling.overall_cv:
-            limits[overall] = self.sampling.overall_cv**2
+        if overall_cv:
+            limits[overall] = overall_cv**2
+        elif budget and not overall.all():
+            limits = OVERALL_MARGIN**2 * self._least_overall(self._ideal, budget)
         census = self._reference.anticipation.variances(np.ones(len(self.reference_sd)))
         for row in figures.assign(cv=np.sqrt(census))[census > limits].nlargest(1, "cv").itertuples():
             raise InputError(
@@ -218,7 +251,8 @@ class Planner:
                 f"For {row.target} in {row.domain} of {row.breakdown} it gives {row.cv:.3f}."
             )
         tables = figures.groupby(["target", "breakdown"], sort=False)
-        return Aim(limits, tables.ngroup().to_numpy(), self._priorities(tables.head(1)), budget)
+        priorities = self._priorities(tables.head(1))
+        return Aim(limits, tables.ngroup().to_numpy(), priorities, budget, is_binding=bool(overall_cv))
 
     def _priorities(self, tables: pd.DataFrame) -> Floats:
         given = self.sampling.priorities
@@ -256,8 +290,15 @@ class Planner:
         return cvs
 
 
+def size_classes(size: Floats) -> pd.Categorical:
+    """Classes of size that are named by their lower limits, which are quantiles to two digits."""
+    limits = np.unique([float(f"{limit:.2g}") for limit in np.quantile(size, SIZE_CLASSES)])
+    names = [f"under {limits[0]:,.12g}", *(f"from {limit:,.12g}" for limit in limits)]
+    return pd.Categorical.from_codes(np.searchsorted(limits, size, side="right"), pd.Index(names))
+
+
 def _families(figures: pd.DataFrame) -> pd.Series:
-    """The config's name of each breakdown. One by a classification has several, such as `by_nace:division`."""
+    """The config's name of each breakdown. One by a classification has parts, like `by_nace:division`."""
     return figures["breakdown"].str.partition(PART)[0]
 
 

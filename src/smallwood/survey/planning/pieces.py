@@ -94,6 +94,10 @@ class Pieces:
             squares=[summed(each.mean**2) for each in targets.values()],
         )
 
+    def by_domain(self, share: Floats | float) -> Floats:
+        """The number of units in each domain, when each piece counts with this share of its units."""
+        return np.concatenate([np.bincount(code, share * self.units) for code in self.domains]).astype(float)
+
     def anticipation(self, stratum: Ints, estimator: str, unexplained: float = 0.0) -> Anticipation:
         """The errors under these strata. Figures run through the domains for each target in turn.
 
@@ -109,7 +113,7 @@ class Pieces:
         def summed(values: Floats) -> sparse.csr_array:
             return sparse.csr_array((np.tile(values, len(self.domains)), places), (offsets[-1], len(units)))
 
-        counts = np.concatenate([np.bincount(code, self.units) for code in self.domains])
+        counts = self.by_domain(1.0)
         noises = []
         effects = []
         for target, squares in zip(self.targets, self.squares, strict=True):

@@ -20,6 +20,7 @@ HISTORY = {
     "selected": False,
     "rounds_in": 0,
     "rounds_out": 0,
+    "due_to_rest": False,
     "cohort": -1,
 }
 """What a selection records of a unit besides its stratum, with the values for a unit that it did not know."""
@@ -63,12 +64,14 @@ def select(
     rounds_out = previous["rounds_out"].to_numpy()
     histories = [plan.stratum, *(each["cohort"].to_numpy() for each in [previous, *others])]
     burden = sum((other["selected"].to_numpy() for other in others), np.zeros(len(start)))
+    due = np.zeros(len(start), dtype=bool)
     if sampling.rest and small is not None:
         rounds_in = np.where(rounds_out >= sampling.rest.rounds, 0, rounds_in)
-        burden += (len(others) + 1) * small * (rounds_in >= sampling.rest.after)
+        due = small & (rounds_in >= sampling.rest.after)
+        burden += (len(others) + 1) * due
         histories.append(small)
     # Units that have always shared their strata are alike to the design. So a burdened one can hand its place
-    # to the next of its cohort, and no inclusion probability changes (Riviere 2001).
+    # to the next of its cohort, and no inclusion probability changes (Rivière's microstrata).
     cohort = crossed(*histories)
     if burden.any():
         rows = lowest(burden + distance, cohort, np.bincount(cohort, selected).astype(int))
@@ -81,6 +84,7 @@ def select(
             "selected": selected,
             "rounds_in": rounds_in + selected,
             "rounds_out": np.where(selected, 0, rounds_out + 1),
+            "due_to_rest": due,
             "cohort": cohort,
         }
     )
@@ -146,15 +150,20 @@ def topped_up(fresh: Plan, previous: pd.DataFrame, minimum: int, codes: pd.DataF
 
 
 def overlaps(
-    selection: pd.DataFrame, previous: pd.DataFrame | None, others: Sequence[pd.DataFrame], group: pd.Series
+    selection: pd.DataFrame,
+    previous: pd.DataFrame | None,
+    others: Sequence[pd.DataFrame],
+    size: pd.Categorical,
 ) -> pd.DataFrame:
-    """The counts of selected units that show what the coordination achieved, for each `group`."""
+    """The counts of selected units that show what the coordination achieved, by `size` class."""
     selected = selection["selected"]
     counts = {"selected": selected}
     if previous is not None:
         counts["selected_before"] = previous["selected"]
         counts["kept"] = selected & previous["selected"]
         counts["births"] = selected & previous[STRATUM].isna()
+    if selection["due_to_rest"].any():
+        counts["denied_rest"] = selected & selection["due_to_rest"]
     if others:
         counts["in_another_survey"] = selected & np.any([other["selected"] for other in others], axis=0)
-    return pd.DataFrame(counts).groupby(group, observed=True).sum()
+    return pd.DataFrame(counts).groupby(size, observed=True).sum().reset_index(names="size")

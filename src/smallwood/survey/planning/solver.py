@@ -36,6 +36,8 @@ class Aim:
     priority: Floats
     """Each table's weight."""
     budget: float | None = None
+    is_binding: bool = True
+    """False if the limits may yield where the strata cannot meet them."""
 
     def error(self, variances: Floats) -> tuple[float, Floats]:
         """The log of the weighted geometric mean, over the tables, of their mean CV, and its derivatives.
