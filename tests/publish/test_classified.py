@@ -10,7 +10,8 @@ import pytest
 from pysdmx.io import read_sdmx
 
 from smallwood.api import estimate_linked
-from smallwood.config import parse_config
+from smallwood.cli import main
+from smallwood.config import load_config, parse_config
 from smallwood.config.publish import Sdmx
 from smallwood.errors import InputError
 from smallwood.inputs import read_inputs
@@ -21,6 +22,7 @@ from smallwood.publish.sdmx import sdmx_files
 from smallwood.publish.sdmx.ids import CODE, code_ids, component_id
 from smallwood.stages.link import link
 from smallwood.stages.validate import validate
+from tests.inputs.rounds import write_config, write_tables
 from tests.inputs.test_classifications import TREE
 from tests.publish.rounds import results_of, units_of
 
@@ -222,3 +224,16 @@ def test_rounding(before, unit, after):
     figures = pd.DataFrame([before], columns=numbers, dtype=float).assign(target="y", indicator="total")
     result = rounded(figures, {("y", "total"): unit} if unit else {})
     np.testing.assert_array_equal(result[numbers].iloc[0], after)
+
+
+def test_check_tries_the_mapping_on_the_given_file(tmp_path, given, capsys):
+    write_tables(tmp_path)
+    (tmp_path / "given.xml").write_text(given)
+    sdmx = {"structure": {"path": "given.xml"}}
+    config = write_config(tmp_path, period="2018-Q1", publish={"sdmx": sdmx})
+    assert main(["check", str(config), "--set", "publish.sdmx.codes={indicator: {mean: null}}"]) == 2
+    assert "the structure needs ACTIVITY" in capsys.readouterr().err
+    assert load_config(config).input_files()["publish.sdmx.structure"] == str(tmp_path / "given.xml")
+    (tmp_path / "given.xml").write_text("<html></html>")
+    assert main(["check", str(config)]) == 2
+    assert "no valid SDMX-ML" in capsys.readouterr().err

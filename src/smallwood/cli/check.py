@@ -94,7 +94,7 @@ def _sdmx_findings(linked: "Linked", config: "Config") -> list[Finding]:
         return []
     if period_of(config) is None:
         return [NO_PERIOD]
-    if sdmx.names or sdmx.constants or sdmx.codes:
+    if sdmx.structure or sdmx.names or sdmx.constants or sdmx.codes:
         from smallwood.publish.sdmx import sdmx_files
 
         try:

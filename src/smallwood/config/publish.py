@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from smallwood.config.base import Settings
+from smallwood.config.base import FilePath, Settings
 
 Unit = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ComponentId = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
@@ -71,6 +71,13 @@ class Reliability(Settings):
         return self
 
 
+class StructureFile(Settings):
+    """An SDMX-ML file with a data structure and its code lists."""
+
+    path: FilePath
+    """The file, relative to the config file."""
+
+
 class Sdmx(Settings):
     """The dataflow that the SDMX file belongs to, and how the figures map to its structure."""
 
@@ -84,6 +91,8 @@ class Sdmx(Settings):
     """The reference period, if the round's `period` is not set. It may also be a week or a day."""
     ref_area: CodeId = "_X"
     """The code of the country, such as `EE`. The default stands for "not specified"."""
+    structure: StructureFile | None = None
+    """A structure that the office was given. The data must follow it, and it is published with them."""
     names: dict[str, ComponentId | None] = {}
     """The SDMX id of a column, such as `{nace: ACTIVITY}`. With null, the column is left out."""
     constants: dict[ComponentId, str] = {}

@@ -9,7 +9,7 @@ from smallwood.config.editing import Editing, Treatments
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, Bootstrap, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, File, Frame, Register, Source, Survey
 from smallwood.config.period import Period, checked_period
-from smallwood.config.publish import Publish, title_among
+from smallwood.config.publish import Publish, StructureFile, title_among
 from smallwood.config.report import MapFile, Report
 from smallwood.config.series import Series
 from smallwood.config.targets import Identity, Target, with_bare_targets_filled
@@ -127,10 +127,17 @@ class Config(Settings):
         classifications = {f"classifications.{name}": it for name, it in self.classifications.items()}
         return {**self.sources(), **crosswalks, **mappings, **classifications}
 
-    def all_files(self) -> dict[str, File | MapFile]:
+    def all_files(self) -> dict[str, File | MapFile | StructureFile]:
         """The `files`, and those that later stages read."""
         treatments = {"treatments": self.treatments} if self.treatments else {}
-        return {**self.files(), **treatments, **{f"maps.{name}": file for name, file in self.maps.items()}}
+        given = self.publish.sdmx.structure
+        structure = {"publish.sdmx.structure": given} if given else {}
+        return {
+            **self.files(),
+            **treatments,
+            **structure,
+            **{f"maps.{name}": file for name, file in self.maps.items()},
+        }
 
     def input_files(self) -> dict[str, str]:
         """The path of each input file, by its config key."""

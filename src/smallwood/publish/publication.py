@@ -1,11 +1,13 @@
 """From protected figures to all that the writers of the public files need."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.publish.release import NUMBERS, PUBLISHED, Publication
 from smallwood.publish.rounding import rounded
@@ -58,7 +60,6 @@ def publication_of(figures: pd.DataFrame, domains: Domains, linked: Linked, conf
     table["indicator_number"] = table.groupby(["target", "indicator"], sort=False).ngroup()
     table = table.sort_values(["indicator_number", "position"], ignore_index=True)
     table = table[["target", "indicator", "breakdown", "cell", *NUMBERS, "grade", "status"]]
-    structure = linked.tables.get("publish.sdmx.structure")
     return Publication(
         round=config.round,
         title=settings.title or f"Estimates for {config.round}",
@@ -75,8 +76,15 @@ def publication_of(figures: pd.DataFrame, domains: Domains, linked: Linked, conf
         period=period_of(config),
         titles=settings.titles,
         code_lists=codes[codes["role"] != REST].reset_index(drop=True),
-        sdmx_structure=None if structure is None else str(structure.iat[0, 0]),
+        sdmx_structure=_text_of(Path(settings.sdmx.structure.path)) if settings.sdmx.structure else None,
     )
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{path}: cannot be read as SDMX-ML, which is UTF-8 text: {error}") from None
 
 
 def blank_publication(linked: Linked, config: Config) -> Publication:
