@@ -2,6 +2,7 @@
 
 from smallwood.errors import InputError
 from smallwood.exits import OpenQueriesError
+from smallwood.inputs.boundaries import read_boundaries
 from smallwood.publish.files import write_publication
 from smallwood.rounds.task import Task, main
 from smallwood.storage import layout
@@ -15,7 +16,7 @@ def work(task: Task) -> None:
         raise InputError(refusal)
     with replacing(task.folder / layout.PUBLISH) as partial:
         partial.mkdir()
-        write_publication(task.load(layout.PROTECTED, "publication"), partial)
+        write_publication(task.load(layout.PROTECTED, "publication"), partial, read_boundaries(task.config))
 
 
 if __name__ == "__main__":

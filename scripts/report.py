@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from smallwood.findings import Finding
+from smallwood.inputs.boundaries import read_boundaries
 from smallwood.report import Disclosure, render
 from smallwood.rounds.history import PREVIOUS_ESTIMATES
 from smallwood.rounds.provenance import provenance_of
@@ -28,7 +29,8 @@ def work(task: Task) -> dict[str, Any]:
     results = open_round(task.folder, task.config)
     provenance = provenance_of(task.slice.round)
     previous = task.slice.history().get(PREVIOUS_ESTIMATES)
-    page = render(results, provenance, read_table(previous) if previous else None, disclosure_of(task))
+    earlier = read_table(previous) if previous else None
+    page = render(results, provenance, earlier, disclosure_of(task), read_boundaries(task.config))
     write_text(task.folder / layout.REPORT, page)
     return provenance
 

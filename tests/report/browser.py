@@ -1,5 +1,6 @@
 """Local pages in the headless Chromium on PATH."""
 
+import os
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,8 @@ def chromium():
     names = ["chromium", "chromium-browser", "google-chrome"]
     executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
-        pytest.skip("no Chromium on PATH")
+        # In CI a skip would hide that the pages went untested.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH")
     playwright = pytest.importorskip("playwright.sync_api")
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=executable, args=QUIET)

@@ -20,7 +20,7 @@ from smallwood.rounds.launch import REQUEST_KEY, ROOT, Request, request_in
 from smallwood.rounds.locks import in_turn
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.revisions import Revisions
-from smallwood.rounds.round import Round, inputs_of, is_released
+from smallwood.rounds.round import Round, is_released
 from smallwood.rounds.status import Status
 from smallwood.storage import layout
 from smallwood.storage.atomic import remove
@@ -89,8 +89,8 @@ class Session:
         """The files to generate. Snakemake deletes a job's outputs first, so none of them may exist."""
         if not self.configured or self.configured.file != DEMO:
             return []
-        files = list(inputs_of(self.configured.config).values())
-        own = files == list(inputs_of(Configured.load(DEMO).config).values())
+        files = [Path(source.path or "") for source in self.configured.config.sources().values()]
+        own = files == [Path(source.path or "") for source in Configured.load(DEMO).config.sources().values()]
         return files if own and not any(file.exists() for file in files) else []
 
     def plan(self, selectors: Collection[str]) -> None:
