@@ -1,6 +1,8 @@
 LINK = "link/linked"
 QUERY = "query/queries"
 PERIOD = ["round", "period", "publish.sdmx.time_period"]
+EARLIER = [*PERIOD, "history.earlier"]
+BLOCK = ["design", "targets", "identities", "breakdowns", "classifications", "survey"]
 
 
 rule link:
@@ -36,6 +38,7 @@ rule query:
     input:
         if_due(QUERY),
         linked=artefact(LINK),
+        earlier=history("earlier"),
     output:
         manifest=update("<round>/query/queries/manifest.json"),
         table=update("<round>/queries.csv"),
@@ -52,6 +55,6 @@ rule query:
         runtime=minutes_of(QUERY),
     params:
         script=script("scripts/query.py", QUERY),
-        settings=["editing", "design", "targets", "identities", "breakdowns", "classifications", "survey"],
+        settings=[*BLOCK, *EARLIER, "editing"],
     shell:
         RUN

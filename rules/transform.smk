@@ -6,6 +6,7 @@ rule transform:
     input:
         if_due(TRANSFORM),
         linked=artefact(LINK),
+        earlier=history("earlier"),
     output:
         manifest=update("<round>/transform/{block}/manifest.json"),
     log:
@@ -21,6 +22,6 @@ rule transform:
         runtime=minutes_of(TRANSFORM),
     params:
         script=script("scripts/transform.py", TRANSFORM),
-        settings=["design", "targets", "identities", "breakdowns", "classifications", "survey", "seed"],
+        settings=[*BLOCK, *EARLIER, "series.use_past", "seed"],
     shell:
         RUN

@@ -1,6 +1,7 @@
 """How a round relates to the earlier ones of its series."""
 
-from smallwood.config.base import Settings
+from smallwood.config.base import Names, Settings
+from smallwood.config.inputs import Source
 
 
 class Series(Settings):
@@ -9,3 +10,15 @@ class Series(Settings):
     the finished round of the same config whose name comes last before this one's."""
     pin: str | None = None
     """An earlier round in the same output folder, whose choice of specification `final` keeps."""
+    change: bool = True
+    """Whether a round with a period estimates its change on the period and on the year before."""
+    use_past: bool = True
+    """Whether last answers impute non-respondents and `final` borrows from the period before, where these
+    answers predict better than the frame."""
+    base_year: int | None = None
+    """For `smallwood series`: the year whose mean is 100 in the index. Default: the first whole year."""
+    stocks: Names = []
+    """For `smallwood series`: the targets, such as employees, whose annual figure is a mean and not a sum."""
+    benchmarks: Source | None = None
+    """For `smallwood series`: a file of annual figures, with `year`, a column for each target to benchmark,
+    and optionally the variables of one breakdown."""

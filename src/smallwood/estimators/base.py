@@ -2,23 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from smallwood.config.base import Settings
+from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.indicators import Indicator
 from smallwood.config.targets import Identity
 from smallwood.findings import Finding
-from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.seeds import stream
-from smallwood.survey.data import TargetData
+from smallwood.survey.data import Past, TargetData
 from smallwood.survey.domains import Domains
 
 NORMAL_MULTIPLE = 1.959963984540054
 """A 95% interval reaches this many standard errors each way."""
+LEVEL_COLUMNS = ["estimate", "rmse", "lower", "upper"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,56 @@ class Estimates:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """An earlier period's round, matched to this one's units and cells."""
+
+    period: str
+    indicators: list[str]
+    """Those that compare with it: `change`, `change_year` or both."""
+    estimators: list[EstimatorEntry]
+    unit: Ints
+    """Each of this round's units' position in its frame, or -1."""
+    cell: Ints
+    """Each of this round's cells' position among its cells, or -1."""
+    domains: Domains
+    data: dict[str, TargetData]
+    """Of the block's targets that it had."""
+    predictions: dict[tuple[str, str], Floats]
+    """By target and estimator, for those that borrow from it."""
+    levels: dict[tuple[str, str], pd.DataFrame]
+    """By target and estimator: its totals with their errors and limits, in this round's cells."""
+
+    def for_units(self, values: np.ndarray, of_new: float = np.nan) -> np.ndarray:
+        """A value for each of its units, as one for each of this round's."""
+        return np.where(self.unit >= 0, values[self.unit], of_new)
+
+    def for_cells(self, values: Floats) -> Floats:
+        """A value for each of its cells, as one for each of this round's."""
+        return np.where(self.cell >= 0, values[self.cell], np.nan)
+
+    def entry_like(self, entry: EstimatorEntry) -> EstimatorEntry:
+        """That estimator with the options that it had then, such as a supplied total."""
+        same = (each for each in self.estimators if (each.name, each.method) == (entry.name, entry.method))
+        return next(same, EstimatorEntry(name=entry.name, method=entry.method))
+
+    def block(self, target: str) -> "Block":
+        """One target on its own."""
+        return Block({target: self.data[target]}, {target: []}, [], self.domains)
+
+    def past(self, target: str, estimator: str = "") -> Past:
+        """The target's answers, and the predictions of an `estimator` that borrows."""
+        data = self.data[target]
+        unknown = np.full(len(data.population), np.nan)
+        answered, alone = np.zeros((2, len(unknown)), bool)
+        answered[data.with_carried().sample.rows] = True
+        alone[data.weighted_units.rows] = data.weighted_units.design.take_all
+        # A unique outlier is not expected again, so the ordinary value that stood in for it is taken.
+        ordinary = replace(data, unique=None).completed(self.predictions.get((target, estimator), unknown))
+        values = self.for_units(ordinary)
+        return Past(values, self.for_units(answered, False), self.for_units(alone, False))
+
+
+@dataclass(frozen=True)
 class Block:
     """Targets that are estimated together, most often just one, and what is asked of them."""
 
@@ -58,6 +110,17 @@ class Block:
     indicators: dict[str, list[Indicator]]
     identities: list[Identity]
     domains: Domains
+    earlier: list[Earlier] = field(default_factory=list)
+    """The rounds that change is measured from."""
+
+    def for_model(self, estimator: str) -> "Block":
+        """As a model-based estimator sees it: with the carried values, and the past that it borrows from."""
+        data = {name: each.with_carried() for name, each in self.data.items()}
+        for before in (each for each in self.earlier if "change" in each.indicators):
+            for name in (name for name in data if (name, estimator) in before.predictions):
+                if data[name].follows_past:
+                    data[name] = replace(data[name], past=before.past(name, estimator))
+        return replace(self, data=data)
 
 
 Fits = Mapping[str, Fit]

@@ -7,6 +7,7 @@ from typing import Any
 
 from smallwood.config import Config
 from smallwood.errors import InputError
+from smallwood.rounds.periods import earlier_files
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import History
 from smallwood.rounds.specifications import PREVIOUS_SPECIFICATIONS, read_specifications
@@ -19,6 +20,7 @@ RELEASED = "released_"
 
 def find_history(config: Config, config_file: Path, revisions: Revisions) -> History:
     files = {f"{RELEASED}{number}": path for number, path in enumerate(_published(revisions), 1)}
+    files |= earlier_files(config, config_file)
     previous = _previous(config, config_file, revisions)
     if previous:
         files[PREVIOUS_ESTIMATES] = previous / layout.ESTIMATES

@@ -11,6 +11,7 @@ from smallwood.estimators import build
 from smallwood.estimators.base import Block
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
+from smallwood.stages.combining.change_rows import change_rows
 from smallwood.stages.combining.checks import Checks
 from smallwood.stages.combining.model_rows import ModelRows
 from smallwood.stages.combining.rows import Cells, rows_of
@@ -45,11 +46,14 @@ def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: 
         estimator, result = build(entry), fitted[entry.name]
         if isinstance(estimator, ModelEstimator):
             errors = read_errors(shards(entry.name), len(block.domains))
-            tables = ModelRows(entry.name, estimator, result, errors, checks).of(block, cells)
+            tables = ModelRows(entry.name, estimator, result, errors, checks).of(
+                block.for_model(entry.name), cells
+            )
         else:
             tables = {key: rows_of(result.estimates[key], cells[key]) for key in cells}
+        tables |= change_rows(block, entry, result, tables, shards(entry.name))
         for key, table in tables.items():
-            rows[key][entry.name] = table
+            rows.setdefault(key, {})[entry.name] = table
     table = pd.concat(_labelled(rows, block.domains, config), ignore_index=True)
     return Combined(table, checks.tables(), checks.findings)
 

@@ -1,13 +1,14 @@
 """Stage 4: fit one estimator to one block of targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from threadpoolctl import threadpool_limits
 
 from smallwood.config import Config
 from smallwood.config.estimators import EstimatorEntry
 from smallwood.estimators import build
-from smallwood.estimators.base import Block, BlockEstimates, Fits
+from smallwood.estimators.base import Block, BlockEstimates, Earlier, Fits
+from smallwood.estimators.model_based import ModelEstimator
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 
@@ -16,6 +17,8 @@ from smallwood.survey.domains import Domains
 class Fitted:
     fits: Fits
     estimates: BlockEstimates
+    earlier: dict[str, Fits] = field(default_factory=dict)
+    """By period, the same estimator on an earlier round's data, from which the error of change follows."""
 
 
 def block_of(data: dict[str, TargetData], domains: Domains, config: Config) -> Block:
@@ -28,5 +31,19 @@ def fit(block: Block, entry: EstimatorEntry, seed: int) -> Fitted:
     estimator = build(entry)
     # Threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
+        if isinstance(estimator, ModelEstimator):
+            block = block.for_model(entry.name)
         fits = estimator.fit_block(block, seed)
-        return Fitted(fits, estimator.estimate(block, fits, seed))
+        earlier = {each.period: _earlier_fits(each, entry, seed) for each in block.earlier}
+        return Fitted(fits, estimator.estimate(block, fits, seed), earlier)
+
+
+def _earlier_fits(earlier: Earlier, entry: EstimatorEntry, seed: int) -> Fits:
+    """Fitted afresh, since the earlier round may have run on another version. Its figures stand."""
+    estimator = build(earlier.entry_like(entry))
+    fits = {}
+    for target in (name for name in earlier.data if (name, entry.name) in earlier.levels):
+        block = earlier.block(target)
+        block = block.for_model(entry.name) if isinstance(estimator, ModelEstimator) else block
+        fits[target] = replace(estimator.fit_block(block, seed)[target], tables={}, findings=[])
+    return fits

@@ -1,13 +1,21 @@
 """Open a stored round."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from smallwood.config import Config
+from smallwood.stages.earlier import FinishedRound, rounds_before
 from smallwood.stages.results import Results
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
 from smallwood.storage.documents import read_document
 from smallwood.storage.lazy import LazyMapping
+
+
+def open_earlier(folders: Iterable[Path], config: Config) -> list[FinishedRound]:
+    """The rounds in these folders, as the round of `config` measures change from them."""
+    rounds = {period: each for each in map(open_round, folders) if (period := each.config.reference_period())}
+    return rounds_before(config, rounds)
 
 
 def open_round(folder: str | Path, config: Config | None = None) -> Results:

@@ -11,6 +11,8 @@ TYPES = {
     "sdmx": "smallwood.config.publish.Sdmx",
     "identity": "smallwood.config.targets.Identity",
     "block": "smallwood.estimators.base.Block",
+    "earlier_round": "smallwood.estimators.base.Earlier",
+    "estimator_entry": "smallwood.config.estimators.EstimatorEntry",
     "estimates": "smallwood.estimators.base.Estimates",
     "fit": "smallwood.estimators.base.Fit",
     "finding": "smallwood.findings.Finding",

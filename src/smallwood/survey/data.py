@@ -133,6 +133,10 @@ class Weighted:
     """None where the weights and strata are all that is known."""
     relative_weight: Floats | None = None
     """Format 1 has this in place of a design: the design weight over its stratum's mean."""
+    carried: Bools | None = None
+    """The units that were imputed from their own last answer, if there are any."""
+    link: Imputation | None = None
+    """How those were imputed."""
 
     @classmethod
     def of(cls, sample: Sample) -> "Weighted":
@@ -152,6 +156,27 @@ class Weighted:
         """The selected units whose value comes from a model."""
         return ~self.observed & ~self.take_none
 
+    @property
+    def imputations(self) -> list[Imputation]:
+        """From the size measure and from last answers. No unit gets its value from both."""
+        return [model for model in (self.imputation, self.link) if model is not None]
+
+
+@dataclass(frozen=True)
+class Past:
+    """A target in the period before. Each array has an entry for each of this period's N units."""
+
+    values: Floats
+    """The answer, or else the prediction. NaN where there is neither."""
+    answered: Bools
+    """Whether the value is the unit's own answer, or was carried forward from one."""
+    alone: Bools
+    """Whether the unit stood for itself alone."""
+
+    def usable(self, rows: Ints, take_all: Bools) -> Bools:
+        """Those of these units whose answer may be carried. One that stood alone is never weighted up."""
+        return self.answered[rows] & (take_all | ~self.alone[rows])
+
 
 @dataclass(frozen=True)
 class TargetData:
@@ -165,6 +190,19 @@ class TargetData:
     findings: list[Finding] = field(default_factory=list)
     weighted: Weighted | None = None
     """None where the sample is all there is, as in a bootstrap replicate."""
+    extended_sample: Sample | None = None
+    """The sample and the units whose last answer was carried forward, if there are any."""
+    follows_past: bool = False
+    """Whether the answers of the period before predict the respondents better than the size measure does."""
+    past: Past | None = None
+    """Given to an estimator that is to borrow from the period before. It is never stored."""
+
+    def with_carried(self) -> "TargetData":
+        """The data as a model sees them: a value that was carried forward counts as an answer."""
+        if self.extended_sample is None:
+            return self
+        return replace(self, sample=self.extended_sample, extended_sample=None)
+
     unique: pd.DataFrame | None = None
     """Each unique outlier's `unit`, its `answer`, and the `excess` of that over the ordinary value that
     stands in for it in `sample` and `weighted`."""
@@ -197,7 +235,8 @@ class TargetData:
         return same & (same.sum() > STICKY_SHARE * np.count_nonzero(y))
 
     def completed(self, prediction: Floats) -> Floats:
-        """Each unit's observed value, or else its prediction."""
+        """Each unit's observed or carried value, or else its prediction."""
+        known = self.with_carried().sample
         values = np.array(prediction, dtype=float)
-        values[self.sample.rows] = self.sample.y
+        values[known.rows] = known.y
         return self.with_unique(values)

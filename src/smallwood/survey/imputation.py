@@ -33,31 +33,40 @@ def impute_by_ratio(units: Weighted, response: Response, population: Population)
     claim = np.zeros(len(size))
     claim[donor] = (strata.design_weight * response.odds)[np.searchsorted(strata.selected, units.rows[donor])]
 
-    def class_sum(values: Floats) -> Floats:
-        return np.bincount(group, values).astype(float)[group]
-
-    def class_ratio(above: Floats, below: Floats) -> Floats:
-        return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
-
-    share, y = class_ratio(claim, class_sum(claim * size)), np.nan_to_num(units.y)
-    fitted, others = class_sum(share * y) * size, 1 - share * size
-    # A class's only donor has no residual, and its whole value stands for the error.
-    residual = donor * np.where(others > 1e-9, (y - fitted) / np.maximum(others, 1e-9), y)
-    spread = size**SPREAD_POWER
-    deviation = spread * np.sqrt(class_ratio(class_sum(claim * (residual / spread) ** 2), class_sum(claim)))
+    fitted, model = ratio_imputation(np.nan_to_num(units.y), size, group, claim, ~units.observed)
 
     # Nobody asked a take-none unit whether it is active, so it is as likely to be as its class.
     seen = units.weight * ~units.take_none
-    alive = np.where(units.take_none, class_ratio(class_sum(seen * units.active), class_sum(seen)), 1)
+    alive = np.where(units.take_none, _class_ratio(group, seen * units.active, seen), 1)
     error = np.where(
-        units.observed, residual, np.hypot(deviation, fitted * np.sqrt(1 - alive)) * np.sqrt(alive)
+        units.observed, model.error, np.hypot(model.error, fitted * np.sqrt(1 - alive)) * np.sqrt(alive)
     )
     return replace(
         units,
-        y=np.where(units.observed, y, alive * fitted),
+        y=np.where(units.observed, units.y, alive * fitted),
         active=units.active * alive,
-        imputation=Imputation(group, alive * size * ~units.observed, share, error),
+        imputation=replace(model, size=alive * model.size, error=error),
     )
+
+
+def ratio_imputation(
+    y: Floats, size: Floats, group: Ints, claim: Floats, imputed: Bools
+) -> tuple[Floats, Imputation]:
+    """R x for each unit, with R = sum c y / sum c x over its class. The donors are those with a `claim` c."""
+    below = np.bincount(group, claim * size)[group]
+    share = np.divide(claim, below, out=np.zeros(len(y)), where=below > 0)
+    fitted = np.bincount(group, share * y)[group] * size
+    others = 1 - share * size
+    # A class's only donor has no residual, and its whole value stands for the error.
+    residual = (claim > 0) * np.where(others > 1e-9, (y - fitted) / np.maximum(others, 1e-9), y)
+    spread = (size if (size > 0).all() else floored(size, claim > 0)) ** SPREAD_POWER
+    deviation = spread * np.sqrt(_class_ratio(group, claim * (residual / spread) ** 2, claim))
+    return fitted, Imputation(group, size * imputed, share, np.where(imputed, deviation, residual))
+
+
+def _class_ratio(group: Ints, above: Floats, below: Floats) -> Floats:
+    sums = np.bincount(group, below)[group]
+    return np.divide(np.bincount(group, above)[group], sums, out=np.zeros(len(group)), where=sums > 0)
 
 
 def keep_identities(targets: list[Weighted], identities: Identities) -> list[Weighted]:

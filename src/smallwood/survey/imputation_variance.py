@@ -4,7 +4,7 @@ import numpy as np
 
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.cell_values import CellValues, membership
-from smallwood.survey.data import Weighted
+from smallwood.survey.data import Imputation, Weighted
 from smallwood.survey.domains import Domains
 
 
@@ -14,9 +14,10 @@ def imputation_variance(units: Weighted, domains: Domains) -> Floats:
     The terms are the imputed units' own errors, the error of each class's ratio, and the covariance of that
     with the sampling error of the donors inside the domain.
     """
-    model = units.imputation
-    if model is None:
-        return np.zeros(len(domains))
+    return sum((_of_model(model, units, domains) for model in units.imputations), np.zeros(len(domains)))
+
+
+def _of_model(model: Imputation, units: Weighted, domains: Domains) -> Floats:
     squares = model.error**2
     classes = membership(model.group, np.ones(len(squares)), model.group.max() + 1).T
     cells = domains.cells(units.rows)

@@ -36,6 +36,8 @@ class Response:
     covariates: pd.DataFrame | None
     """Those of all N units, or None to take response to be uniform within strata."""
     fixed_size: bool = True
+    carried: Bools | bool = False
+    """The units that would be imputed from their last answer."""
 
     @cached_property
     def missing(self) -> Bools:
@@ -93,8 +95,8 @@ class Response:
 
     @cached_property
     def lost(self) -> Floats:
-        """The share of its weight that a unit gives to others. In a short stratum it gives none."""
-        return self.exchangeable * (self.missing & ~self.short[self.strata.of_selected])
+        """The share of its weight that a unit gives to others. One that is imputed gives none."""
+        return self.exchangeable * (self.missing & ~(self.short[self.strata.of_selected] | self.carried))
 
     @property
     def reweighted(self) -> Bools:

@@ -10,7 +10,7 @@ from smallwood.config.design import CalibrationSettings
 from smallwood.findings import stop_on_errors
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.calibration_terms import calibration_of
-from smallwood.survey.data import Population, Sample, Weighted
+from smallwood.survey.data import Past, Population, Sample, Weighted
 from smallwood.survey.design import Design
 from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, REPLICATE, RESPONDENT, Linked
 from smallwood.survey.response import Response
@@ -32,8 +32,13 @@ class Weighting:
             self.findings += check_weights(self.strata, config)
             self.findings += check_selection(self.strata, self.fixed_size, config)
 
-    def of(self, answers: pd.DataFrame, population: Population) -> tuple[Response, Design]:
-        """For the targets in `answers`. Calibrated weights are the same for all, and rest on none of them."""
+    def of(
+        self, answers: pd.DataFrame, population: Population, past: Past | None = None
+    ) -> tuple[Response, Design]:
+        """For the targets in `answers`. Calibrated weights are the same for all, and rest on none of them.
+
+        A non-respondent with an answer in `past` keeps its weight, as that answer is carried forward.
+        """
         linked, settings = self.linked, self.config.design.calibration
         is_shared = settings is not None or CALIBRATED_WEIGHT in linked.selected
         strata = self.strata
@@ -43,6 +48,8 @@ class Weighting:
             stop_on_errors(check_standing_alone(strata))
         if not is_shared:
             response = self._own_response(strata, answers, population)
+            if past is not None:
+                response = replace(response, carried=past.usable(strata.selected, strata.certain))
             return response, _design(response, self._selection(response), np.ones(len(alone)))
 
         settings = settings or CalibrationSettings.model_construct(variables=[])
@@ -128,14 +135,13 @@ def weighted_units(design: Design, response: Response, answers: Floats) -> Weigh
     )
 
 
-def observed_sample(units: Weighted) -> Sample:
+def observed_sample(units: Weighted, with_carried: bool = False) -> Sample:
     """The observed units alone. Each donor takes on the weight with which it enters the imputed values."""
     weight = units.weight
-    if units.imputation is not None:
-        group = units.imputation.group
-        imputed_size = np.bincount(group, units.weight * units.imputation.size * units.imputed)
-        weight = weight + units.imputation.share * imputed_size[group]
-    seen = units.observed
+    seen = units.observed | units.carried if with_carried and units.carried is not None else units.observed
+    for model in units.imputations:
+        imputed_size = np.bincount(model.group, units.weight * model.size * units.imputed * ~seen)
+        weight = weight + model.share * imputed_size[model.group]
     # Calibration may take a weight below 1, but a model never counts a unit for less than itself.
     weight = np.maximum(weight[seen], 1)
     return Sample(units.rows[seen], units.y[seen], weight, units.stratum[seen], units.active[seen] > 0)

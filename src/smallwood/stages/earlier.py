@@ -1,0 +1,144 @@
+"""What a round takes from an earlier period's round, matched to its own units and cells."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from smallwood.config import Config
+from smallwood.config.estimators import EstimatorEntry
+from smallwood.config.period import Period
+from smallwood.errors import InputError
+from smallwood.estimators.base import LEVEL_COLUMNS, Earlier
+from smallwood.inputs.keys import match
+from smallwood.numerics.arrays import Floats, Ints
+from smallwood.stages.results import Results
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains
+from smallwood.survey.linked import Linked
+
+
+@dataclass(frozen=True)
+class FinishedRound:
+    """The parts of a round that later ones read."""
+
+    period: Period
+    indicators: list[str]
+    """Those of the later round that compare with it."""
+    estimators: Sequence[EstimatorEntry]
+    ids: pd.DataFrame
+    domains: Domains
+    data: Mapping[str, TargetData]
+    predictions: Callable[[str], dict[tuple[str, str], Floats]]
+    """Of a target, by the estimators that borrow from them."""
+    estimates: pd.DataFrame
+
+    @classmethod
+    def of(cls, results: Results, later: Period) -> "FinishedRound":
+        """As the round of a `later` period needs it."""
+        config = results.config
+        period = config.reference_period()
+        assert period
+        indicators = [name for name, base in later.bases().items() if base == period]
+        borrowers = [
+            entry.name for entry in config.estimators if entry.method == "final" and "change" in indicators
+        ]
+        return cls(
+            period,
+            indicators,
+            config.estimators,
+            results.linked.ids,
+            Domains.of(results.linked.codes, config.breakdowns),
+            results.data,
+            lambda target: {(target, name): results.fits[target, name].prediction for name in borrowers},
+            results.combined.estimates,
+        )
+
+
+def rounds_before(config: Config, finished: Mapping[Period, Results]) -> list[FinishedRound]:
+    """Those of the `finished` rounds that the round of `config` measures change from."""
+    period = config.reference_period()
+    if period is None:
+        return []
+    bases = dict.fromkeys(period.bases().values())
+    return [FinishedRound.of(finished[base], period) for base in bases if base in finished]
+
+
+def last_answers_of(linked: Linked, finished: Sequence[FinishedRound]) -> pd.DataFrame | None:
+    """Shaped like `linked.answers`: what the selected units answered in the period before."""
+    before = next((each for each in finished if "change" in each.indicators), None)
+    if before is None:
+        return None
+    unit = earlier_units(linked.ids, before.ids)[linked.selected["unit"]]
+    samples = {name: before.data[name].sample for name in linked.answers if name in before.data}
+    return pd.DataFrame(
+        {name: pd.Series(each.y, each.rows).reindex(unit).to_numpy() for name, each in samples.items()}
+    )
+
+
+def matched(finished: FinishedRound, ids: pd.DataFrame, domains: Domains, targets: list[str]) -> Earlier:
+    """The earlier round as a block of `targets` sees it."""
+    data = {name: _bare(finished.data[name]) for name in targets if name in finished.data}
+    return Earlier(
+        period=str(finished.period),
+        indicators=finished.indicators,
+        estimators=list(finished.estimators),
+        unit=earlier_units(ids, finished.ids),
+        cell=matching_rows(_codes(domains.labels), _codes(finished.domains.labels)),
+        domains=finished.domains,
+        data=data,
+        predictions={key: values for name in data for key, values in finished.predictions(name).items()},
+        levels={
+            (name, estimator): _in_cells(totals, domains)
+            for name in data
+            for estimator, totals in _totals(finished.estimates, name).groupby("estimator", sort=False)
+        },
+    )
+
+
+def earlier_units(ids: pd.DataFrame, earlier_ids: pd.DataFrame) -> Ints:
+    """Each unit's position in the earlier frame, or -1."""
+    if ids.shape[1] != earlier_ids.shape[1]:
+        raise InputError(
+            "The earlier round has another kind of id. Set `series.change: false` for this round."
+        )
+    found = match(ids, earlier_ids)
+    unit = np.where(found.ambiguous, -1, found.position)
+    if (unit < 0).all():
+        raise InputError(
+            "No unit of the frame has an id of the earlier round's frame, so the error of change is unknown. "
+            "Use the same ids, or set `series.change: false` for this round."
+        )
+    return unit.astype(np.int32)
+
+
+def matching_rows(labels: pd.DataFrame, among: pd.DataFrame) -> Ints:
+    """For each row of codes, the first row of `among` with the same codes and gaps, or -1."""
+    both = pd.concat([among, labels], ignore_index=True).astype("str").assign(**{"": ""})
+    group = both.groupby(list(both.columns), sort=False, dropna=False).ngroup().to_numpy()
+    first = np.unique(group, return_index=True)[1][group[len(among) :]]
+    return np.where(first < len(among), first, -1)
+
+
+def _codes(labels: pd.DataFrame) -> pd.DataFrame:
+    """A domain is the same whatever its breakdown is called."""
+    return labels.drop(columns="breakdown")
+
+
+def _bare(data: TargetData) -> TargetData:
+    return replace(data, tables={}, findings=[])
+
+
+def _totals(estimates: pd.DataFrame, target: str) -> pd.DataFrame:
+    rows = estimates[estimates["target"] == target]
+    if (rows["indicator"] == "total").any():
+        return rows[rows["indicator"] == "total"]
+    means = rows[rows["indicator"] == "mean"]
+    return means.assign(**{column: means[column] * means["n_population"] for column in LEVEL_COLUMNS})
+
+
+def _in_cells(totals: pd.DataFrame, domains: Domains) -> pd.DataFrame:
+    variables = totals.columns[totals.columns.get_loc("breakdown") + 1 : totals.columns.get_loc("estimator")]
+    row = matching_rows(_codes(domains.labels), totals[variables])
+    return totals[LEVEL_COLUMNS].astype(float).reset_index(drop=True).reindex(row).reset_index(drop=True)

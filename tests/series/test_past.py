@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from smallwood.config.estimators import METHODS
+from tests.series.panels import panel, selected, series, surveys_of
+
+
+def test_a_giant_that_stops_answering_keeps_its_own_level_in_every_estimator():
+    frame, truth = panel(n=900, domains=3, periods=3)
+    giant = frame.x.idxmax()
+    for y in truth.values():
+        y[giant] *= 6
+    surveys = surveys_of(frame, truth, selected(frame, np.random.default_rng(1)))
+    silent = {
+        period: survey.drop(giant).reindex(survey.index).assign(id=survey.id)
+        for period, survey in surveys.items()
+    }
+    domain = str(frame.d[giant])
+    full = series(frame, surveys, list(METHODS)).xs(domain, level="d")
+    gaps = series(frame, silent | {"2017-Q3": surveys["2017-Q3"]}, list(METHODS)).xs(domain, level="d")
+    for period in ("2017-Q4", "2018-Q1"):
+        moved = gaps.loc[period, "total"].estimate - full.loc[period, "total"].estimate
+        assert (moved.abs() < 0.3 * truth[period][giant]).all()
+        assert all("imputed" in flags for flags in gaps.loc[period, "total"]["flags"])
+        assert (gaps.loc[period, "total"].n_sample == full.loc[period, "total"].n_sample - 1).all()
+
+
+def test_the_link_is_the_movement_of_the_units_class():
+    frame, truth = panel()
+    growth = np.array([1.0, 1.1, 1.2, 0.9, 0.8, 1.05])
+    truth["2017-Q4"] = truth["2017-Q3"] * growth[frame.d]
+    surveys = surveys_of(frame, truth, selected(frame, np.random.default_rng(1)))
+    surveys["2017-Q4"].loc[::4, "y"] = np.nan
+    change = series(frame, surveys, ["direct"]).loc["2017-Q4", "change", "direct"]
+    assert change.estimate[list("012345")].to_numpy() == pytest.approx(growth - 1)
+
+
+def test_last_answers_are_passed_over_where_the_frame_predicts_better():
+    frame, truth = panel()
+    rng = np.random.default_rng(1)
+    truth["2017-Q4"] = frame.x * rng.lognormal(0, 0.05, len(frame))
+    surveys = surveys_of(frame, truth, selected(frame, rng))
+    surveys["2017-Q4"].loc[::4, "y"] = np.nan
+    with_past, without = (
+        series(frame, surveys, ["direct", "final"], series={"use_past": use}) for use in (True, False)
+    )
+    assert with_past.estimate.equals(without.estimate)
