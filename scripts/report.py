@@ -6,7 +6,7 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.inputs.boundaries import read_boundaries
-from smallwood.report import Disclosure, render
+from smallwood.report import Disclosure, report_page, warnings_of
 from smallwood.rounds.history import PREVIOUS_ESTIMATES
 from smallwood.rounds.provenance import provenance_of
 from smallwood.rounds.task import Task, main
@@ -21,8 +21,7 @@ def disclosure_of(task: Task) -> Disclosure | None:
         return None
     if refusal := task.load(layout.PROTECTED, "refusal"):
         return Disclosure(pd.DataFrame(), [Finding("error", "not_published", refusal)])
-    record = task.load(layout.PROTECTED, "record")
-    return Disclosure(record.summary, record.findings)
+    return Disclosure.of(task.load(layout.PROTECTED, "publication"), task.load(layout.PROTECTED, "record"))
 
 
 def work(task: Task) -> dict[str, Any]:
@@ -30,8 +29,9 @@ def work(task: Task) -> dict[str, Any]:
     provenance = provenance_of(task.slice.round)
     previous = task.slice.history().get(PREVIOUS_ESTIMATES)
     earlier = read_table(previous) if previous else None
-    page = render(results, provenance, earlier, disclosure_of(task), read_boundaries(task.config))
-    write_text(task.folder / layout.REPORT, page)
+    page = report_page(results, provenance, earlier, disclosure_of(task), read_boundaries(task.config))
+    write_text(task.folder / layout.REPORT, page.html())
+    task.notes["warnings"] = warnings_of(page)
     return provenance
 
 

@@ -98,7 +98,7 @@ def spelled_as(rings: Rings, codes: Collection[str]) -> Rings:
 
 
 def outlines(rings: Rings, wanted: Collection[str]) -> pd.DataFrame:
-    """An SVG `path` for each `area`, in a frame of `width` and `height` that is fitted to the `wanted` ones.
+    """Each `area` with its SVG `path` and middle, in a `width` and `height` that fit the `wanted` ones.
 
     Longitudes are shrunk by the cosine of the middle latitude, which keeps the shapes of a country true.
     Coordinates beyond the range of degrees are taken as projected already.
@@ -116,17 +116,17 @@ def outlines(rings: Rings, wanted: Collection[str]) -> pd.DataFrame:
     size = projected(points).max(axis=0) - corner
     scale = GRID / (size.max() or 1)
     frame = np.rint(size * scale).astype(int)
-    paths = {}
+    rows = []
     # The other areas come first, so that they lie underneath.
     for area in sorted(rings, key=lambda area: area in wanted):
         placed = [
             np.rint((projected(ring) - corner) * scale).clip(0, frame).astype(int) for ring in rings[area]
         ]
-        paths[area] = "".join(_path(ring) for ring in placed if area in wanted or np.ptp(ring, axis=0).all())
-    table = pd.DataFrame(
-        {"area": list(paths), "path": list(paths.values()), "width": frame[0], "height": frame[1]}
-    )
-    return table[table["path"] != ""]
+        if placed := [ring for ring in placed if area in wanted or np.ptp(ring, axis=0).all()]:
+            largest = max(placed, key=lambda ring: np.ptp(ring, axis=0).prod())
+            middle = (largest.min(axis=0) + largest.max(axis=0)) // 2
+            rows.append((area, "".join(map(_path, placed)), *middle, *frame))
+    return pd.DataFrame(rows, columns=["area", "path", "x", "y", "width", "height"])
 
 
 def _path(ring: np.ndarray) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from smallwood.page import Atlas, Page, Section, Switch
+from smallwood.page import Atlas, Notices, Page, Section, Switch
 from smallwood.page.maps import Rings
 from smallwood.report.items import placed
 from smallwood.report.sections import (
@@ -33,13 +33,13 @@ from smallwood.survey.classifications import code_labels
 SCRIPTS = sorted((Path(__file__).parent / "scripts").glob("*.js"))
 
 
-def render(
+def report_page(
     results: Results,
     provenance: Mapping[str, Any],
     previous: pd.DataFrame | None = None,
     disclosure: Disclosure | None = None,
     boundaries: Mapping[str, Rings] | None = None,
-) -> str:
+) -> Page:
     """The whole report. `previous` is an earlier table of estimates, and `boundaries` are by variable."""
     config = results.config
     combined = results.combined
@@ -89,4 +89,20 @@ def render(
         banner="Confidential: holds unit data and unprotected cells. Not for release.",
         toolbar=KEYS,
         scripts=SCRIPTS,
-    ).html()
+    )
+
+
+def render(*arguments: Any, **keywords: Any) -> str:
+    """The `report_page` as HTML."""
+    return report_page(*arguments, **keywords).html()
+
+
+def warnings_of(page: Page) -> list[str]:
+    """The errors and warnings at the top of a report, each with what to do."""
+    return [
+        f"{notice.text} {notice.detail}".strip()
+        for block in page.sections[0].blocks
+        if isinstance(block, Notices)
+        for notice in block.notices
+        if notice.level in ("error", "warning")
+    ]

@@ -1,6 +1,7 @@
 // A map of areas coloured by class, beside a table of the same figures. maps.py has drawn the outlines.
 
 const SHADES = 5;
+const NAMED_AREAS = 20;
 let mapsDrawn = 0;
 
 /** Limits that put about as many of the ascending `sizes` in each class, with as few digits as tell them apart. */
@@ -64,6 +65,9 @@ function drawMap({ title }, measure, data, rows, shapes) {
     svg("path", { d: "M0 0h24v24h-24z", fill: "white" }),
     svg("path", { d: "M0 0h7v24h-7z", fill: "#566170" }),
   );
+  const nameAt = (row, shape) =>
+    row != null && svg("text", { x: shapes.x[shape], y: shapes.y[shape] }, shortened(data.name[row], 110));
+  const names = drawn.length <= NAMED_AREAS ? drawn.map(nameAt) : [];
   const viewBox = `0 0 ${shapes.width[0]} ${shapes.height[0]}`;
   const used = [...classes, ...Object.values(special)].filter((own) => drawn.some((row) => classOf(row) === own));
   const lost = rows.filter((row) => !drawn.includes(row)).map((row) => data.name[row]);
@@ -72,7 +76,7 @@ function drawMap({ title }, measure, data, rows, shapes) {
     "figure",
     { class: "map", "data-name": title, tabindex: -1 },
     html("figcaption", {}, `${title}: ${measure.label}`),
-    svg("svg", { viewBox, role: "img", "aria-label": `${title}: ${measure.label}` }, pattern, svg("g", {}, paths)),
+    svg("svg", { viewBox, role: "img", "aria-label": `${title}: ${measure.label}` }, pattern, svg("g", {}, paths), names),
     html("ul", { class: "legend" }, used.map(({ colour, label }) => html("li", { class: colour }, label))),
     html("p", { class: "footnote" }, lost.length > 0 && `Not on the map, for lack of a boundary: ${named}.`),
   );
