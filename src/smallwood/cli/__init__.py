@@ -8,7 +8,19 @@ from importlib import import_module
 from smallwood.exits import exit_code_of
 from smallwood.rounds.environment import keep_private
 
-COMMANDS = ["run", "init", "check", "rerun", "verify", "release", "diff", "simulate", "sample", "trial"]
+COMMANDS = [
+    "run",
+    "init",
+    "check",
+    "rerun",
+    "verify",
+    "release",
+    "diff",
+    "export",
+    "simulate",
+    "sample",
+    "trial",
+]
 EPILOG = """exit codes: 0 done, 1 crash, 2 bad config or input, 3 the round is busy or claimed,
 4 a check found differences"""
 

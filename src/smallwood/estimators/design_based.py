@@ -7,8 +7,9 @@ import numpy as np
 
 from smallwood.estimators.base import Block, BlockEstimates, Estimator, Fit, Fits
 from smallwood.estimators.design_indicators import estimate_indicator
-from smallwood.estimators.design_total import WINSORISED, DesignTotal, assisted_total
+from smallwood.estimators.design_total import WINSORISED, DesignTotal, unit_contributions
 from smallwood.findings import Finding
+from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
 from smallwood.survey.design import Regression
@@ -18,10 +19,13 @@ from smallwood.survey.winsorisation import kept_share, winsorisation_table
 
 
 class DesignBased(Estimator):
+    """T_d = sum over the domain of m + sum over its sample of w (y - m). A subclass fits m."""
+
     assisted: ClassVar[bool] = True
     """Whether it has a model. Then a domain without sample still has an estimate."""
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
+        """Targets that identities tie are fitted together."""
         fits: dict[str, Fit] = {}
         for names in tied_groups(list(block.data), block.identities):
             fits |= self.fit_tied(replace(block, data={name: block.data[name] for name in names}), seed)
@@ -41,6 +45,7 @@ class DesignBased(Estimator):
         }
 
     def fit_targets(self, block: Block, seed: int) -> list[Fit]:
+        """A fit for each target, before they are reconciled."""
         return [self.fit(data, stream(seed, "fit", name)) for name, data in block.data.items()]
 
     def total(self, data: TargetData, fit: Fit, domains: Domains) -> DesignTotal:
@@ -49,11 +54,18 @@ class DesignBased(Estimator):
             data.weighted_units, fit, domains, self.assisted, self.regression(data, domains)
         )
 
+    def contributions(self, data: TargetData, fit: Fit) -> Floats:
+        """What each of the N units adds to the totals: m, and in the sample m + w (y - m)."""
+        units = data.weighted_units
+        y = fit.arrays.get(WINSORISED, units.y)
+        return data.with_unique(unit_contributions(fit.prediction, units.rows, y, units.weight))
+
     def regression(self, data: TargetData, domains: Domains) -> Regression | None:
         """What the variance must know of a model whose residuals are not out of sample."""
         return None
 
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
+        """Each indicator, with its error from the design."""
         totals = {
             name: with_unique(self.total(data, fits[name], block.domains), data)
             for name, data in block.data.items()
@@ -77,10 +89,13 @@ def with_unique(total: DesignTotal, data: TargetData) -> DesignTotal:
 
 
 class Winsorisable(DesignBased):
+    """A design-based estimator that can winsorise its residuals."""
+
     winsorise: bool = False
     """Whether to cut back the values that add most to the error, at the price of a downward bias."""
 
     def fit_tied(self, block: Block, seed: int) -> dict[str, Fit]:
+        """The fits, with the winsorised values and their effect."""
         fits = super().fit_tied(block, seed)
         if not self.winsorise:
             return fits
@@ -93,7 +108,7 @@ class Winsorisable(DesignBased):
             fit = fits[name]
             y = units[name].y
             values = y - (1 - share) * (y - origin)
-            before = assisted_total(fit.prediction, units[name].rows, y, units[name].weight, block.domains)
+            before = block.domains.sum(self.contributions(block.data[name], fit))
             table = winsorisation_table(units[name], values, before, block.domains)
             findings = [
                 Finding("note", "winsorised", _EFFECT.format(**row), name, count=row["n_winsorised"])

@@ -88,7 +88,7 @@ class DesignTotal:
         """From a fit's predictions m."""
         y = fit.arrays.get(WINSORISED, units.y)
         predicted = fit.prediction[units.rows]
-        estimate = assisted_total(fit.prediction, units.rows, y, units.weight, domains)
+        estimate = domains.sum(unit_contributions(fit.prediction, units.rows, y, units.weight))
         added = (
             imputation_variance(units, domains) + domains.sum(units.weight * (y - units.y), units.rows) ** 2
         )
@@ -127,11 +127,11 @@ class DesignTotal:
         return np.where(np.abs(self.estimate) > ROUNDING * self.magnitude, self.estimate, 0)
 
 
-def assisted_total(prediction: Floats, rows: Ints, y: Floats, weight: Floats, domains: Domains) -> Floats:
-    """Written so that a take-all unit adds its own value and nothing else, not even rounding."""
+def unit_contributions(prediction: Floats, rows: Ints, y: Floats, weight: Floats) -> Floats:
+    """m, or m + w (y - m) at `rows`, written so that a take-all unit adds its own value without rounding."""
     values = prediction.copy()
     values[rows] = y + (weight - 1) * (y - prediction[rows])
-    return domains.sum(values)
+    return values
 
 
 def _support(units: Weighted, domains: Domains, assisted: bool, winsorised: Bools) -> Support:

@@ -31,9 +31,11 @@ class Rfre(Winsorisable):
     """What the learner corrects: a robust linear fit, or nothing, which is the unweighted forest on raw y."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        """The predictions m."""
         return self._fit(Tied.alone(data), rng)[0]
 
     def fit_targets(self, block: Block, seed: int) -> list[Fit]:
+        """Tied targets share one forest."""
         return self._fit(Tied.of(block), stream(seed, "fit", *block.data))
 
     def _fit(self, tied: Tied, rng: np.random.Generator) -> list[Fit]:

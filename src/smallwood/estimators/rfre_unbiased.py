@@ -9,7 +9,7 @@ from pydantic import Field
 
 from smallwood.estimators.base import Block, Fit
 from smallwood.estimators.design_based import DesignBased
-from smallwood.estimators.design_total import DesignTotal, assisted_total
+from smallwood.estimators.design_total import DesignTotal, unit_contributions
 from smallwood.estimators.tied import Tied
 from smallwood.models.learners import Learner
 from smallwood.models.split_model import SplitModel
@@ -37,12 +37,21 @@ class RfreUnbiased(DesignBased):
     """The training sets, each with a learner of its own. More of them steady the variance estimate."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        """For one target, with the overall total alone."""
         return self._fit(
             Tied.alone(data), Domains.of(pd.DataFrame(index=range(len(data.population))), {}), rng
         )[0]
 
     def fit_targets(self, block: Block, seed: int) -> list[Fit]:
+        """Tied targets share their splits and trees."""
         return self._fit(Tied.of(block), block.domains, stream(seed, "fit", *block.data))
+
+    def contributions(self, data: TargetData, fit: Fit) -> Floats:
+        """A sampled unit's is its mean over the splits."""
+        values = super().contributions(data, fit)
+        if "contributions" in fit.arrays:
+            values[data.weighted_units.rows] = fit.arrays["contributions"]
+        return data.with_unique(values)
 
     def total(self, data: TargetData, fit: Fit, domains: Domains) -> DesignTotal:
         """The exact formulas where they hold, and else the common form on the out-of-split predictions."""
@@ -91,6 +100,7 @@ class Tally:
         self.totals: list[Floats] = []
         self.variances: list[Floats] = []
         self.predictions = np.zeros(n_population)
+        self.contributions = np.zeros(len(y))
         self.halves: tuple[list[Bools], list[Bools]] = ([], [])
         self.tested_residuals = np.zeros((2, len(splits.rows)))
 
@@ -105,7 +115,9 @@ class Tally:
         splits = self.splits
         weight = self.units.weight.copy()
         weight[splits.positions] = splits.split_weight(training)
-        self.totals.append(assisted_total(prediction, self.units.rows, self.y, weight, splits.domains))
+        values = unit_contributions(prediction, self.units.rows, self.y, weight)
+        self.contributions += values[self.units.rows]
+        self.totals.append(splits.domains.sum(values))
         self.variances.append(splits.variance(self._residuals(prediction), weight[splits.positions]))
 
     def _residuals(self, prediction: Floats) -> Floats:
@@ -121,6 +133,7 @@ class Tally:
     def combined(self) -> dict[str, Floats]:
         """Each half's mean residuals measure the luck of the other half's splits, which is taken out of V."""
         combined = combine_splits(np.array(self.totals), np.array(self.variances))
+        combined["contributions"] = self.contributions / len(self.totals)
         for half in (0, 1) if all(self.halves) else ():
             residual = self.tested_residuals[half] / _times_tested(self.halves[half])
             combined["unbiased_variance"] -= self.splits.noise(residual, self.halves[1 - half]) / len(

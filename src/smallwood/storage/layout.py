@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from smallwood.storage.names import file_name
 
 ESTIMATES = "estimates.parquet"
+UNITS = "units.parquet"
 REPORT = "report.html"
 QUERIES = "queries.csv"
 PUBLISH = "publish"

@@ -13,6 +13,7 @@ from smallwood.errors import InputError
 from smallwood.inputs.answers import status_codes
 from smallwood.inputs.cells import as_codes, as_text
 from smallwood.inputs.codes import without_gaps
+from smallwood.inputs.draft.clusters import guess_cluster
 from smallwood.inputs.draft.ids import HEAD, ID_NAME, Link, best_link, frame_keys
 from smallwood.inputs.draft.strata import guess_strata
 from smallwood.inputs.headers import columns_named, plain
@@ -23,11 +24,14 @@ from smallwood.inputs.roles import survey_roles
 from smallwood.inputs.tables import Raw
 from smallwood.inputs.typed import is_amount, without_empty_rows
 from smallwood.numerics.arrays import Ints
+from smallwood.survey.domains import nests_in
 
 MAX_LEVELS = 1000
 MAX_CODE_COLUMNS = 10
 """Each pair of them is tried as the strata, which takes a pass over the frame."""
 MAX_COVARIATES = 6
+DESIGN_COLUMNS = ["pw", "fpc", "fpc1", "fpc2"]
+"""What files made for R's survey package call their weights and population counts."""
 MIN_CORRELATION = 0.15
 """Less than this can be chance in a sample of 200."""
 
@@ -45,6 +49,7 @@ class Draft:
     """Possible breakdowns, the likeliest first."""
     covariates: dict[str, list[str]]
     """By target."""
+    cluster: str | None
 
 
 def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
@@ -59,32 +64,50 @@ def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
         )
     selected = link.unit[link.unit >= 0]
     codes = _code_columns(frame, link.frame_column)
-    strata = guess_strata(codes, np.unique(selected))
+    cluster = guess_cluster(frame.data.drop(columns=link.frame_column), np.unique(selected))
+    codes = codes.drop(columns=[cluster] if cluster in codes else [])
+    strata = _strata(codes, np.unique(selected), frame.data.get(cluster))
     names = _register_names(registers)
     links = {
         name: best_link(table, {link.frame_column: keys[link.frame_column]}) for name, table in names.items()
     }
 
+    clusters = [cluster] if cluster else []
     roles = survey_roles(list(survey.data))
-    answers = _amounts(survey, np.flatnonzero(link.unit >= 0), [link.column, *roles.values(), *codes])
-    known = {"frame": _amounts(frame, selected, [link.frame_column, *strata])}
+    answers = _amounts(
+        survey,
+        np.flatnonzero(link.unit >= 0),
+        [link.column, *roles.values(), *codes, *clusters, *DESIGN_COLUMNS],
+    )
+    known = {"frame": _amounts(frame, selected, [link.frame_column, *strata, *clusters])}
     for name, found in links.items():
         if found:
             row_of_unit = np.full(len(frame.data) + 1, -1)
             row_of_unit[found.unit] = np.arange(len(found.unit))
             known[name] = _amounts(names[name], row_of_unit[selected], [found.column])
     predictors = _named_apart(known, [frame, *registers], list(answers))
-    covariates = {
-        target: _best_predictors(y, predictors)
+    # A copy of a frame column is no survey variable, unless the frame is a population that holds them all.
+    own = [
+        target
         for target, y in answers.items()
-        # A copy of a frame column is no survey variable.
-        if not any(y.equals(known["frame"][label]) for label in columns_named(target, known["frame"]))
-    }
+        if not any(_is_copy(y, known["frame"][label]) for label in columns_named(target, known["frame"]))
+    ]
+    covariates = {target: _best_predictors(answers[target], predictors) for target in own or answers}
     if not covariates:
-        raise InputError(f"{survey.name}: it has no numeric column to estimate, beside those of the frame.")
+        raise InputError(f"{survey.name}: it has no numeric column to estimate.")
     unknown = _unknown_statuses(survey, roles)
     breakdowns = _classifications(frame, codes, strata)
-    return Draft(link, roles, unknown, links, strata, breakdowns, covariates)
+    return Draft(link, roles, unknown, links, strata, breakdowns, covariates, cluster)
+
+
+def _strata(codes: pd.DataFrame, selected: Ints, cluster: pd.Series | None) -> list[str]:
+    """Clusters are drawn in strata of clusters, so one unit stands for each."""
+    if cluster is None:
+        return guess_strata(codes, selected)
+    group = pd.factorize(cluster, use_na_sentinel=False)[0]
+    nested = [label for label in codes if nests_in(group, codes[label].cat.codes.to_numpy())]
+    first = np.unique(group, return_index=True)[1]
+    return guess_strata(codes[nested].iloc[first], np.unique(group[selected]))
 
 
 def _tidy(raw: Raw) -> Raw:
@@ -160,12 +183,17 @@ def _named_apart(
     }
 
 
+def _is_copy(y: pd.Series, x: pd.Series) -> bool:
+    """One of the files may hold single precision."""
+    return np.allclose(y, x, rtol=1e-6, atol=0, equal_nan=True)
+
+
 def _best_predictors(y: pd.Series, predictors: dict[str, pd.Series]) -> list[str]:
     # A population file may hold the target itself, and a model must not learn from that.
     fit = {
         name: abs(rank_correlation(x, y))
         for name, x in predictors.items()
-        if not y.dropna().equals(x[y.notna()])
+        if not _is_copy(y.dropna(), x[y.notna()])
     }
     ranked = sorted(fit, key=fit.__getitem__, reverse=True)
     return [name for name in ranked if fit[name] >= MIN_CORRELATION][:MAX_COVARIATES] or ranked[:1]

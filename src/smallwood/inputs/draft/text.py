@@ -9,6 +9,10 @@ from pathlib import Path
 from smallwood.inputs.draft.guess import Draft
 
 BARE = re.compile(r"(?!(true|false|null)\Z)[\w.][\w./-]*", re.ASCII)
+USUAL_ESTIMATORS = "# estimators: [direct, greg, rfre, eblup, ebp, merf, final]"
+CLUSTER_ESTIMATORS = (
+    "estimators: [direct, {name: final, method: greg}]  # only design-based ones suit clusters"
+)
 
 
 def _quoted(name: str) -> str:
@@ -37,6 +41,7 @@ def config_text(draft: Draft, paths: list[Path], output: Path) -> str:
         *_registers(draft, registers),
         "design:",
         f"  strata: {_list(draft.strata)}  # CHECK against the sampling plan: the weights follow from it",
+        *_design(draft),
         "targets:  # CHECK: delete those that you don't want",
         *(
             line
@@ -44,7 +49,7 @@ def config_text(draft: Draft, paths: list[Path], output: Path) -> str:
             for line in [f"  {_quoted(target)}:", f"    covariates: {_list(covariates)}"]
         ),
         *_breakdowns(draft.classifications),
-        "# estimators: [direct, greg, rfre, eblup, ebp, merf, final]",
+        CLUSTER_ESTIMATORS if draft.cluster else USUAL_ESTIMATORS,
         "# bootstrap: {replicates: 200}  # 0 gives point estimates only",
     ]
     return "\n".join(lines) + "\n"
@@ -62,6 +67,13 @@ def _survey(draft: Draft) -> Iterator[str]:
             )
         else:
             yield f"  {role}: {_quoted(column)}  # CHECK"
+
+
+def _design(draft: Draft) -> Iterator[str]:
+    if draft.cluster:
+        yield f"  cluster: {_list([draft.cluster])}  # CHECK: the sample is whole groups of this column"
+    if draft.survey_roles.keys() & {"weight", "inclusion_probability"}:
+        yield "  # selection: fixed_size  # CHECK: or poisson; needed if the weights differ within strata"
 
 
 def _registers(draft: Draft, paths: list[str]) -> Iterator[str]:
