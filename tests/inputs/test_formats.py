@@ -1,5 +1,6 @@
 """What workbooks, Parquet and the statistical packages' files hold besides plain values."""
 
+import zipfile
 from datetime import date
 from decimal import Decimal
 
@@ -14,7 +15,9 @@ import xlsxwriter
 
 from smallwood.cli import main
 from smallwood.config import load_config, parse_config
+from smallwood.config.inputs import File
 from smallwood.inputs.formats.xlsx import as_shown
+from smallwood.inputs.reading import read_table
 from tests.inputs.rounds import (
     assert_same,
     from_files,
@@ -184,3 +187,33 @@ def test_too_many_targets_or_covariates_are_refused():
     names = [f"x{number}" for number in range(501)]
     assert "501 covariates" in refusal(parse_config, {"targets": {"y": {"covariates": names}}})
     assert "201 targets" in refusal(parse_config, {"targets": dict.fromkeys(names[:201])})
+
+
+def write_ods(path, rows):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ["office", "table", "text"]
+    )
+    cells = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    body = f'<office:spreadsheet><table:table table:name="Data">{cells}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        document = (
+            f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>"
+        )
+        archive.writestr("content.xml", document)
+
+
+def test_open_document_formats_and_formulas(folder):
+    def cell(text, value=None):
+        kind = '"string"' if value is None else f'"float" office:value="{value}"'
+        return f"<table:table-cell office:value-type={kind}><text:p>{text}</text:p></table:table-cell>"
+
+    formula = '<table:table-cell table:formula="of:=2*3"/>'
+    rows = [[cell("nace"), cell("y")], [cell("01,10", 1.1), cell("5", 5.4)], [cell("47.1", 47.1), formula]]
+    write_ods(folder / "table.ods", rows)
+    raw = read_table(File(path=folder / "table.ods"), "table.ods")
+    assert list(raw.text_of("nace")) == ["01.10", "47.1"]
+    assert raw.data["y"][0] == 5.4
+    assert [(it.column, it.rows) for it in raw.findings if it.code == "uncalculated_formula"] == [("y", (3,))]

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -31,39 +32,23 @@ def read_inputs(
     survey: pd.DataFrame | None = None,
     registers: Mapping[str, pd.DataFrame] | None = None,
     progress: Progress = str,
+    skip: tuple[str, ...] = (),
 ) -> Inputs:
-    """The round's tables. One that is given as a DataFrame is not read from its path."""
-    return _read_others(config, list(config.files()), {"frame": frame, "survey": survey}, registers, progress)
+    """The round's tables, but those whose keys start with `skip`. A given DataFrame wins over its path."""
+    tables: dict[str, Any] = {"frame": frame, "survey": survey}
+    tables |= {f"registers.{name}": table for name, table in (registers or {}).items()}
+    keys = [key for key in config.files() if tables.get(key) is None and not key.startswith(skip)]
+    tables |= _read_all(config, keys, progress)
+    linked = {*config.register_keys(), *(f"registers.{name}" for name in registers or {})}
+    by_name = {key.removeprefix("registers."): tables.pop(key) for key in list(tables) if key in linked}
+    return Inputs(tables.pop("frame"), tables.pop("survey"), by_name, lookups=tables)
 
 
 def read_frame_inputs(
     config: Config, frame: pd.DataFrame | None = None, registers: Mapping[str, pd.DataFrame] | None = None
 ) -> Inputs:
     """All tables but the survey, which does not exist before the sample is drawn."""
-    keys = [key for key in config.files() if not key.startswith("survey")]
-    return _read_others(config, keys, {"frame": frame}, registers, str)
-
-
-def _read_others(
-    config: Config,
-    keys: list[str],
-    tables: Mapping[str, pd.DataFrame | None],
-    registers: Mapping[str, pd.DataFrame] | None,
-    progress: Progress,
-) -> Inputs:
-    given = {key: table for key, table in tables.items() if table is not None}
-    given |= {f"registers.{name}": table for name, table in (registers or {}).items()}
-    read = _read_all(config, [key for key in keys if key not in given], progress)
-    return _sorted_into_inputs({**given, **read})
-
-
-def _sorted_into_inputs(tables: Mapping[str, pd.DataFrame | Raw]) -> Inputs:
-    lookups = dict(tables)
-    frame = lookups.pop("frame")
-    survey = lookups.pop("survey", None)
-    names = [key for key in lookups if key.startswith("registers.") and not key.endswith(".crosswalk")]
-    registers = {key.removeprefix("registers."): lookups.pop(key) for key in names}
-    return Inputs(frame, survey, registers, lookups)
+    return read_inputs(config, frame, None, registers, skip=("survey",))
 
 
 def _read_all(config: Config, keys: list[str], progress: Progress) -> dict[str, Raw]:
@@ -101,6 +86,6 @@ def read_table(file: File, name: str, columns: list[str] | None = None) -> Raw:
         raise InputError(f"{path}: the ending tells no known format. Use one of {', '.join(READERS)}.")
     try:
         return import_module(f"smallwood.inputs.formats.{reader}").read(path, file, name, columns)
-    except (InputError, OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (InputError, OSError, EOFError, KeyError, zlib.error, pa.ArrowException) as error:
         cause = str(error) if isinstance(error, InputError) else f"cannot be read: {error}"
         raise InputError(f"{path}: {cause}") from None

@@ -16,11 +16,13 @@ from smallwood.config.inputs import File
 from smallwood.config.messages import listing, suggestion
 from smallwood.errors import InputError
 from smallwood.findings import Finding
-from smallwood.inputs.formats import xlsx
+from smallwood.inputs.formats import ods, xlsx
 from smallwood.inputs.headers import ALL_OTHERS, HEAD_ROWS, header_position, positions_of
 from smallwood.inputs.tables import NO_CODE, Raw, about_rows
 
 Rows = list[list[Any]]
+SPECIAL_CELLS = {".xlsx": xlsx.special_cells, ".xlsm": xlsx.special_cells, ".ods": ods.special_cells}
+"""The binary formats, .xls and .xlsb, give only their values."""
 UNCALCULATED = Finding(
     "error",
     "uncalculated_formula",
@@ -49,10 +51,10 @@ def read(path: Path, file: File, name: str, columns: list[str] | None) -> Raw:
     body = [[_value(row[position]) for position in labels] for row in rows[top + 1 :]]
     data = pd.DataFrame(body, columns=list(labels.values()), dtype=object)
     raw = Raw(name, data, header, np.arange(len(data)) + top + 2, read_as=f"sheet `{sheet.name}`")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        cells = xlsx.special_cells(path, sheet.name)
+    if special_cells := SPECIAL_CELLS.get(path.suffix.lower()):
+        cells = special_cells(path, sheet.name)
         _add_formats(raw, (cell for cell in cells if cell.row > top and cell.column in labels), rows)
-    raw.findings.extend(_altered_codes(raw, formats_known=path.suffix.lower() in (".xlsx", ".xlsm")))
+    raw.findings.extend(_altered_codes(raw, formats_known=special_cells is not None))
     for (first, left), (last, _) in sheet.merged_cell_ranges if merges else []:
         if first > top and left in labels:
             _spread_down(raw, list(labels).index(left), first - top - 1, last - top - 1)

@@ -31,7 +31,7 @@ def special_cells(path: Path, sheet: str) -> Iterator[Cell]:
         if not formats and not FORMULA.search(archive.read(part)):
             return
         # A program that cannot calculate asks for this, and stores nothing or 0 as each result.
-        provisional = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        provisional = any(it.get("fullCalcOnLoad") in ("1", "true") for it in book.iterfind("{*}calcPr"))
         for row, column, cell in _cells(archive, part):
             uncalculated = _lacks_result(cell, provisional)
             if uncalculated or cell.get("s", "0") in formats:
