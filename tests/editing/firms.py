@@ -52,7 +52,7 @@ def pick(frame, survey, size_class, sampled=True, division="01"):
     return frame.index[chosen & (frame["division"] == division)]
 
 
-def linked(frame, survey, /, treatments=None, registers=None, **settings):
+def linked(frame, survey, treatments=None, registers=None, /, **settings):
     config = parse_config(SETTINGS | settings)
     inputs = validate(read_inputs(config, frame, survey, registers), config)
     return link(inputs, config, None if treatments is None else pd.DataFrame(treatments)), config

@@ -140,15 +140,6 @@ def test_sound_dataframes_do_not_pay_for_great_expectations():
     assert "great_expectations" not in run.stdout.split()
 
 
-def test_a_status_or_a_weight_that_the_config_forgets_is_pointed_out():
-    frame, survey, tax = tables()
-    survey = survey.assign(Status="respondent", design_weight=2.0)
-    forgotten = found(from_tables(frame, survey, tax), "unused_role")
-    assert [finding.column for finding in forgotten] == ["Status", "design_weight"]
-    named = {"status": "Status", "weight": "design_weight"}
-    assert not found(from_tables(frame, survey, tax, survey=named), "unused_role")
-
-
 @pytest.mark.parametrize(
     ("expectation", "values", "failing"),
     [

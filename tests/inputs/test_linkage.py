@@ -134,7 +134,7 @@ def test_the_callers_tables_stay_as_they_are_and_win_over_paths(clean):
 def test_a_repeated_month_is_caught_by_the_row_id():
     frame, survey, tax = tables()
     rows = pd.concat([monthly(tax), monthly(tax)[:1]])
-    linked = from_tables(frame, survey, rows, registers={"tax": {"aggregate": "sum"}})
+    linked = from_tables(frame, survey, rows, registers={"tax": {"aggregate": "sum", "keep_repeats": True}})
     assert "most often 4 row(s); 0 have fewer and 1 have more" in found(linked, "rows_per_unit")[0].message
     registers = {"tax": {"aggregate": "sum", "row_id": "month"}}
     assert "repeat a unit's month. First rows: 1, 433." in refusal(

@@ -33,6 +33,8 @@ class Source(File):
     """The decimal mark of numbers held as text. Default: the one that the values prove."""
     missing: Names | dict[str, Names] = []
     """Codes that stand for a missing value: a list for all columns but the id, or a list for each column."""
+    not_missing: list[float] = []
+    """Numbers that are real values although they look like such codes, as -1 or 9999 may."""
     categorical: Names = []
     """Covariates that are codes although they look like numbers."""
     numeric: Names = []
@@ -99,6 +101,8 @@ class Survey(Source):
     reported: dict[str, str] = {}
     """For a stratum or domain variable, the survey column with the code that the unit reported.
     Default: the column of the same name, if any. Differences are counted, and the frame's code holds."""
+    ignore: Names = []
+    """Columns that look like a response status or a weight, and are neither."""
     identity_tolerance: float = Field(1e-6, ge=0)
     """By how much a row may miss one of the `identities`, as a share of its largest term."""
 
@@ -131,8 +135,16 @@ class Register(Source):
     """For the rule `top`: a numeric column, such as the month or a local unit's employees."""
     row_id: Names = []
     """The columns that tell a unit's rows apart, such as the month. A repeat is then an error."""
+    keep_repeats: bool = False
+    """Whether rows that look as if they were loaded twice are real, and are to be summed."""
     min_link_rate: float = Field(0.5, ge=0, le=1)
     """The round stops if a smaller share of the frame's units is found in the register."""
+
+    @property
+    def may_sum_repeats(self) -> bool:
+        """Whether a row that was loaded twice would go into a sum unnoticed."""
+        rules = self.aggregate.values() if isinstance(self.aggregate, dict) else [self.aggregate]
+        return "sum" in rules and not self.row_id and not self.keep_repeats
 
     @model_validator(mode="after")
     def _top_has_its_rank(self) -> Self:

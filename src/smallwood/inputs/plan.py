@@ -8,7 +8,7 @@ from smallwood.config.inputs import Source
 from smallwood.config.messages import listing, suggestion
 from smallwood.config.needs import Needs
 from smallwood.findings import Finding
-from smallwood.inputs.headers import columns_named
+from smallwood.inputs.headers import ALL_OTHERS, columns_named
 from smallwood.inputs.tables import Raw
 
 
@@ -91,7 +91,11 @@ def names_to_read(config: Config, key: str) -> list[str]:
     request = own_requests(config)[key]
     own = [*request.names, *request.optional]
     if key == "survey":
-        return [*own, *comparable_codes(config)]
+        # A status or a weight that the config forgets is told by its values.
+        is_complete = config.survey.status and config.survey.weight_columns
+        return [*own, *comparable_codes(config), *([] if is_complete else [ALL_OTHERS])]
+    if key in config.register_keys() and config.register_keys()[key].may_sum_repeats:
+        own.append(ALL_OTHERS)
     if key in config.sources():
         return [*own, *(local for name in unit_columns(config) for local in _local_names(name, key))]
     return own

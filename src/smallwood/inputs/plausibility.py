@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.config.targets import Identity
 from smallwood.findings import Finding
+from smallwood.inputs.linkage import examples
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.threads import for_each_column
 from smallwood.survey.domains import group_codes
@@ -41,6 +43,43 @@ def unit_mismatches(linked: Linked, source: str, config: Config) -> Iterator[Fin
             yield Finding("warning", "unit_error", message, source, name, remedy=remedy)
 
 
+def parts_above_totals(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
+    """Reported parts that exceed their total, so that a blank part would have to be negative.
+
+    A blank target is at least zero if no unit reports less, and at least the sum of its own parts.
+    """
+    answers = linked.answers
+    least = answers.fillna({name: -np.inf if (answers[name] < 0).any() else 0.0 for name in answers})
+
+    def least_sum(identity: Identity) -> pd.Series:
+        terms = [
+            factor * (least[name] if factor > 0 else answers[name].fillna(np.inf))
+            for name, factor in identity.parts.items()
+            if factor
+        ]
+        return sum(terms, pd.Series(identity.constant, answers.index))
+
+    for identity in config.identities * len(config.identities):
+        total = identity.total
+        least[total] = answers[total].fillna(least_sum(identity).clip(lower=least[total]))
+    for identity in config.identities:
+        members = answers[identity.targets]
+        excess = least_sum(identity) - answers[identity.total]
+        above = members.isna().any(axis=1) & (
+            excess > config.survey.identity_tolerance * members.abs().max(axis=1)
+        )
+        if above.any():
+            units = examples(linked.ids.iloc[linked.selected["unit"][above]])
+            message = f"Units whose parts exceed this total, while other parts are blank: {units}."
+            remedy = (
+                "Correct them in the file or under `treatments`, fill in a part that is negative, "
+                "or allow for rounding with `survey.identity_tolerance`."
+            )
+            yield Finding(
+                "error", "part_above_total", message, source, identity.total, int(above.sum()), (), remedy
+            )
+
+
 def rank_correlation(x: pd.Series | Floats, y: pd.Series | Floats) -> float:
     """Spearman's, or zero where there are too few pairs, or one side is constant."""
     pairs = pd.DataFrame({"x": x, "y": y}).dropna()
@@ -52,6 +91,8 @@ def rank_correlation(x: pd.Series | Floats, y: pd.Series | Floats) -> float:
 
 def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
     """Covariates on which the selected units differ from their strata by more than random selection would."""
+    if config.design.cluster or config.survey.calibrated_weight or config.survey.replicate_weights:
+        return
     stratum = group_codes(linked.codes, config.design.strata).astype(np.intp)
     counts, selected = np.bincount(stratum), linked.selected
     columns = {name: column for name, column in linked.covariates.items() if name not in config.design.strata}

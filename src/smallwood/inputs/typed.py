@@ -16,7 +16,6 @@ from smallwood.inputs.tables import Raw, Table, about_rows, fault
 from smallwood.numerics.arrays import Floats
 
 ONE_READING = unlike(TWO_READINGS, "a number with one reading")
-SENTINELS = [-1, -9, -99, *(sign * (10**digits - 1) for digits in range(3, 13) for sign in (1, -1))]
 
 
 def without_empty_rows(raw: Raw, request: Request) -> Raw:
@@ -95,22 +94,4 @@ def _numbers(raw: Raw, label: str, mark: str | None, source: Source, checker: Ch
     checker.report(np.flatnonzero(faulty).tolist(), no_number, column.text)
     declared = pd.to_numeric(pd.Series(_missing_codes(label, source), dtype="str"), errors="coerce")
     values[faulty | np.isin(values, declared)] = np.nan
-    _expect_no_sentinel(values, label, checker)
     return values
-
-
-def _expect_no_sentinel(values: Floats, label: str, checker: Checker) -> None:
-    """A run of nines, or -1, that is the column's extreme and stands apart from all other values."""
-    present = values[~np.isnan(values)]
-    for extreme in {present.min(), present.max()} & set(SENTINELS) if len(present) else []:
-        others = present[present != extreme]
-        repeated = len(present) - len(others) > 1
-        if extreme < 0:
-            apart = (others >= 0).all() or (repeated and others.min() > extreme / 2)
-        else:
-            apart = (others < extreme / 2).all() or (repeated and extreme > 1e5)
-        if apart and len(others):
-            message = "hold what looks like a code for no value"
-            remedy = "If it is one, declare it under `missing`."
-            finding = fault("undeclared_missing_code", message, label, remedy, "warning")
-            checker.report(np.flatnonzero(values == extreme).tolist(), finding, pd.Series(values))

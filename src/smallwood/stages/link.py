@@ -15,7 +15,8 @@ from smallwood.inputs.keys import id_order
 from smallwood.inputs.limits import exceeded_limits
 from smallwood.inputs.link_rates import link_rate_findings, link_rates, unlinked_rows
 from smallwood.inputs.linkage import selection_faults, units_of
-from smallwood.inputs.plausibility import sample_imbalance, unit_mismatches
+from smallwood.inputs.plausibility import parts_above_totals, sample_imbalance, unit_mismatches
+from smallwood.inputs.roles import unused_weights
 from smallwood.inputs.tables import Validated
 from smallwood.inputs.units import UnitColumns
 from smallwood.stages.validate import with_registers
@@ -79,6 +80,7 @@ def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame 
         return linked
     linked.findings.extend(sample_imbalance(linked, validated.tables["survey"].name, config))
     linked = treated(linked, columns.codes, config, treatments)
+    linked.findings.extend(parts_above_totals(linked, validated.tables["survey"].name, config))
     linked.findings.extend(unit_mismatches(linked, validated.tables["survey"].name, config))
     return linked
 
@@ -99,4 +101,7 @@ def _with_survey(linked: Linked, validated: Validated, columns: UnitColumns, con
     selected, answers = selection(survey, unit, config)
     differences, reported = code_differences(survey, unit, columns.codes, config)
     tables = {**linked.tables, "code_differences": differences}
-    return replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
+    linked = replace(linked, selected=selected, answers=answers, tables=tables, findings=findings + reported)
+    if not any(finding.level == "error" for finding in findings):
+        linked.findings.extend(unused_weights(survey, linked, config))
+    return linked

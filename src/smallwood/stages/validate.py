@@ -17,7 +17,9 @@ from smallwood.inputs import checks, plan
 from smallwood.inputs.answers import answer_findings
 from smallwood.inputs.expectations import OUTCOME, Checker
 from smallwood.inputs.headers import columns_named
-from smallwood.inputs.roles import unused_roles
+from smallwood.inputs.missing_codes import undeclared_codes
+from smallwood.inputs.repeated_rows import repeated_rows
+from smallwood.inputs.roles import spare_columns, survey_roles, unused_status
 from smallwood.inputs.tables import NO_CODE, Inputs, Raw, Table, Validated
 from smallwood.inputs.typed import is_amount, typed, without_empty_rows
 
@@ -79,6 +81,7 @@ def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
         checker = Checker(raw.name, raw.rows, screen)
         tables[key] = typed(raw, request, source, checker)
         if all(len(columns_named(name, raw.header)) == 1 for name in own[key].names):
+            findings += _signs_of_misreading(key, raw, tables[key], config)
             tables[key] = _checked(key, tables[key], config, checker)
         if len(raws[key].rows) and not len(tables[key]):
             findings.append(Finding("error", "no_rows", "It has no row with an id.", raw.name))
@@ -89,8 +92,6 @@ def examine(inputs: Inputs, config: Config, screen: bool) -> Validated:
             *checker.findings,
         ]
         outcomes += checker.outcomes
-    if "survey" in raws:
-        findings += unused_roles(raws["survey"], own["survey"].names, config)
     return Validated(tables, places, numeric, pd.DataFrame(outcomes, columns=OUTCOME), findings, complete)
 
 
@@ -147,7 +148,21 @@ def _request_unit_columns(
     if "survey" in raws:
         found = (columns_named(name, raws["survey"].header) for name in plan.comparable_codes(config))
         requests["survey"].text += [labels[0] for labels in found if len(labels) == 1]
+        if not config.survey.weight_columns:
+            roles = survey_roles(spare_columns(raws["survey"], requests["survey"].names, config))
+            weights = [label for role, label in roles.items() if role != "status"]
+            requests["survey"].numbers += [w for w in weights if is_amount(raws["survey"], w, config.survey)]
     return numeric
+
+
+def _signs_of_misreading(key: str, raw: Raw, table: Table, config: Config) -> Iterator[Finding]:
+    """What would be read without complaint, and give wrong totals."""
+    if key in config.sources():
+        yield from undeclared_codes(key, table, config)
+    if key in config.register_keys():
+        yield from repeated_rows(key, raw, table, config.register_keys()[key])
+    if key == "survey":
+        yield from unused_status(raw, table, config)
 
 
 def _checked(key: str, table: Table, config: Config, checker: Checker) -> Table:
