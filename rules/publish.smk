@@ -11,6 +11,7 @@ rule protect:
         fits=artefacts("fit"),
         estimates=artefact(GATHER),
         released=history("released"),
+        structure=files("publish"),
     output:
         manifest=update("<round>/protect/protection/manifest.json"),
     log:
