@@ -7,9 +7,10 @@ from pathlib import Path
 
 from smallwood.config import Config
 from smallwood.exits import stopping
+from smallwood.rounds import warm
 from smallwood.rounds.jobs import COMPILE
 from smallwood.rounds.launch import ROOT
-from smallwood.rounds.resources import CLUSTER_CORES, input_megabytes, machine_megabytes
+from smallwood.rounds.resources import CLUSTER_CORES, LARGE_MB, input_megabytes, machine_megabytes
 from smallwood.rounds.resources import priority_of, resources_of
 from smallwood.rounds.session import MODULE_KEY, Session, request_of
 from smallwood.rounds.trail import now
@@ -21,8 +22,7 @@ with stopping():
     REQUEST = request_of(config, workflow.configfiles, workflow.config_settings.config_args)
     session = Session(REQUEST, workflow.is_main_process, AS_MODULE)
     if "{" in os.path.relpath(session.folder):  # Snakemake would take it for a wildcard
-        session.revisions.control.mkdir(parents=True, exist_ok=True)
-        os.chdir(session.revisions.control)
+        os.chdir(session.revisions.make_control())
 
 ROUND = os.path.relpath(session.folder)
 MARKS = f".snakemake/{session.revisions.name}{os.getpid() if REQUEST.by_hand else ''}"
@@ -70,6 +70,8 @@ def prepare():
     Path(f"{MARKS}.due").touch()
     os.utime(f"{MARKS}.due", (1, 1))
     Path(f"{MARKS}.planned").write_text(now())
+    if executing() and workflow.local_exec and session.due and megabytes() < LARGE_MB and sys.platform == "linux":
+        warm.start()
     # Snakemake would otherwise start as many jobs as there are cores, whatever memory they need.
     if workflow.local_exec and "mem_mb" not in workflow.global_resources:
         workflow.register_resource("mem_mb", machine_megabytes())
@@ -160,7 +162,7 @@ def all_settings(but=()):
 
 
 def script(name, job):
-    command = [sys.executable, str(ROOT / name), str(session.folder), "--job"]
+    command = [sys.executable, "-I", "-S", warm.__file__, str(ROOT / name), str(session.folder), "--job"]
     return lambda wildcards: [*command, job.format(**wildcards)]
 
 

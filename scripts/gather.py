@@ -1,5 +1,9 @@
 """Gather the blocks into estimates.parquet, and note which specification `final` used."""
 
+import json
+
+import pandas as pd
+
 from smallwood.rounds.specifications import (
     PREVIOUS_SPECIFICATIONS,
     Specifications,
@@ -13,6 +17,7 @@ from smallwood.storage import layout
 from smallwood.storage.atomic import remove, replacing
 from smallwood.storage.documents import write_document
 from smallwood.storage.parquet import write_table
+from smallwood.survey.domains import OVERALL
 
 
 def specifications(task: Task) -> Specifications:
@@ -23,6 +28,14 @@ def specifications(task: Task) -> Specifications:
             choice = {key: fit.parameters[key] for key in ("specification", "explanation")}
             chosen.setdefault(job.estimator.name, {})[target] = choice
     return chosen
+
+
+def overall_figures(estimates: pd.DataFrame) -> list[dict]:
+    """For the console: the whole population's figures by `final`, or else by the last estimator."""
+    names = list(estimates["estimator"].unique())
+    lead = "final" if "final" in names else names[-1]
+    rows = estimates[(estimates["breakdown"] == OVERALL) & (estimates["estimator"] == lead)]
+    return json.loads(rows[["target", "indicator", "estimator", "estimate", "cv"]].to_json(orient="records"))
 
 
 def work(task: Task) -> Combined:
@@ -36,6 +49,7 @@ def work(task: Task) -> Combined:
     write_document(task.folder / layout.SPECIFICATIONS, {"specifications": chosen})
     with replacing(task.folder / layout.ESTIMATES) as partial:
         write_table(combined.estimates, partial)
+    task.notes["overall"] = overall_figures(combined.estimates)
     return combined
 
 

@@ -18,7 +18,7 @@ def test_slurm_gives_the_results_of_a_local_run(finished, tmp_path):
     # This Slurm keeps no accounts, and a tiny round need not wait long between polls.
     quick = ["--slurm-status-command", "squeue", "--slurm-no-account"]
     quick += ["--slurm-init-seconds-before-status-checks", "3"]
-    output = call([str(WITH_SLURM), *project.command("run", "--slurm", *quick)], cwd=tmp_path)
+    output = call([str(WITH_SLURM), *project.command("run", "--slurm", "--verbose", *quick)], cwd=tmp_path)
     assert 0 < output.count("submitted with SLURM jobid") < len(project.jobs_of_last_run())
     assert results_of(project.folder) == results_of(finished.folder)
     assert main(["verify", str(project.config)]) == 0

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     earlier = len(Trail(configured.folder).records)
 
     def start(request: Request) -> int:
-        return run_round(request, configured.control(), flags_of(arguments))
+        return run_round(request, configured.revisions.make_control(), flags_of(arguments))
 
     if code := start(request):
         return code

@@ -28,7 +28,7 @@ class Request:
     """What a command asks of the Snakefile."""
 
     config: str
-    """A config file, or the folder of a round that is resolved already."""
+    """A config file, or the folder of a round that is `resolved` already."""
     assignments: Sequence[str] = ()
     take_over: bool = False
     rerun: Sequence[str] = ()
@@ -36,6 +36,7 @@ class Request:
     reason: str | None = None
     by_hand: bool = False
     """Run no other job first, and share the round with other scripts that are run by hand."""
+    resolved: bool = False
 
 
 def add_config_arguments(parser: argparse.ArgumentParser, meaning: str = "the round's config file") -> None:

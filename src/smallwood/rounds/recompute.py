@@ -22,7 +22,7 @@ def recompute(folder: Path, config: Config | None, arguments: argparse.Namespace
         scratch = Path(name).resolve()
         rebuilt = replace(stored, folder=scratch / stored.config.round)
         rebuilt.save()
-        if run_round(Request(str(rebuilt.folder)), scratch, flags_of(arguments)):
+        if run_round(Request(str(rebuilt.folder), resolved=True), scratch, flags_of(arguments)):
             return ["the round could not be recomputed; see the messages above"]
         return _differences(folder, rebuilt.folder)
 

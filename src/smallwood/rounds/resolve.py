@@ -1,11 +1,18 @@
 """From a config file to the revision that it stands for now."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import yaml
+
 from smallwood.config import Config, load_config, parse_overrides
+from smallwood.config.loading import read_settings
+from smallwood.config.plain_yaml import parse_yaml
+from smallwood.config.templates import filled, overridden
 from smallwood.errors import InputError
 from smallwood.exits import BusyError
 from smallwood.rounds import locks
@@ -17,6 +24,8 @@ from smallwood.rounds.trail import Trail
 from smallwood.storage import layout
 from smallwood.storage.digests import Digests
 from smallwood.storage.documents import NewerFormatError
+
+NAMING_LINES = re.compile(rb"^(?:round|output|variables):.*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -32,24 +41,31 @@ class Configured:
         config = load_config(file, parse_overrides(assignments))
         return cls(Path(file).parent.resolve() / Path(file).name, config, Revisions.of(config))
 
+    @classmethod
+    def named_by_faulty(cls, file: str | Path, assignments: Sequence[str]) -> "Configured | None":
+        """A stand-in for a config that doesn't load, if the name and the folder of its round can be told."""
+        with suppress(OSError, ValueError, TypeError, yaml.YAMLError):
+            try:
+                written = read_settings(file)
+            except InputError:
+                written = dict(parse_yaml(b"".join(NAMING_LINES.findall(Path(file).read_bytes()))))
+            settings = filled(overridden(written, parse_overrides(assignments)))
+            naming = {key: settings[key] for key in ("round", "output") if key in settings}
+            folder = Path(file).parent.resolve()
+            config = Config.model_validate(naming | {"targets": {"any": {}}}, context={"folder": folder})
+            stand_in = cls(folder / Path(file).name, config, Revisions.of(config))
+            if stand_in.folder.parent == stand_in.revisions.output and stand_in.stored():
+                return stand_in
+        return None
+
     @property
     def folder(self) -> Path:
         """That of the latest revision."""
         return self.revisions.folder(self.revisions.latest)
 
-    def control(self) -> Path:
-        """Make the output folder, with the one in it for locks and logs."""
-        try:
-            self.revisions.control.mkdir(parents=True, exist_ok=True)
-        except (NotADirectoryError, FileExistsError, PermissionError) as error:
-            raise InputError(
-                f"{self.file}: output: cannot make {error.filename}: {error.strerror}."
-            ) from None
-        return self.revisions.control
-
     def claim(self, take_over: bool = False, shared: bool = False) -> BinaryIO:
         """Lock the round until the returned file is closed, and check that its folder is this config's."""
-        self.control()
+        self.revisions.make_control()
         message = f"The round {self.config.round} in {self.revisions.output} is already running."
         lock = (locks.shared if shared else locks.exclusive)(self.revisions.lock, message)
         self._check_folder()

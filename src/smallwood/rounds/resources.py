@@ -81,6 +81,16 @@ def priority_of(job: Job) -> int:
     return len(job.replicates) * (FOREST_REPLICATE if method.grows_forest else 1)
 
 
+def expected_seconds(job: Job, megabytes: float) -> float:
+    """A rough cost, from the timings in docs/speed.md. The progress bar needs only the proportions."""
+    forest = job.estimator is not None and METHODS[job.estimator.method].grows_forest
+    if job.stage == "bootstrap":
+        pace = len(job.replicates) * (0.012 if forest else 0.002)
+    else:
+        pace = 0.15 if forest else 0.02
+    return (4 if job.stage == "validate" else 0.5) + pace * megabytes * max(1, len(job.targets))
+
+
 def _threads(job: Job, jobs: Jobs, cores: int) -> int:
     if job.stage in ALONE:
         from smallwood.numerics.threads import MOST_COLUMNS_AT_ONCE  # small rounds are spared Arrow

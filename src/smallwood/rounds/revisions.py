@@ -52,6 +52,19 @@ class Revisions:
         """The folder for what belongs to no one revision: locks, remembered hashes, Snakemake's own log."""
         return self.output / ".smallwood"
 
+    def make_control(self) -> Path:
+        """Make that folder, and the output folder above it."""
+        try:
+            self.control.mkdir(parents=True, exist_ok=True)
+        except (NotADirectoryError, FileExistsError, PermissionError) as error:
+            raise InputError(f"output: cannot make {error.filename}: {error.strerror}.") from None
+        return self.control
+
+    @property
+    def log(self) -> Path:
+        """Snakemake's messages in the last `smallwood run`."""
+        return self.control / f"{self.name}.log"
+
     @property
     def lock(self) -> Path:
         return self.control / f"{self.name}.lock"

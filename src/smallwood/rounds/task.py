@@ -125,7 +125,7 @@ def _by_hand(stage: str, arguments: argparse.Namespace) -> int:
     if not names:
         raise InputError(f"{arguments.config}: the round has no such {stage} job.")
     request = Request(str(configured.file), arguments.set, rerun=names, reason=arguments.reason, by_hand=True)
-    return run_round(request, configured.control(), ["--cores", "1", "--quiet", "all"])
+    return run_round(request, configured.revisions.make_control(), ["--cores", "1", "--quiet", "all"])
 
 
 def _perform(task: Task, work: Work, outputs: tuple[str, ...]) -> None:

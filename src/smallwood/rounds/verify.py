@@ -34,6 +34,7 @@ def verify(folder: Path, config: Config | None = None) -> list[str]:
     for record in records:
         problems += [_altered(folder, name, name) for name in changed_outputs(folder, record, digests)]
     problems += _unrecorded(folder, records)
+    problems += _links(folder)
     try:
         problems += _cut_short(folder, trail)
         problems += _changed_sources(folder, trail, None if is_released(folder) else config, digests)
@@ -53,6 +54,13 @@ def _unrecorded(folder: Path, records: list[Record]) -> Iterator[str]:
         for file in files_in(folder / place):
             if (name := file.relative_to(folder).as_posix()) not in recorded:
                 yield f"{name}: not in the audit trail"
+
+
+def _links(folder: Path) -> Iterator[str]:
+    """A program that sends out publish/ would follow a link, to whatever it points at by then."""
+    for path in [folder / layout.PUBLISH, *sorted((folder / layout.PUBLISH).rglob("*"))]:
+        if path.is_symlink():
+            yield f"{path.relative_to(folder)}: is a link"
 
 
 def _cut_short(folder: Path, trail: Trail) -> Iterator[str]:

@@ -29,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def remove(path: Path) -> None:
     """Take a file or folder away in one step, so that no half of it is ever seen."""
-    if path.exists():
+    if path.exists() or path.is_symlink():
         _delete(path.rename(_partial_name(path)))
 
 
@@ -72,7 +72,7 @@ def _flush(path: Path) -> None:
 
 
 def _delete(path: Path) -> None:
-    if path.is_dir():
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

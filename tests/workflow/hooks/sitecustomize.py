@@ -29,7 +29,9 @@ def report_network(event, arguments):
 
 
 def suffer(event, arguments):
-    if moment_of(event, arguments) == moment:
+    # A job may be forked from a process that was started without it.
+    job = sys.argv[sys.argv.index("--job") + 1] if "--job" in sys.argv else "scheduler"
+    if job == victim and moment_of(event, arguments) == moment:
         if kind == "crash":
             raise ZeroDivisionError("a planned fault")
         leader = os.getpgid(0)
@@ -41,5 +43,4 @@ if "NETWORK_LOG" in os.environ:
 
 if "FAULT" in os.environ:
     victim, moment, kind = os.environ["FAULT"].split()
-    if victim == (sys.argv[sys.argv.index("--job") + 1] if "--job" in sys.argv else "scheduler"):
-        sys.addaudithook(suffer)
+    sys.addaudithook(suffer)
