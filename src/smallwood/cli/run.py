@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = str(file.parent.resolve() / file.name)
     request = Request(path, tuple(arguments.set), arguments.take_over, reason=arguments.reason)
     session = Session(request, True, False)
-    # Without flags for Snakemake this is sure to be a real run, and Snakemake is not needed if nothing is due.
+    # Without flags for Snakemake this is a real run, which needs no Snakemake if nothing is due.
     if not (arguments.snakemake_flags or arguments.report):
         with suppress(OpenQueriesError):
             session.start(())

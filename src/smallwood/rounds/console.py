@@ -80,7 +80,7 @@ def _follow(session: Session, console: TextIO, over: threading.Event) -> None:
 
 
 def summary(folder: Path, queries: list[str]) -> str:
-    """The overall figures, the warnings, the open queries and the paths of a round whose report has been written."""
+    """The overall figures, the warnings, the open queries and the paths of a round that has a report."""
     done = Trail(folder).done
     figures = [_figure(**row) for row in done[layout.GATHERED].get("overall", [])]
     warnings = done[layout.REPORTED].get("warnings", [])

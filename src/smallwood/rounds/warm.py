@@ -1,7 +1,7 @@
 """Start a small round's jobs from one process that has imported pandas and the like already.
 
 Importing those takes a second, which is more than most such jobs need for their work. A rule runs
-`warm.py SCRIPT ARGUMENTS...`. That hands the script to the server, which forks for it, or else runs it itself.
+`warm.py SCRIPT ARGUMENTS...`, which hands the script to the server if there is one, and else runs it itself.
 The two talk through named pipes in a private folder. Only the standard library may be imported up here.
 """
 
