@@ -12,7 +12,8 @@ ODD_NAME = "år 2018 'o\"dd' {x} $(touch pwned) [1]"
 def finished(tmp_path_factory):
     """A round that has run once, in a folder with an awkward name. Tests must leave it as it is."""
     project = Project.create(tmp_path_factory.mktemp("finished") / ODD_NAME)
-    project.smallwood(env=with_hooks(NETWORK_LOG=str(project.root / "network.log")), umask=0o022)
+    hooks = with_hooks(NETWORK_LOG=str(project.root / "network.log"))
+    project.output = project.smallwood(env=hooks, umask=0o022)
     return project
 
 

@@ -30,6 +30,7 @@ from smallwood.storage.documents import read_document
 DEMO = ROOT / "config" / "demo.yaml"
 MODULE_KEY = "config_file"
 """In the config that another workflow gives this one as a module."""
+STOPPED = "A job was stopped, or could not be started. See Snakemake's messages."
 
 
 def request_of(config: Mapping[str, Any], configfiles: Sequence[Path], typed: Sequence[str]) -> Request:
@@ -59,11 +60,17 @@ class Session:
         self.due: dict[str, str] = {}
         self.status: Status | None = None
         """Only while the run is under way."""
-        if Path(request.config).is_dir():
+        self.exit_code: int | None = None
+        self.errors: list[str] = []
+        self.has_report = False
+        """Whether the run has ended with a report that is up to date."""
+        self.fault: InputError | None = None
+        """What is wrong with the config. A run still takes its round's lock, to record the failure."""
+        if request.resolved:
             self.folder = Path(request.config)
             self.revisions = Revisions(self.folder.parent, self.round.config.round)
         else:
-            self.configured = Configured.load(request.config, request.assignments)
+            self.configured = self._load()
             self.revisions = self.configured.revisions
             self.folder = self.configured.folder
         self.digests = Digests(self.revisions.digest_cache)
@@ -73,6 +80,15 @@ class Session:
             asked = request.rerun or request.take_over
             self.sealed = request.by_hand or (not asked and self.configured.is_as_released(self.digests))
             self.folder = self.revisions.folder(self.revisions.latest + (not self.sealed))
+
+    def _load(self) -> Configured:
+        try:
+            return Configured.load(self.request.config, self.request.assignments)
+        except InputError as error:
+            self.fault = error
+            if stand_in := Configured.named_by_faulty(self.request.config, self.request.assignments):
+                return stand_in
+            raise
 
     @cached_property
     def round(self) -> Round:
@@ -95,6 +111,8 @@ class Session:
 
     def plan(self, selectors: Collection[str]) -> None:
         """Find the jobs that are due. `selectors` name those that Snakemake was told to force."""
+        if self.fault:
+            raise self.fault
         if self.configured and not (self.demo_files or self.as_module):
             self.configured.check_inputs_exist()
         if self.sealed:
@@ -106,6 +124,8 @@ class Session:
 
     def start(self, selectors: Collection[str]) -> None:
         """Lock the round, open a revision if it needs one, fix it on disk, and record the run."""
+        if self.status:  # by `smallwood run`, before Snakemake was loaded
+            return
         keep_private()
         if self.configured:
             self.lock = self.configured.claim(self.request.take_over, shared=self.request.by_hand)
@@ -120,10 +140,15 @@ class Session:
         except BusyError:
             raise
         except (InputError, OSError) as error:
-            status.fail(exit_code_for(error), [str(error)])
+            self.exit_code = exit_code_for(error)
+            self.errors = [str(error)]
+            self.has_report = self.exit_code == QUERIES
+            status.fail(self.exit_code, self.errors)
             raise
         if self.sealed or not (self.due or self.as_module):
             status.write("done", DONE)
+            self.exit_code = DONE
+            self.has_report = True
         else:
             status.write("running")
             self.status = status
@@ -146,10 +171,11 @@ class Session:
             # Outdated figures must not wait in publish/ for a run that may never get that far.
             if layout.PUBLISHED in self.due and layout.PUBLISHED in self._stale():
                 remove(self.folder / layout.PUBLISH)
-            self.known_records = len(trail.Trail(self.folder).records)
             # No job is affected when, say, the config file has moved. The trail should still know.
             if self.due or not self._is_saved():
                 begin_run(self.round, self.jobs, self.due, self.request.reason)
+            self.known_records = len(trail.Trail(self.folder).records)
+            self.trail_size = (self.folder / layout.TRAIL).stat().st_size
 
     def refuse(self, message: str) -> None:
         """End a run that has started, before any of its jobs."""
@@ -171,13 +197,16 @@ class Session:
         if only_held_back and not errors and (queries := self._open_queries()):
             code, errors = QUERIES, [queries]
         if not (errors or succeeded):
-            code, errors = CRASH, ["A job was stopped, or could not be started. See Snakemake's messages."]
+            code, errors = CRASH, [STOPPED]
         if stale and not (errors or partial or self.request.rerun):
             name, cause = next(iter(stale.items()))
             code, errors = CRASH, [f"{name} is due after the run, as {cause}. Run the round again."]
         if layout.PUBLISHED in stale:
             with suppress(OSError):
                 remove(self.folder / layout.PUBLISH)
+        self.exit_code = code
+        self.errors = errors
+        self.has_report = layout.REPORTED not in stale
         if errors:
             status.fail(code, errors, withdraw=False)
             print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
