@@ -1,5 +1,6 @@
 """What is expected of a target before the survey: its mean and its spread for each frame unit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.optimize import minimize
 
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.quantiles import typical_magnitude
+from smallwood.survey.size import SMALL_UNIT
 
 USUAL_SPREAD = 0.5
 """With nothing to learn from, it sets the level of the anticipated CVs. It hardly changes a plan for `n`."""
@@ -74,6 +77,33 @@ class ErrorModel:
         domain of N units seldom holds one that is rarer than 1 in N.
         """
         return np.interp(np.log2(np.maximum(units, TAIL_UNITS)), range(len(self.tail)), self.tail)
+
+
+def planning_size(size: Floats, others: Mapping[str, Floats], domain: Ints) -> Floats:
+    """The size measure, corrected by the `others`, which are the target's further numeric covariates.
+
+    A regression on logs, within domains, predicts each unit's size from them. The prediction replaces a zero
+    or a gap. A unit below it, such as a hotel out of season, is raised to the geometric mean of the two.
+    """
+    known = size > 0
+    logs = np.log(size, where=known, out=np.zeros(len(size)))
+    rows = np.flatnonzero(known)[:: 1 + known.sum() // MOST_PAIRS]
+    predicted = np.log(typical_sizes(size, domain))[domain]
+    if not others:
+        return np.where(known, size, np.exp(predicted))
+
+    def centred(values: Floats) -> Floats:
+        """The log, kept finite at zero, less its domain's mean. A gap is at that mean."""
+        values = np.log(np.abs(values) + typical_magnitude(np.nan_to_num(values[rows]), SMALL_UNIT))
+        seen = ~np.isnan(values)
+        means = np.bincount(domain, np.where(seen, values, 0)) / np.maximum(np.bincount(domain, seen), 1)
+        return np.where(seen, values - means[domain], 0)
+
+    terms = np.column_stack([centred(values)[rows] for values in others.values()])
+    slopes = np.linalg.lstsq(terms, (logs - predicted)[rows])[0]
+    for slope, values in zip(slopes, others.values(), strict=True):
+        predicted += slope * centred(values)
+    return np.exp(np.where(known, np.maximum(logs, (logs + predicted) / 2), predicted))
 
 
 def typical_sizes(size: Floats, domain: Ints) -> Floats:

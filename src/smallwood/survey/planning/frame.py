@@ -14,12 +14,12 @@ from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains, group_codes, group_labels, nests_in
 from smallwood.survey.linked import Linked
-from smallwood.survey.planning.error_model import ErrorModel, learn
+from smallwood.survey.planning.error_model import ErrorModel, learn, planning_size
 from smallwood.survey.planning.optimal import Planner, Stratification
 from smallwood.survey.planning.pieces import Expected, first_rows
 from smallwood.survey.planning.plan import Plan, over_threshold, response_rates, unit_costs
 from smallwood.survey.planning.selection import topped_up
-from smallwood.survey.size import filled, numeric_columns
+from smallwood.survey.size import numeric_columns
 from smallwood.survey.strata import Strata, joined
 
 Earlier = Mapping[str, TargetData]
@@ -140,14 +140,12 @@ class SamplingFrame:
         )
 
     def _size(self, column: str | None, config: Config, target: str, domain: Ints) -> Floats:
-        """A zero or a gap says nothing of a unit's size, so the other covariates and its domain do."""
         assert column
         size = (self.numbers[column] if column in self.numbers else numbers_of(self.linked, column)).abs()
         if not size.any():
             raise InputError(f"The size measure {column} is zero for every unit.")
         names = [name for name in config.targets[target].covariates if name != column]
-        others = numeric_columns(self.linked.covariates[names])
-        return filled(size.where(size > 0).to_numpy(), others, domain)
+        return planning_size(size.to_numpy(), numeric_columns(self.linked.covariates[names]), domain)
 
     def _error_model(
         self,
