@@ -133,3 +133,9 @@ def test_bad_input_stops_the_workflow_with_its_cause(tmp_path):
     result = smallwood("simulate", study_file(tmp_path, breakdowns={"by": ["regoin"]}), "--cores", 1)
     assert result.returncode == 2 and "Did you mean `region`" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.slow
+def test_the_workflow_passes_snakemakes_lint(tmp_path):
+    result = smallwood("simulate", study_file(tmp_path), "--lint")
+    assert result.returncode == 0, result.stderr

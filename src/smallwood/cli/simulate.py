@@ -6,11 +6,13 @@ from smallwood.rounds.launch import add_config_arguments, add_snakemake_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_config_arguments(parser, "the study's config file")
     add_snakemake_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run the study."""
     from smallwood.study.folder import REPORT, folder_of
     from smallwood.study.loading import load_study
     from smallwood.study.simulation import simulate

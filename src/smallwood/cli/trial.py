@@ -7,6 +7,7 @@ from smallwood.rounds.launch import add_config_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_config_arguments(parser, "the study's config file")
     parser.add_argument("folder", type=Path, help="where the files go")
     parser.add_argument("--sample", type=int, default=0, help="which of the study's samples (default: 0)")
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the round."""
     from smallwood.study.loading import load_study
     from smallwood.study.trial import write_trial
 

@@ -11,7 +11,9 @@ from smallwood.storage.parquet import read_table
 from smallwood.study.config import MAIN, Study
 from smallwood.study.folder import SUMMARISED, folder_of, result_settings
 
-REACHED, AT_MOST, BEYOND = "interpolated", "at_most", "beyond_curve"
+REACHED = "interpolated"
+AT_MOST = "at_most"
+BEYOND = "beyond_curve"
 
 
 def needed_sizes(sizes: Floats, rrmse: Floats, target: Floats) -> Floats:
@@ -22,9 +24,11 @@ def needed_sizes(sizes: Floats, rrmse: Floats, target: Floats) -> Floats:
     """
     misses = ~(rrmse <= target[:, None])
     after = np.where(misses.any(axis=1), len(sizes) - misses[:, ::-1].argmax(axis=1), 0)
-    before, capped = np.maximum(after - 1, 0), np.minimum(after, len(sizes) - 1)
+    before = np.maximum(after - 1, 0)
+    capped = np.minimum(after, len(sizes) - 1)
     domain = np.arange(len(rrmse))
-    high, low = rrmse[domain, before], rrmse[domain, capped]
+    high = rrmse[domain, before]
+    low = rrmse[domain, capped]
     with np.errstate(divide="ignore", invalid="ignore"):
         way = np.log(high / target) / np.log(high / low)
     # No line can be drawn from a null or to an exact zero, so the size that was seen to suffice stands.
@@ -55,14 +59,16 @@ def burden(domains: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFr
     # A CV needs a true value, and an estimate that is sometimes null meets no target.
     asked = asked[asked["truth"].abs() > 0].assign(rrmse=asked["rrmse"].where(asked["null_estimates"] == 0))
     columns = ["target", "estimator", *study.variables_of(study.burden_breakdown), "cv"]
-    totals, parts = [], []
+    totals = []
+    parts = []
     for (target, estimator), own in asked.groupby(["target", "estimator"], sort=False):
         curves = own.pivot(index="cell", columns="n", values="rrmse")
         sizes = curves.columns.to_numpy(float)
         labels = own.drop_duplicates("cell").sort_values("cell")[columns]
         needed = needed_sizes(sizes, curves.to_numpy(), labels["cv"].to_numpy())
         parts.append(labels.assign(**_with_status(needed, sizes)))
-        enough = np.sort(needed)[[max(int(np.ceil(round(study.burden.share * len(needed), 9))), 1) - 1]]
+        must_meet = max(int(np.ceil(round(study.burden.share * len(needed), 9))), 1)
+        enough = np.sort(needed)[[must_meet - 1]]
         facts = {
             "domains": len(needed),
             "domains_beyond_curve": np.isinf(needed).sum(),

@@ -66,6 +66,8 @@ class Population(Frame):
 
 
 class StudyBootstrap(Settings):
+    """The bootstrap inside each sample."""
+
     replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
     """Bootstrap replicates in each sample. With 0, model-based estimators give point estimates only."""
     estimators: Names | None = None
@@ -84,6 +86,8 @@ class Curve(Settings):
 
 
 class DomainTarget(Settings):
+    """A domain with a target CV of its own."""
+
     domain: Names
     """Its value in each variable of the breakdown."""
     cv: float = Field(gt=0)
@@ -106,6 +110,8 @@ class Burden(Settings):
 
 
 class Study(Settings):
+    """The whole config of a study, which `simulate`, `trial` and `sample` read."""
+
     study: str = "study"
     """The study's name, and its folder under `output`."""
     population: Population

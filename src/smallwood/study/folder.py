@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from smallwood.errors import InputError
 from smallwood.storage.atomic import discard_partials, remove
 from smallwood.storage.digests import json_digest
 from smallwood.storage.documents import read_document, write_document
@@ -17,20 +16,27 @@ from smallwood.storage.names import file_name
 from smallwood.study.config import SOURCE_SECTIONS, Study
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, scenarios
 
-SETTINGS, SUMMARISED, REPORT, LOCK = "study.json", "summarised.json", "report.html", ".study.lock"
+SETTINGS = "study.json"
+SUMMARISED = "summarised.json"
+REPORT = "report.html"
+LOCK = ".study.lock"
 POPULATION = "population"
 REFUSAL = "refusal.txt"
 """Where a job leaves the message of an `InputError`."""
 KEY_LENGTH = 16
+"""Hexadecimal digits of a digest, too many for two versions of a file to share by chance."""
 
 
 @dataclass(frozen=True)
 class Shard:
+    """The samples that one job draws."""
+
     scenario: Scenario
     samples: range
 
     @property
     def name(self) -> str:
+        """Its path under samples/, without the digest."""
         scenario = self.scenario
         folder = (
             f"curve/{scenario.sampling.n}" if scenario.on_curve else f"designs/{file_name(scenario.design)}"
@@ -40,6 +46,8 @@ class Shard:
 
 @dataclass(frozen=True)
 class StudyFolder:
+    """The names of the files that a study with these settings and sources has."""
+
     path: Path
     study: Study
     sources: str
@@ -47,16 +55,19 @@ class StudyFolder:
 
     @classmethod
     def open(cls, path: Path) -> "StudyFolder":
+        """The study that `save` left in this folder."""
         stored = read_document(path / SETTINGS)
         return cls(path, Study.model_validate(stored["study"]), stored["sources"])
 
     def save(self) -> None:
+        """Store the settings for the jobs to read."""
         write_document(
             self.path / SETTINGS, {"study": self.study.model_dump(mode="json"), "sources": self.sources}
         )
 
     @cached_property
     def shards(self) -> dict[str, Shard]:
+        """All shards by name."""
         size = self.study.shard_size
         found = (Shard(each, samples) for each in scenarios(self.study) for samples in each.shards(size))
         return {shard.name: shard for shard in found}
@@ -64,12 +75,9 @@ class StudyFolder:
     @property
     def tables(self) -> dict[str, str]:
         """The file of each table of results."""
-        names = [
-            "summary",
-            "domains",
-            "designs",
-            *(["burden", "burden_domains"] if self.study.burden else []),
-        ]
+        names = ["summary", "domains", "designs"]
+        if self.study.burden:
+            names += ["burden", "burden_domains"]
         return {name: f"{name}.parquet" for name in names}
 
     @cached_property
@@ -77,14 +85,10 @@ class StudyFolder:
         """The file which says that the stored population is that of these settings."""
         return f"prepared.{self._key(self.study.model_dump_json())}"
 
-    @property
-    def population(self) -> Path:
-        if not (self.path / self.stamp).exists():
-            raise InputError(f"{self.path} lacks this study's population. Run scripts/study_population.py.")
-        return self.path / POPULATION
-
     def shard_file(self, shard: Shard) -> str:
-        study, scenario = self.study, shard.scenario
+        """The path of a shard's estimates."""
+        study = self.study
+        scenario = shard.scenario
         settings = round_settings(study, scenario.sampling.strata)
         bootstrapped = [sample for sample in shard.samples if sample < scenario.bootstrapped_samples]
         bootstrap = [settings.pop("bootstrap"), bootstrapped_estimators(study), bootstrapped]
@@ -107,6 +111,7 @@ class StudyFolder:
 
 
 def folder_of(study: Study) -> Path:
+    """The study's output folder."""
     return Path(study.output, study.study)
 
 

@@ -19,6 +19,8 @@ from smallwood.survey.planning.frame import SamplingFrame
 
 @dataclass(frozen=True)
 class Known:
+    """The frame with the true values that the estimates are measured against."""
+
     frame: SamplingFrame
     """Its linked survey is a census."""
     truth: pd.DataFrame
@@ -28,6 +30,7 @@ class Known:
 
     @classmethod
     def of(cls, frame: SamplingFrame, study: Study) -> "Known":
+        """Refuses a target with gaps, and a design that the frame cannot give."""
         for name, gaps in frame.linked.answers.isna().sum().items():
             if gaps:
                 raise InputError(

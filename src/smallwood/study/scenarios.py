@@ -14,6 +14,8 @@ ROUND_SECTIONS = {"design", "targets", "identities", "breakdowns", "estimators"}
 
 @dataclass(frozen=True)
 class Scenario:
+    """One design at one sample size."""
+
     design: str
     sampling: Sampling
     samples: int
@@ -23,9 +25,11 @@ class Scenario:
 
     @property
     def name(self) -> str:
+        """What messages call it."""
         return f"n={self.sampling.n}" if self.on_curve else self.design
 
     def shards(self, size: int) -> list[range]:
+        """The numbers of its samples, in runs of `size`."""
         return [range(first, min(first + size, self.samples)) for first in range(0, self.samples, size)]
 
 
@@ -58,6 +62,7 @@ def round_config(study: Study, strata: list[str]) -> Config:
 
 
 def bootstrapped_estimators(study: Study) -> list[str]:
+    """The names of the estimators that get replicates."""
     chosen = study.bootstrap.estimators
     return [
         entry.name

@@ -15,9 +15,12 @@ from smallwood.study.folder import LOCK, REFUSAL, StudyFolder, folder_of
 from smallwood.study.loading import input_files
 from smallwood.synthetic import UNITS
 
-PRESENTATION = ("smallwood/report/", "smallwood/page/", "smallwood/study/report/", "scripts/study_report.py")
+PRESENTATION = ("smallwood/report/", "smallwood/page/", "smallwood/study/report/")
 NOT_IN_A_STUDY = ("smallwood/publish/", "smallwood/cli/", "smallwood/rounds/")
-BASE_MB, MB_PER_INPUT_MB, MB_PER_MILLION_UNITS = 1000, 8, 1000
+BASE_MB = 1000
+MB_PER_INPUT_MB = 8
+"""Twice what a round asks for, as the population is linked both as the frame and as the survey."""
+MB_PER_MILLION_UNITS = 1000
 # The study has its own lock, its files appear whole, and their names say what they were made from.
 OWN_FLAGS = [
     *["--workflow-profile", "none", "--nolock", "--ignore-incomplete"],
@@ -27,9 +30,10 @@ OWN_FLAGS = [
 
 def simulate(study: Study, flags: Sequence[str]) -> int:
     """Bring the study's folder up to date, and return the exit code. `flags` go to Snakemake."""
-    path, files = folder_of(study), [Path(file) for file in input_files(study)]
+    path = folder_of(study)
+    files = [Path(file) for file in input_files(study)]
     for file in files:
-        if not file.is_file():
+        if not file.exists():
             raise InputError(
                 f"{file}: there is no such file. Paths in a config are relative to the config file."
             )

@@ -31,11 +31,8 @@ def head_counts(tail: Floats, largest: int, rng: np.random.Generator) -> Ints:
     return np.floor((1 - level) ** (-1 / tail)).astype(int)
 
 
-def size_classes(persons: Ints, lower_bounds: Sequence[int]) -> Ints:
-    return np.digitize(persons, lower_bounds)
-
-
 def labelled(codes: Ints, labels: Sequence[str]) -> pd.Categorical:
+    """The codes as categories with these labels."""
     return pd.Categorical.from_codes(codes, list(labels)).remove_unused_categories()
 
 

@@ -21,5 +21,6 @@ def covariates(units: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floa
 
 
 def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
+    """y has mean 100 and standard deviation 20."""
     table, predictor = covariates(units, rng)
     return table.assign(y=100 + 20 * (np.sqrt(0.89) * predictor + rng.normal(0, np.sqrt(0.11), units)))

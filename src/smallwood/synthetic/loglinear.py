@@ -11,5 +11,6 @@ from smallwood.synthetic.linear import covariates
 
 
 def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
+    """y = 100 exp(predictor + e), where e has standard deviation 0.1."""
     table, predictor = covariates(units, rng)
     return table.assign(y=100 * np.exp(predictor + rng.normal(0, 0.1, units)))

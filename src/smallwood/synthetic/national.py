@@ -4,15 +4,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.numerics.arrays import Floats
-from smallwood.synthetic.draws import (
-    effects,
-    head_counts,
-    heavy_tailed,
-    labelled,
-    numbered,
-    size_classes,
-    uneven_groups,
-)
+from smallwood.synthetic.draws import effects, head_counts, heavy_tailed, labelled, numbered, uneven_groups
 
 INDUSTRIES = [f"{division}.{digit}" for division in range(10, 70) for digit in range(10)]
 DIVISIONS = [str(division) for division in range(10, 70)]
@@ -29,6 +21,7 @@ TARGETS = ["turnover", "purchases", "personnel_costs", "investment", "value_adde
 
 
 def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Each amount is an earlier one times lognormal factors for the industry and for the unit."""
     industry = uneven_groups(units, len(INDUSTRIES), 100, rng)
 
     def industry_factor(sd: float) -> Floats:
@@ -73,7 +66,7 @@ def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
         "division": labelled(industry // 10, DIVISIONS),
         "industry": labelled(industry, INDUSTRIES),
         "region": numbered(region, "R"),
-        "size_class": size_classes(persons, [1, 2, 5, 10, 50, 250]),
+        "size_class": np.digitize(persons, [1, 2, 5, 10, 50, 250]),
         "legal_form": labelled(rng.binomial(3, 0.6 - 0.45 / persons), LEGAL_FORMS),
         "persons": persons,
         "age": np.ceil(rng.gamma(1.5, 8, units)),

@@ -8,26 +8,20 @@ import numpy as np
 import pandas as pd
 
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.synthetic.draws import (
-    effects,
-    head_counts,
-    heavy_tailed,
-    numbered,
-    size_classes,
-    uneven_groups,
-)
+from smallwood.synthetic.draws import effects, head_counts, heavy_tailed, numbered, uneven_groups
 
 INDUSTRIES = 60
 
 
 def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
+    """turnover = previous_turnover exp(growth + industry effect + noise)."""
     industry = uneven_groups(units, INDUSTRIES, 25, rng)
     employees = head_counts(rng.uniform(0.8, 1.4, INDUSTRIES)[industry], 99, rng)
     productivity = effects(INDUSTRIES, 0.3, rng)[industry] + rng.normal(0, 0.6, units)
     firms = pd.DataFrame(
         {
             "industry": numbered(industry, "I"),
-            "size_class": size_classes(employees, [1, 2, 5, 10, 20]),
+            "size_class": np.digitize(employees, [1, 2, 5, 10, 20]),
             "employees": employees,
             "previous_turnover": np.ceil(80_000 * employees * np.exp(productivity)),
             "age": np.ceil(rng.gamma(1.5, rng.uniform(3, 14, INDUSTRIES)[industry])),
@@ -43,15 +37,17 @@ def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _shares(industry: Ints, rng: np.random.Generator) -> Floats:
     """Fractions whose mean and concentration both differ by industry."""
-    mean, concentration = rng.uniform(0.15, 0.75, INDUSTRIES), rng.uniform(2, 8, INDUSTRIES)
+    mean = rng.uniform(0.15, 0.75, INDUSTRIES)
+    concentration = rng.uniform(2, 8, INDUSTRIES)
     return rng.beta((mean * concentration)[industry], ((1 - mean) * concentration)[industry]).round(3)
 
 
 def _log_growth(firms: pd.DataFrame) -> Floats:
-    exports, online, debt = firms["export_share"], firms["online_share"], firms["debt_ratio"]
+    online = firms["online_share"]
+    debt = firms["debt_ratio"]
     young_firms_grow = 0.7 * np.exp(-firms["age"] / 4) * (1 - debt)
     # Exporters gain if they sell online and lose if they do not.
-    trade = 0.6 * np.tanh(6 * (online - 0.45)) * (exports > 0.4)
+    trade = 0.6 * np.tanh(6 * (online - 0.45)) * (firms["export_share"] > 0.4)
     specialists_gain = 1.6 * (online - 0.5) ** 2
     credit_squeeze = -0.7 * ((debt > 0.6) & (firms["employees"] < 20))
     return (young_firms_grow + trade + specialists_gain + credit_squeeze - 0.15).to_numpy()

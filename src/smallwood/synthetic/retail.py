@@ -7,14 +7,7 @@ Revenue follows each firm from 2018 through 2019 to 2020, when every industry ta
 import numpy as np
 import pandas as pd
 
-from smallwood.synthetic.draws import (
-    effects,
-    head_counts,
-    heavy_tailed,
-    labelled,
-    size_classes,
-    uneven_groups,
-)
+from smallwood.synthetic.draws import effects, head_counts, heavy_tailed, labelled, uneven_groups
 
 # The NACE classes of retail trade, without petrol stations.
 CLASSES = {1: "19", 2: "1234569", 4: "123", 5: "12349", 6: "12345", 7: "123456789", 8: "129", 9: "19"}
@@ -24,6 +17,7 @@ TAX_COLUMNS = ["vat_turnover_2019", "wages_2019"]
 
 
 def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
+    """One row for each retailer, with its revenue in 2018 and 2020 and its tax data for 2019."""
     industries = len(INDUSTRIES)
     industry = uneven_groups(units, industries, 50, rng)
     region = rng.choice(len(REGIONS), units, p=list(REGIONS.values()))
@@ -50,7 +44,7 @@ def generate(units: int, rng: np.random.Generator) -> pd.DataFrame:
         {
             "industry": labelled(industry, INDUSTRIES),
             "region": labelled(region, list(REGIONS)),
-            "size_class": size_classes(persons, [1, 2, 5, 10, 20]),
+            "size_class": np.digitize(persons, [1, 2, 5, 10, 20]),
             "working_persons": persons,
             "revenue_2018": np.ceil(revenue_2018),
             "vat_turnover_2019": np.where(files, np.ceil(vat_turnover), np.nan),

@@ -30,6 +30,7 @@ def refuse_to_overwrite(paths: Iterable[Path]) -> None:
 
 
 def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:
+    """Write each table in the format of its ending, whole or not at all."""
     for path, table in tables.items():
         with replacing(path) as partial:
             if path.suffix == ".csv":
@@ -39,6 +40,7 @@ def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:
 
 
 def write_round(path: Path, settings: Mapping[str, Any], tables: Mapping[Path, pd.DataFrame]) -> None:
+    """Write the tables, and then the config that reads them."""
     write_tables(tables)
     write_text(
         path, yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None, allow_unicode=True)
