@@ -3,16 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from smallwood.errors import InputError
+from smallwood.errors import InputError, QueryWarning
 
 if TYPE_CHECKING:
-    from smallwood.api import estimate
+    from smallwood.api import estimate, estimate_series
     from smallwood.estimators.area_table import fay_herriot
     from smallwood.study.in_memory import plan
 
-__all__ = ["InputError", "estimate", "fay_herriot", "plan"]
+__all__ = ["InputError", "QueryWarning", "estimate", "estimate_series", "fay_herriot", "plan"]
 
-_MODULES = {"estimate": "api", "fay_herriot": "estimators.area_table", "plan": "study.in_memory"}
+_MODULES = {
+    "estimate": "api",
+    "estimate_series": "api",
+    "fay_herriot": "estimators.area_table",
+    "plan": "study.in_memory",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from smallwood.api import estimate_series
+from smallwood import estimate_series
 
 PERIODS = ["2017-Q3", "2017-Q4", "2018-Q1", "2018-Q2", "2018-Q3"]
 

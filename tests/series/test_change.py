@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from smallwood import InputError
-from smallwood.api import estimate_series
+from smallwood import InputError, estimate_series
 from smallwood.config.estimators import METHODS
 from smallwood.survey.overlap import Terms, covariance, pair_numbers
 from tests.series.panels import panel, selected, series, settings, surveys_of

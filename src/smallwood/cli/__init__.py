@@ -16,6 +16,7 @@ COMMANDS = [
     "verify",
     "release",
     "diff",
+    "series",
     "export",
     "simulate",
     "sample",

@@ -137,6 +137,9 @@ class Register(Source):
     """The columns that tell a unit's rows apart, such as the month. A repeat is then an error."""
     keep_repeats: bool = False
     """Whether rows that look as if they were loaded twice are real, and are to be summed."""
+    births: bool = False
+    """Whether its units that the frame lacks join the population.
+    They get those of the frame's columns that it has too."""
     min_link_rate: float = Field(0.5, ge=0, le=1)
     """The round stops if a smaller share of the frame's units is found in the register."""
 

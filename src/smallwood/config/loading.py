@@ -42,6 +42,19 @@ def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) ->
     return config
 
 
+def load_series_settings(path: str | Path, overrides: Mapping[str, Any]) -> Config:
+    """A config file's `output` and `series`, which hold for all its periods. The other keys are not read."""
+    settings = filled(overridden(read_settings(path), overrides))
+    kept: dict[str, Any] = {
+        key: settings[key] for key in ("output", "series", "variables") if key in settings
+    }
+    _stop_on(list(unfilled(kept)), path)
+    config, problems = _checked({**kept, "targets": {"any": {}}}, {"folder": Path(path).absolute().parent})
+    _stop_on(problems, path)
+    assert config
+    return config
+
+
 def parse_config(settings: Mapping[str, Any]) -> Config:
     """Check a config given as a dict. Paths are optional and stay as they are."""
     if not isinstance(settings, Mapping):

@@ -34,7 +34,7 @@ def with_deaths_and_mergers(linked: Linked, treatments: Treatments, config: Conf
     answered = np.append((linked.answers.abs() > 0).any(axis=1), False)[survey_rows(linked, rows["unit"])]
     remedy = "If the unit reports for itself again, end the row with `until`."
     treatments.warn(rows[answered], "set aside an answer, as the unit is dead or merged", remedy)
-    stratum = group_codes(linked.design_codes, config.design.strata)
+    stratum = group_codes(linked.design_codes, linked.strata_columns(config.design.strata))
     linked = _with_inactive(linked, dead["unit"].to_numpy())
     gone = _dead_that_leave(linked, dead["unit"].to_numpy(), stratum, treatments)
     if len(merged):

@@ -96,6 +96,8 @@ def names_to_read(config: Config, key: str) -> list[str]:
         return [*own, *comparable_codes(config), *([] if is_complete else [ALL_OTHERS])]
     if key in config.register_keys() and config.register_keys()[key].may_sum_repeats:
         own.append(ALL_OTHERS)
+    if key in birth_registers(config):
+        own += [local for name in unit_columns(config) for local in _local_names(name, "frame")]
     if key in config.sources():
         return [*own, *(local for name in unit_columns(config) for local in _local_names(name, key))]
     return own
@@ -140,12 +142,20 @@ def misnamed_settings(source: Source, raw: Raw) -> Iterator[Finding]:
             yield _unknown(name, raw.name, raw.header)
 
 
+def birth_registers(config: Config) -> list[str]:
+    """The keys of the registers whose new units join the frame."""
+    return [key for key, register in config.register_keys().items() if register.births]
+
+
 def locate(config: Config, raws: Mapping[str, Raw], findings: list[Finding]) -> dict[str, tuple[str, str]]:
     """The one table, and its column, for each of the units' columns."""
     holders = {key: raws[key] for key in ["frame", *config.register_keys()]}
     places = {}
     for name in unit_columns(config):
         found = _places(name, holders)
+        if any(key == "frame" for key, _ in found):
+            # A register of births has the frame's columns for those alone.
+            found = [place for place in found if place[0] not in birth_registers(config)]
         if len(found) == 1:
             places[name] = found[0]
         elif found:
@@ -153,7 +163,11 @@ def locate(config: Config, raws: Mapping[str, Raw], findings: list[Finding]) -> 
         else:
             findings.append(_nowhere(name, holders, raws.get("survey")))
     for name, column in config.derived_codes().items():
-        shadowed = [place for place in _places(name, holders) if place != places.get(column)]
+        shadowed = [
+            place
+            for place in _places(name, holders)
+            if place != places.get(column) and place[0] not in birth_registers(config)
+        ]
         for key, label in shadowed[:1]:
             message = "A derived code or a classification has the same name. Rename it in the config."
             findings.append(Finding("error", "shared_column", message, raws[key].name, label))

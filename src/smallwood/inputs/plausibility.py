@@ -93,7 +93,7 @@ def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Fi
     """Covariates on which the selected units differ from their strata by more than random selection would."""
     if config.design.cluster or config.survey.calibrated_weight or config.survey.replicate_weights:
         return
-    stratum = group_codes(linked.codes, config.design.strata).astype(np.intp)
+    stratum = group_codes(linked.codes, linked.strata_columns(config.design.strata)).astype(np.intp)
     counts, selected = np.bincount(stratum), linked.selected
     columns = {name: column for name, column in linked.covariates.items() if name not in config.design.strata}
 

@@ -16,6 +16,12 @@ _NAMES = {
     "ratio": "Ratio to {denominator}",
     "change": "Change on the period before",
     "change_year": "Change on the year before",
+    "index": "Index",
+    "annual_total": "Annual total",
+    "annual_mean": "Annual mean",
+    "total_benchmarked": "Benchmarked total",
+    "change_benchmarked": "Benchmarked change on the period before",
+    "index_benchmarked": "Benchmarked index",
 }
 
 METHOD = (
@@ -56,9 +62,14 @@ def measures(publication: Publication) -> dict[tuple[str, str], Measure]:
     }
     pairs = publication.figures[["target", "indicator"]].drop_duplicates().itertuples(index=False, name=None)
     return {
-        (target, name): Measure(_NAMES[name], "", True) if name.startswith("change") else known[target, name]
+        (target, name): known.get((target, name)) or _over_time(name, publication.units.get(target, ""))
         for target, name in pairs
     }
+
+
+def _over_time(indicator: str, unit: str) -> Measure:
+    is_change = indicator.startswith("change")
+    return Measure(_NAMES[indicator], "" if is_change or indicator.startswith("index") else unit, is_change)
 
 
 def _unit(publication: Publication, target: str, indicator: Indicator) -> str:

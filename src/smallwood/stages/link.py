@@ -10,6 +10,7 @@ from smallwood.config.needs import Needs
 from smallwood.editing.apply import treated
 from smallwood.findings import stop_on_errors
 from smallwood.inputs.answers import selection
+from smallwood.inputs.births import off_frame_findings, off_frame_shares, with_births
 from smallwood.inputs.codes import code_differences
 from smallwood.inputs.keys import id_order
 from smallwood.inputs.limits import exceeded_limits
@@ -20,7 +21,7 @@ from smallwood.inputs.roles import unused_weights
 from smallwood.inputs.tables import Validated
 from smallwood.inputs.units import UnitColumns
 from smallwood.stages.validate import with_registers
-from smallwood.survey.linked import Linked
+from smallwood.survey.linked import BIRTH, BORN, Linked
 
 
 def link(validated: Validated, config: Config, treatments: pd.DataFrame | None = None) -> Linked:
@@ -36,17 +37,22 @@ def link(validated: Validated, config: Config, treatments: pd.DataFrame | None =
 def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame | None = None) -> Linked:
     """Linkage that goes on past an error, which stays in the findings."""
     config = with_registers(config, validated.tables)
-    frame = validated.tables["frame"]
-    frame = frame.take(id_order(frame.ids))
+    findings = list(validated.findings)
+    frame, is_birth = with_births(validated, config, findings)
+    order = id_order(frame.ids)
+    frame = frame.take(order)
     validated = replace(validated, tables={**validated.tables, "frame": frame})
     needs = Needs.of(config)
-    findings = list(validated.findings)
 
     units = {name: units_of(f"registers.{name}", validated.tables, findings) for name in config.registers}
     findings += link_rate_findings(units, validated.tables, config)
     columns = UnitColumns.of(validated, units, config)
     index = frame.ids.index
     codes = pd.DataFrame(columns.domain_codes(needs), index, copy=False)
+    if is_birth.any():
+        codes[BIRTH] = pd.Categorical.from_codes(
+            is_birth[order].astype(int), pd.Index(["frame", BORN], dtype="str")
+        )
     covariates = pd.DataFrame({name: columns.covariate(name) for name in needs.covariates}, index, copy=False)
     findings += [*columns.findings, *exceeded_limits(codes, covariates, config)]
 
@@ -59,7 +65,9 @@ def attempt_link(validated: Validated, config: Config, treatments: pd.DataFrame 
             units, codes, _size_for_link_rates(covariates, validated, needs), config.design.strata
         ),
         "unlinked": unlinked_rows(units, validated.tables),
+        "off_frame": off_frame_shares(units, validated),
     }
+    findings += off_frame_findings(tables["off_frame"], validated.tables)
     if config.classifications:
         tables["classifications"] = columns.classified.code_lists
     ids = frame.ids.set_axis(config.frame.id, axis=1)

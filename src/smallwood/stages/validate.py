@@ -145,6 +145,12 @@ def _request_unit_columns(
             requests[key].numbers.append(label)
         if (key, label) in codes or name not in numeric:
             requests[key].text.append(label)
+    for key in plan.birth_registers(config):
+        for own, of_frame in (
+            (requests[key].text, requests["frame"].text),
+            (requests[key].numbers, requests["frame"].numbers),
+        ):
+            own.extend(label for name in of_frame for label in columns_named(name, raws[key].header)[:1])
     if "survey" in raws:
         found = (columns_named(name, raws["survey"].header) for name in plan.comparable_codes(config))
         requests["survey"].text += [labels[0] for labels in found if len(labels) == 1]

@@ -12,6 +12,9 @@ from smallwood.numerics.arrays import Bools
 RESPONDENT, NONRESPONDENT, INACTIVE = "respondent", "nonrespondent", "inactive"
 MISSING = "(missing)"
 """The code of units that have none."""
+BIRTH = "(birth)"
+BORN = "birth"
+"""Where units have joined the frame from a register, the column BIRTH of the codes has this for them."""
 CALIBRATED_WEIGHT = "calibrated_weight"
 REPLICATE = "replicate_"
 """Columns of `Linked.selected`, where the survey supplies them. The replicates are numbered from 1."""
@@ -47,6 +50,10 @@ class Linked:
     def design_codes(self) -> pd.DataFrame:
         """The codes that decided the selection."""
         return self.codes if self.sampling_codes is None else self.sampling_codes
+
+    def strata_columns(self, declared: Sequence[str]) -> list[str]:
+        """Births were not in the frame that the sample was drawn from, so they form strata of their own."""
+        return [*declared, BIRTH] if BIRTH in self.codes else list(declared)
 
     def unique_outliers(self, targets: Sequence[str]) -> Bools:
         """The selected units whose answer to any of these targets is a unique outlier."""

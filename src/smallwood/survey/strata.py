@@ -10,7 +10,7 @@ from smallwood.config.design import Design
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.domains import OVERALL, group_codes, group_labels
-from smallwood.survey.linked import MISSING, Linked
+from smallwood.survey.linked import BIRTH, BORN, MISSING, Linked
 
 EXAMPLES = 5
 
@@ -36,11 +36,16 @@ class Strata:
     def of(cls, linked: Linked, design: Design) -> "Strata":
         """From the codes as they were when the sample was drawn."""
         codes = linked.design_codes
-        code = group_codes(codes, design.strata)
-        labels = group_labels(codes, design.strata, code)
+        columns = linked.strata_columns(design.strata)
+        code = group_codes(codes, columns)
+        labels = group_labels(codes, columns, code)
         take_none = np.zeros(len(labels), bool)
         for entry in design.take_none:
             take_none |= _matches(labels, entry)
+        if BIRTH in labels:
+            # Births are sampled or not as the survey file shows, whatever holds for the frame's own strata.
+            unsampled = np.bincount(code[linked.selected["unit"]], minlength=len(labels)) == 0
+            take_none = np.where(labels[BIRTH] == BORN, unsampled, take_none)
         supplied = linked.selected.get("design_weight")
         weight = None if supplied is None else supplied.to_numpy(float)
         cluster = _clusters(codes, design.cluster) if design.cluster else None

@@ -1,0 +1,114 @@
+"""The released rounds of a config, and those among them that rest on an outdated period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from smallwood.config.period import Period
+from smallwood.errors import InputError
+from smallwood.rounds.periods import EARLIER, PeriodRound, of_series, period_rounds
+from smallwood.rounds.revisions import Revisions
+from smallwood.rounds.round import is_released
+from smallwood.stages.results import Results
+from smallwood.storage import layout
+from smallwood.storage.artefact import load
+from smallwood.storage.digests import file_digest
+from smallwood.storage.reader import open_round
+
+GATHERED = f"{layout.GATHERED}/{layout.MANIFEST}"
+
+
+@dataclass(frozen=True)
+class Releases:
+    """The last release of each period, oldest first."""
+
+    rounds: list[PeriodRound]
+
+    @classmethod
+    def of(cls, config_file: Path, output: Path) -> "Releases":
+        """The rounds that `config_file` made, and those of other periods that are named like its latest."""
+        released = [one for one in period_rounds(output) if is_released(one.folder)]
+        own = [one for one in released if one.config_file == config_file]
+        if not own:
+            raise InputError(
+                f"{output} holds no released round of {config_file.name} that has a period. "
+                "Set `period`, and seal each round with `smallwood release`."
+            )
+        if len({one.period.frequency for one in own}) > 1:
+            raise InputError(
+                f"The released rounds of {config_file.name} have periods of several frequencies."
+            )
+        latest = max(own, key=lambda one: one.period)
+        periods = sorted({one.period for one in released if one.period.frequency == latest.period.frequency})
+        found = (
+            of_series(
+                [one for one in released if one.period == period], config_file, latest.config.round, None
+            )
+            for period in periods
+        )
+        return cls([one for one in found if one])
+
+    @cached_property
+    def results(self) -> dict[Period, Results]:
+        """Their tables are read on use."""
+        return {one.period: open_round(one.folder) for one in self.rounds}
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """The columns that name the domains in any of them."""
+        return list(dict.fromkeys(name for one in self.rounds for name in one.config.breakdown_variables()))
+
+    @cached_property
+    def outdated(self) -> dict[tuple[Period, str], Period]:
+        """By period and indicator of change, the base period whose last release the round did not use."""
+        latest = {one.period: one.folder for one in self.rounds}
+        found = {}
+        for one in (one for one in self.rounds if _measures_change(one)):
+            for indicator, base in one.period.bases().items():
+                used = one.folder / layout.HISTORY / f"{EARLIER}{base}" / GATHERED
+                if base in latest and not (used.exists() and _same(used, latest[base] / GATHERED)):
+                    found[one.period, indicator] = base
+        return found
+
+    def to_rerun(self) -> list[PeriodRound]:
+        """In order: the outdated rounds, and those that rest on one of them."""
+        due = {period for period, _ in self.outdated}
+        for one in self.rounds:
+            if _measures_change(one) and due.intersection(one.period.bases().values()):
+                due.add(one.period)
+        return [one for one in self.rounds if one.period in due]
+
+    def current(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows without the outdated changes, which are no longer the ratio of the levels beside them."""
+        keys = pd.MultiIndex.from_frame(rows[["period", "indicator"]])
+        return rows[~keys.isin([(str(period), indicator) for period, indicator in self.outdated])]
+
+    def vintages(self) -> pd.DataFrame:
+        """The estimates of every release that is still in the output folder, with its `revision`."""
+        tables = []
+        for one in self.rounds:
+            revisions = Revisions(one.folder.parent, one.config.round)
+            for number in range(1, revisions.latest + 1):
+                if is_released(folder := revisions.folder(number)):
+                    table = load(folder / layout.GATHERED, "estimates")
+                    tables.append(table.assign(period=str(one.period), revision=number))
+        return in_order(pd.concat(tables, ignore_index=True), self.variables)
+
+
+def in_order(table: pd.DataFrame, variables: Sequence[str]) -> pd.DataFrame:
+    """The columns that name a figure come first."""
+    names = ["period", "round", "revision", "target", "indicator", "breakdown", *variables, "estimator"]
+    first = [name for name in names if name in table]
+    return table[[*first, *table.columns.drop(first)]].astype(dict.fromkeys(variables, "str"))
+
+
+def _measures_change(one: PeriodRound) -> bool:
+    """The config of a round in format 1 has no such key."""
+    return one.config.series.change and "change" in one.config.series.model_fields_set
+
+
+def _same(one: Path, other: Path) -> bool:
+    return file_digest(one) == file_digest(other)
