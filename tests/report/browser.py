@@ -60,8 +60,10 @@ def choose(page, label, option, within="body"):
     settle(page)
 
 
-def figure(page, title):
-    return page.locator("figure", has=page.locator("figcaption").get_by_text(title, exact=True))
+def figure(within, title):
+    """`within` is a page, or a part of one."""
+    caption = getattr(within, "page", within).locator("figcaption").get_by_text(title, exact=True)
+    return within.locator("figure", has=caption)
 
 
 def cells(table):

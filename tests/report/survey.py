@@ -1,4 +1,4 @@
-"""A small real round with two targets, labels, a map, hidden cells, all three grades and a revision."""
+"""A small real round: two targets, two periods, a revision, labels, a map, hidden cells and all grades."""
 
 import json
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from smallwood.api import estimate_linked
+from smallwood.api import estimate_linked, rounds_before
 from smallwood.config import parse_config
 from smallwood.inputs import read_inputs
 from smallwood.inputs.boundaries import read_boundaries
@@ -66,7 +66,6 @@ def settings(folder):
     ]
     (folder / "regions.geojson").write_text(json.dumps({"features": features}))
     return {
-        "round": "2021q2",
         "classifications": {"industry": {"path": folder / "industries.csv"}},
         "maps": {"region": {"path": folder / "regions.geojson", "property": "name"}},
         "design": {"strata": ["stratum"]},
@@ -88,16 +87,22 @@ def settings(folder):
 
 def revised_round(folder):
     """Writes the second release's report.html and publish/."""
-    config = parse_config(settings(folder))
+    config = parse_config({**settings(folder), "round": "2021q2"})
+    earlier_config = parse_config({**settings(folder), "round": "2021q1"})
     units = population()
     frame = units.drop(columns=list(config.targets))
     survey = units.loc[(units["stratum"] == "large") | (units["id"] % 4 == 0), ["id", *config.targets]]
 
-    def estimated(answers):
-        return estimate_linked(link(validate(read_inputs(config, frame, answers), config), config), config)
+    def estimated(answers, config, finished):
+        linked = link(validate(read_inputs(config, frame, answers), config), config)
+        return estimate_linked(linked, config, rounds_before(config, finished))
 
-    first = estimated(survey.assign(wages=survey["wages"] * 0.9))
-    results = estimated(survey)
+    noise = np.random.default_rng(4).lognormal(0, 0.03, len(survey))
+    growth = np.where(units["industry"][survey.index] == "20", 0.8, 1.25) * noise
+    base = estimated(survey.assign(turnover=(survey["turnover"] / growth).round()), earlier_config, {})
+    finished = {earlier_config.reference_period(): base}
+    first = estimated(survey.assign(wages=survey["wages"] * 0.9), config, finished)
+    results = estimated(survey, config, finished)
     publication, record = prepare(results, [prepare(first)[1]])
     boundaries = read_boundaries(config)
     write_publication(publication, folder / "publish", boundaries)

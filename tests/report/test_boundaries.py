@@ -2,11 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from smallwood.config import parse_config
 from smallwood.errors import InputError
 from smallwood.inputs.boundaries import read_boundaries
+from smallwood.page.maps import outlines, spelled_as
+from smallwood.report import report_page, warnings_of
+from tests.report.rounds import made_up
 
 SQUARE = [[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]
 POLYGON = {"type": "Polygon", "coordinates": [SQUARE]}
@@ -56,3 +60,32 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, message):
 def test_a_map_must_be_of_a_breakdown_variable():
     with pytest.raises(InputError, match=r"maps\.county: no breakdown"):
         parse_config({"targets": {"y": {}}, "maps": {"county": {"path": "a.geojson"}}})
+
+
+def box(x, y, width=2, height=1):
+    return [np.array([[x, y], [x + width, y], [x + width, y + height], [x, y + height]], dtype=float)]
+
+
+@pytest.mark.parametrize(
+    "rings",
+    [
+        {"west": box(20, 59.5), "east": box(22, 59.5), "far": box(-70, 10)},
+        {"west": box(178, 59.5), "east": box(-180, 59.5)},
+        {"west": box(5e5, 6e6, 1000, 1000), "east": box(5e5 + 1000, 6e6, 1000, 1000)},
+    ],
+    ids=["degrees", "across the date line", "metres"],
+)
+def test_outlines_keep_shapes_true_and_fit_the_areas_in_use(rings):
+    """At 60 degrees north, a degree of longitude is half as long as one of latitude."""
+    shapes = outlines(rings, {"west", "east"})
+    assert list(shapes["path"]) == ["M0 750l750 0 0 -750 -750 0z", "M750 750l750 0 0 -750 -750 0z"]
+
+
+def test_codes_find_their_areas_unless_that_is_ambiguous():
+    rings = {"0037": 1, "HARJU ": 2, "01": 3, "1": 4, "02": 5, "002": 6}
+    assert list(spelled_as(rings, ["37", "Harju", "1", "2"])) == ["37", "Harju", "01", "1", "02", "002"]
+
+
+def test_a_map_that_lacks_codes_needs_attention():
+    page = report_page(made_up(regions=2), {}, boundaries={"region": {"R0": box(0, 0)}})
+    assert any("no boundary for 1 of 2 codes, such as R1" in text for text in warnings_of(page))

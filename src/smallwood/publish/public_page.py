@@ -56,6 +56,7 @@ TERMS = {
     "Model-based estimate": "A figure in which units that gave no answer count with a predicted value.",
     "RMSE": "Root mean squared error: the typical distance between the estimate and the true value.",
     "CV": "Coefficient of variation: the RMSE as a share of the estimate. The smaller, the more reliable.",
+    "Change": "The growth of the total since an earlier period. Its CV is that of the two totals' ratio.",
     "Median": "The middle value: half are lower, and half are higher.",
     "Stratified sample": "A sample that is drawn separately in each of several groups of similar units.",
     "Non-response": "A selected unit did not answer at all (unit), or left a question out (item).",
@@ -133,7 +134,7 @@ def _maps(publication: Publication, atlas: Atlas) -> list[Section]:
         codes = publication.labels.reindex(rows["cell"])[publication.breakdowns.get(breakdown, [])]
         codes = codes.set_axis(rows.index)
         shown = [Column("estimate", format="percent" if measures[*key].is_fraction else "number")]
-        shown.append(Column("rmse" if key[1].startswith("change") else "cv", format="percent"))
+        shown.append(Column("cv", format="percent"))
         figures = rows.assign(hidden=rows["status"].where(rows["status"].isin([CONFIDENTIAL, WITHHELD]), ""))
         if atlas.covers(codes):
             domains = labelled(codes, labels).rename(columns=publication.title_of)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from textwrap import shorten
 
 from smallwood.findings import Finding
 from smallwood.page import Link, Notice
@@ -63,10 +64,10 @@ def notices(items: Iterable[Item]) -> list[Notice]:
         if len(others) < NAMED_PLACES:
             shown += map(_notice, [first, *others])
         else:
-            places = {f"{own.finding.source} {own.finding.column}".strip(): own.link for own in others}
+            places = {shorten(_notice(own).text, 100): own.link for own in others[:NAMED_PLACES]}
             notice = _notice(first)
             detail = f"{notice.detail} There are {count(len(others))} more like this."
-            shown.append(replace(notice, detail=detail, places=dict(list(places.items())[:NAMED_PLACES])))
+            shown.append(replace(notice, detail=detail, places=places))
     return shown
 
 

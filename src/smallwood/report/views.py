@@ -20,7 +20,6 @@ from smallwood.survey.domains import OVERALL
 KEYS = ("target", "indicator", "breakdown")
 MEASURES = ("estimate", "rmse", "lower", "upper")
 CHANGES = ("change", "change_year")
-PUBLISHED = "published"
 PUBLICATION = ["status", "grade", "rmse", "cv", "rule", "contributors", "lower", "upper"]
 
 
@@ -209,19 +208,21 @@ def _cells(rows: pd.DataFrame, config: Config, labels: Mapping[str, Mapping[str,
 
 
 def _publication(rows: pd.DataFrame, published: pd.DataFrame | None, config: Config) -> pd.DataFrame:
-    """`View.published` for the leading estimator's rows. A level without a published grade gets its CV's."""
-    table = pd.DataFrame(np.nan, range(len(rows)), PUBLICATION)
-    if published is not None:
+    """`View.published` for the leading estimator's rows. If nothing is published, grades follow the CV."""
+    if published is None:
+        limits = config.publish.reliability
+        cv = rows["cv"].to_numpy(float, na_value=np.nan)
+        grade = np.select([cv > limits.unreliable, cv > limits.caution, cv >= 0], ["C", "B", "A"], "")
+        table = pd.DataFrame({"grade": grade}).reindex(columns=PUBLICATION)
+    else:
         variables = config.breakdown_variables()
         keys = rows[[*KEYS, *variables]].astype("str")
         theirs = [*(f"published {key}" for key in KEYS), *variables]
-        table = keys.merge(published.astype(dict.fromkeys(theirs, "str")), "left", None, list(keys), theirs)
+        published = published.astype(dict.fromkeys(theirs, "str"))
+        table = keys.merge(published, how="left", left_on=list(keys), right_on=theirs)
         table = table[[f"published {name}" for name in PUBLICATION]].set_axis(PUBLICATION, axis=1)
-    limits = config.publish.reliability
-    cv = rows["cv"].mask(rows["indicator"].isin(CHANGES)).to_numpy(float, na_value=np.nan)
-    grade = np.select([cv > limits.unreliable, cv > limits.caution, cv >= 0], ["C", "B", "A"], "")
-    table = table.astype(dict.fromkeys(["status", "grade", "rule"], "str"))
-    return table.assign(grade=table["grade"].where(table["grade"].fillna("") != "", grade))
+        table["status"] = table["status"].fillna("not published")
+    return table.astype(dict.fromkeys(["status", "grade", "rule"], "str"))
 
 
 def switched(

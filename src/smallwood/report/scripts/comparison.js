@@ -23,7 +23,7 @@ widgets.sideBySide = (element, options, frames) => {
   const measures = {
     Estimate: (name) => column(name, view.of(name, "estimate"), view.format),
     [`Difference from ${view.lead}`]: (name) => column(name, fromLead(name), "percent"),
-    ...(view.isChange ? {} : { CV: (name) => column(name, view.of(name, "cv"), "percent") }),
+    CV: (name) => column(name, view.of(name, "cv"), "percent"),
     RMSE: (name) => column(name, view.of(name, "rmse"), view.format),
   };
   const measure = rememberedChoice(element, "side by side", "Show", Object.keys(measures), draw);

@@ -36,7 +36,8 @@ widgets.domainEstimates = (element, options, frames) => {
     const raised = view.published("Published RMSE", "rmse", view.format);
     const note =
       `Grade and status are those of ${view.lead}. ` +
-      (raised ? "Where an error is raised to protect respondents, the published one stands beside it. " : "");
+      (raised ? "Where an error is raised to protect respondents, the published one stands beside it. " : "") +
+      "The published files round all figures.";
     new DataTable(table, {
       title: `Estimates by ${estimator()}`,
       name: "Estimates",
@@ -44,8 +45,8 @@ widgets.domainEstimates = (element, options, frames) => {
       columns: [
         ...view.labels,
         estimate,
-        !view.isChange && column("CV", view.of(estimator(), "cv"), "percent"),
-        !view.isChange && view.published("Published CV", "cv", "percent"),
+        column("CV", view.of(estimator(), "cv"), "percent"),
+        view.published("Published CV", "cv", "percent"),
         view.published("Grade", "grade", "text"),
         view.published("Status", "status", "text"),
         ...intervalColumns(view, estimator()),

@@ -41,10 +41,11 @@ class View {
     return this.perUnit && measure !== "flags" ? divided(values, this.population) : values;
   }
 
-  /** An exact zero has a CV of zero; an uncertain one has none. */
+  /** An exact zero has a CV of zero; an uncertain one has none. A change's is that of the two totals' ratio. */
   cv(estimator) {
     const rmse = this.of(estimator, "rmse");
-    return divided(rmse, this.of(estimator, "estimate").map(Math.abs)).map((cv, row) => (rmse[row] === 0 ? 0 : cv));
+    const size = (estimate) => Math.abs(this.isChange ? 1 + estimate : estimate);
+    return divided(rmse, this.of(estimator, "estimate").map(size)).map((cv, row) => (rmse[row] === 0 ? 0 : cv));
   }
 
   /** Chart data with a series for each estimator. */

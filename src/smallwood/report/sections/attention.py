@@ -21,6 +21,7 @@ LEVELS = ["error", "warning", "note"]
 def blocks(first: list[Item], items: list[Item], views: list[View], config: Config) -> list[Block]:
     """The notices, led by those of `first`, and a fold with every finding."""
     lead = views[0].lead
+    items = [_for_readers(item, views, config) for item in items]
     # A warning about the leading estimator must not hide behind the same one about another.
     items = sorted(items, key=lambda item: (LEVELS.index(item.finding.level), lead not in str(item.finding)))
     grave = notices(item for item in items if item.finding.level != "note")
@@ -33,6 +34,14 @@ def blocks(first: list[Item], items: list[Item], views: list[View], config: Conf
     table = Table("Findings", pd.DataFrame(rows, columns=["level", "source", "finding"]))
     fold = Details(f"All findings and notes ({count(len(rows))})", [table])
     return [Notices(shown), *([fold] if rows else [])]
+
+
+def _for_readers(item: Item, views: list[View], config: Config) -> Item:
+    """With its target's title, and a link that chooses the breakdown which its message names."""
+    words = {word.strip("(),.") for word in item.finding.message.split()}
+    named = next(({"breakdown": view.breakdown} for view in views if view.breakdown in words - {OVERALL}), {})
+    finding = replace(item.finding, source=config.title_of(item.finding.source))
+    return Item(finding, replace(item.link, choices={**named, **item.link.choices}))
 
 
 def _about_the_round(views: list[View], config: Config) -> Iterator[Notice]:

@@ -50,7 +50,6 @@ def _whole_population(view: View) -> list[Block]:
     estimate = frame["estimate"].to_numpy()
     frame["difference"] = view.difference(estimate, estimate[:1])
     difference = Column("difference", f"Against {view.lead}", "percent")
-    error = Column("rmse" if view.is_change else "cv", format="percent")
     chart = Dots(
         "The whole population, with 95% intervals",
         frame,
@@ -59,7 +58,12 @@ def _whole_population(view: View) -> list[Block]:
         bounds=("lower", "upper"),
         reference=estimate[0] if np.isfinite(estimate[0]) else None,
     )
-    columns = ["estimator", Column("estimate", format=view.format), error, difference]
+    columns = [
+        "estimator",
+        Column("estimate", format=view.format),
+        Column("cv", format="percent"),
+        difference,
+    ]
     return [Row([chart, Table("The whole population", frame, columns)])]  # type: ignore[arg-type]
 
 

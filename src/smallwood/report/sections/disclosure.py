@@ -11,7 +11,7 @@ from smallwood.page import Block, Column, Figure, Figures, Link, Notices, Sectio
 from smallwood.page.formats import count, percent
 from smallwood.report.diagnostics import any_table
 from smallwood.report.items import Item, in_place, placed
-from smallwood.report.views import KEYS, PUBLISHED, View, joined, switched
+from smallwood.report.views import KEYS, View, joined, switched
 
 TITLE = "Disclosure control"
 HIDDEN = "Hidden cells"
@@ -33,10 +33,12 @@ OTHER_RULES = {"confidential": "would tell a hidden cell of another figure", "wi
 COLUMNS = [
     *map(Column, ["breakdown", "domain", "status", "rule", "estimate"]),
     Column("contributors", format="count"),
-    Column("lower", "Can be bounded from"),
-    Column("upper", "Up to"),
+    Column("lower", "Could be from"),
+    Column("upper", "Could be up to"),
 ]
-BOUNDS = "The bounds are what the audit could prove of a primary cell's total from all the published figures."
+BOUNDS = (
+    "The audit has shown that, for all that is published, a primary cell could lie anywhere in its range."
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _hidden(chosen: View, views: list[View]) -> list[Block]:
     """The hidden cells of all breakdowns together, since those of one protect those of another."""
     tables = []
     for view in (view for view in views if view.key[:2] == chosen.key[:2]):
-        rows = view.published[view.published["rule"].notna() & (view.published["status"] != PUBLISHED)]
+        rows = view.published[view.published["rule"].notna()]
         names = {"breakdown": view.titles["breakdown"], "domain": joined(view.names.loc[rows.index])}
         tables.append(rows.assign(**names, estimate=view.leading["estimate"][rows.index]))
     cells = pd.concat(tables).sort_values(["status", "breakdown", "domain"], kind="stable")

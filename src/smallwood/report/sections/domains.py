@@ -9,7 +9,7 @@ from smallwood.flags import FLAGS
 from smallwood.page import Atlas, Block, Column, Details, Facts, Link, Section, Text
 from smallwood.page.maps import Rings, spelled_as
 from smallwood.report.items import Item
-from smallwood.report.views import KEYS, PUBLISHED, View, switched
+from smallwood.report.views import KEYS, View, switched
 
 TITLE = "Estimates by domain"
 INTRO = (
@@ -39,14 +39,10 @@ def map_section(views: list[View], atlas: Atlas) -> Section | None:
 
     def maps(view: View) -> list[Block]:
         status = view.published["status"]
-        figures = pd.DataFrame({name: view.leading[name] for name in ["estimate", "rmse", "cv"]})
-        figures["cv"] = view.published["cv"].fillna(figures["cv"])
-        figures["rmse"] = view.published["rmse"].fillna(figures["rmse"])
-        figures["grade"] = view.published["grade"]
-        figures["hidden"] = status.where(status.notna() & (status != PUBLISHED), "")
+        figures = view.published[["grade"]].assign(estimate=view.leading["estimate"])
+        figures["cv"] = view.published["cv"].fillna(pd.Series(view.leading["cv"]))
+        figures["hidden"] = status.where(status.str.match("confidential|withheld", na=False), "")
         measures = [Column("estimate", format=view.format), Column("cv", format="percent")]
-        if view.is_change:
-            measures = [Column("estimate", "Change", "percent"), Column("rmse", format="percent")]
         title = f"{view.titles['target']}, {view.indicator}"
         drawn = atlas.maps(title, view.codes, view.names, figures, measures, ["grade"])
         return drawn or [Text("None of these domains has a boundary in the map's file.")]

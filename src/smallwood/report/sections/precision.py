@@ -12,7 +12,8 @@ from smallwood.report.statistics import median, ratio
 from smallwood.report.views import View, switched
 
 INTRO = (
-    "The CV is the estimated root mean squared error (RMSE) as a share of the estimate. The gain"
+    "The CV is the estimated root mean squared error (RMSE) as a share of the estimate, and for a"
+    " change as a share of 1 + the change. The gain"
     " is the direct estimate's variance over an estimator's MSE: with a gain of 4, a direct"
     " estimate would need about four times the sample to be as precise."
 )
@@ -47,12 +48,6 @@ def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:
 
 
 def _blocks(view: View, caution: float, unreliable: float) -> list[Block]:
-    if view.is_change:
-        axis = Column("value", "RMSE, in percentage points", "percent")
-        note = "A change can be near zero, so it is judged by its RMSE and not by a CV."
-        return [
-            Boxes("RMSE over the domains", view.long(lambda own: own["rmse"]), axis, "estimator", note=note)
-        ]
     low = f"{100 * caution:g}%"
     high = f"{100 * unreliable:g}%"
     columns = [
