@@ -6,7 +6,13 @@ from contextlib import contextmanager
 
 from smallwood.errors import InputError
 
-DONE, CRASH, BAD_INPUT, BUSY, DIFFERS, QUERIES, INTERRUPTED = 0, 1, 2, 3, 4, 5, 130
+DONE = 0
+CRASH = 1
+BAD_INPUT = 2
+BUSY = 3
+DIFFERS = 4
+QUERIES = 5
+INTERRUPTED = 130
 
 
 class BusyError(InputError):

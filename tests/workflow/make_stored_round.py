@@ -84,7 +84,8 @@ def make(python: str) -> Path:
 
 
 def _without_traces(member):
-    return None if member.name.endswith((".log", ".timing.tsv")) else member.replace(uname="", gname="")
+    member.uname = member.gname = ""
+    return None if member.name.endswith((".log", ".timing.tsv")) else member
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The two rounds, and what to list or write."""
     parser.add_argument("a", metavar="A", help="a round's folder, or a config file for its latest revision")
     parser.add_argument("b", metavar="B", help="the same for the later round")
     parser.add_argument("--estimator", help="only this estimator")
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the differences."""
     from smallwood.errors import InputError
     from smallwood.rounds.diff import changes, describe_moves, moves
     from smallwood.rounds.resolve import round_folders

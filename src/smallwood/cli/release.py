@@ -6,11 +6,13 @@ from smallwood.rounds.launch import add_config_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The config and the reason."""
     add_config_arguments(parser)
     parser.add_argument("--reason", help="a note for the audit trail, such as who signed the round off")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Release the latest revision."""
     from smallwood.rounds.release import release
     from smallwood.rounds.resolve import Configured
 

@@ -10,6 +10,7 @@ VERDICTS = {True: "identical", False: "DIFFERENT", None: "new"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The config, the stage and the reason."""
     add_config_arguments(parser)
     parser.add_argument("stage", help="a stage such as fit, or some of its jobs, such as fit/turnover/merf")
     parser.add_argument("--reason", required=True, help="why it is rerun, for the audit trail")
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run the stage alone, and then whatever its outputs have made due."""
     from smallwood.rounds.jobs import jobs_named, jobs_of
     from smallwood.rounds.resolve import Configured
     from smallwood.rounds.trail import Trail

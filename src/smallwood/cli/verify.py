@@ -8,6 +8,7 @@ from smallwood.rounds.launch import add_config_arguments, add_run_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The round, and whether to recompute it."""
     add_config_arguments(parser, "a round's config file, for all its revisions, or the folder of one")
     parser.add_argument(
         "--recompute", action="store_true", help="also rebuild the latest revision, and compare"
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print a verdict for each revision."""
     from smallwood.errors import InputError
     from smallwood.rounds.recompute import recompute
     from smallwood.rounds.resolve import Configured, round_folders

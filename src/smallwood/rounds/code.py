@@ -48,10 +48,12 @@ def source_digests() -> dict[str, str]:
 
 
 def code_digest(files: Iterable[str]) -> str:
+    """One hash for these files of `source_digests`."""
     return json_digest({name: source_digests().get(name) for name in files})
 
 
 def package_digest() -> str:
+    """One hash for all of Smallwood."""
     return code_digest(source_digests())
 
 
@@ -67,6 +69,7 @@ def loaded_code(script: str) -> list[str]:
 
 @cache
 def version_of(distribution: str) -> str | None:
+    """The installed version of a distribution or of `python`, if there is one."""
     if distribution == "python":
         return platform.python_version()
     try:
@@ -76,6 +79,7 @@ def version_of(distribution: str) -> str | None:
 
 
 def library_versions(modules: Iterable[str] = LIBRARIES) -> dict[str, str | None]:
+    """The versions of Python and of the `LIBRARIES` among these modules."""
     names = ["python", *sorted(LIBRARIES[module] for module in modules if module in LIBRARIES)]
     return {name: version_of(name) for name in names}
 

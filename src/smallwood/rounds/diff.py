@@ -23,7 +23,8 @@ FIGURES = ["estimate", "rmse", "lower", "upper"]
 
 def changes(before: Path, after: Path) -> dict[str, list[str]]:
     """A line for each difference, by subject."""
-    old, new = _facts(before), _facts(after)
+    old = _facts(before)
+    new = _facts(after)
     return {subject: list(_lines(_flat(old[subject]), _flat(new[subject]))) for subject in old}
 
 
@@ -40,12 +41,14 @@ def moves(before: Path, after: Path) -> pd.DataFrame:
 
 
 def moved(table: pd.DataFrame) -> pd.Series:
+    """Which rows of `moves` are in one round only, or differ in any figure."""
     a, b = (table[[f"{figure}_{side}" for figure in FIGURES]].to_numpy() for side in "ab")
     same = ((a == b) | (np.isnan(a) & np.isnan(b))).all(axis=1)
     return (table["present"] != "both") | ~same
 
 
 def describe_moves(table: pd.DataFrame, top: int) -> str:
+    """Counts of the `moves`, and the `top` largest, as text."""
     shared = table[table["present"] == "both"]
     changed = shared[moved(shared)]
     counts = table["present"].value_counts()
@@ -79,8 +82,9 @@ def _largest(changed: pd.DataFrame, top: int) -> str:
 
 def _require_finished(folder: Path) -> None:
     """After a failed run, the estimates are those of other settings than the round's."""
-    trail, digests = Trail(folder), Digests()
-    jobs = trail.events("run")[-1]["jobs"] if trail.events("run") else [layout.GATHERED]
+    trail = Trail(folder)
+    digests = Digests()
+    jobs = trail.last_run.get("jobs", [layout.GATHERED])
     jobs = jobs[: jobs.index(layout.GATHERED) + 1]
     problems = list(unsound(folder, jobs, trail, digests))
     problems = problems or [

@@ -91,7 +91,7 @@ def unsound(folder: Path, jobs: Iterable[str], trail: Trail, digests: Digests) -
             yield f"{job}: the trail has no record of it"
         elif digests(folder / manifest) != record["outputs"][manifest]:
             yield f"{manifest}: differs from its recorded hash"
-        elif run["due"].get(job, "").startswith("the setting") and not trail.is_done_since(job, run):
+        elif run.get("due", {}).get(job, "").startswith("the setting") and not trail.is_done_since(job, run):
             yield f"{job}: is outdated, as {run['due'][job]}"  # the last run stopped before it
         else:
             for name in needs_in(record):

@@ -40,6 +40,7 @@ class Request:
 
 
 def add_config_arguments(parser: argparse.ArgumentParser, meaning: str = "the round's config file") -> None:
+    """The config file and `--set`."""
     parser.add_argument("config", help=meaning)
     parser.add_argument(
         "--set",
@@ -103,5 +104,6 @@ def snakemake_command(
 
 
 def request_in(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The request of `snakemake_command`, from Snakemake's `config`."""
     packed = config[REQUEST_KEY]
     return json.loads(base64.b32decode(packed + "=" * (-len(packed) % 8)))

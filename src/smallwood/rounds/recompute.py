@@ -28,8 +28,10 @@ def recompute(folder: Path, config: Config | None, arguments: argparse.Namespace
 
 
 def _differences(stored: Path, rebuilt: Path) -> list[str]:
-    before, after = Trail(stored), Trail(rebuilt)
-    old_run, new_run = before.events("run")[-1], after.events("run")[-1]
+    before = Trail(stored)
+    after = Trail(rebuilt)
+    old_run = before.last_run
+    new_run = after.last_run
     same_software = old_run["jobs"] == new_run["jobs"] and all(
         before.done[job]["code"] == after.done[job]["code"] for job in old_run["jobs"]
     )

@@ -38,6 +38,7 @@ class Configured:
 
     @classmethod
     def load(cls, file: str | Path, assignments: Sequence[str] = ()) -> "Configured":
+        """Read the file, with the assignments of `--set`."""
         config = load_config(file, parse_overrides(assignments))
         return cls(Path(file).parent.resolve() / Path(file).name, config, Revisions.of(config))
 
@@ -108,6 +109,7 @@ class Configured:
             )
 
     def check_inputs_exist(self) -> None:
+        """Name all the missing input files at once."""
         missing = {key: path for key, path in inputs_of(self.config).items() if not path.exists()}
         if missing:
             raise InputError(

@@ -17,7 +17,9 @@ PACKING = 3  # other formats are taken to be this much smaller than text
 LARGE_MB = 100
 SHARD_SIZE = 50
 """Quick replicates must outweigh the start of their job."""
-LARGE_SHARD, LAST_SHARDS, LAST_SHARE = 20, 10, 0.2
+LARGE_SHARD = 20
+LAST_SHARDS = 10
+LAST_SHARE = 0.2
 """Slow ones must spread evenly over the cores, so the last of them come in smaller shards still."""
 ALONE = ("validate", "link", "protect")
 """Stages that work on long columns while the other cores have nothing to do."""
@@ -26,7 +28,8 @@ FOREST_REPLICATE = 10
 """About as many replicates of a linear model take as long as one of a forest."""
 CLUSTER_CORES = 32
 """What a round takes itself to have where its jobs are sent elsewhere."""
-BASE_MB, BASE_MINUTES = 1000, 10
+BASE_MB = 1000
+BASE_MINUTES = 10
 MB_PER_INPUT_MB = 4
 MINUTES_PER_INPUT_GB = {"fit": 60, "protect": 60}
 MINUTES_PER_INPUT_GB_ELSEWHERE = 15
@@ -35,19 +38,23 @@ MINUTES_PER_INPUT_GB_AND_REPLICATE = 5
 
 @dataclass(frozen=True)
 class Resources:
+    """What a job asks the scheduler for."""
+
     threads: int
     mem_mb: int
     minutes: int
 
 
 def input_megabytes(paths: Iterable[Path]) -> float:
+    """The size that the files would have as text."""
     files = [file for path in paths for file in files_in(path)]
     return sum(f.stat().st_size * (1 if f.suffix.lower() in TEXT_ENDINGS else PACKING) for f in files) / 1e6
 
 
 def shard_ends(config: Config, earlier: Round | None) -> list[int]:
     """The last replicate of each shard. Earlier ends stay, so that only added replicates are computed."""
-    replicates, given = config.bootstrap.replicates, config.bootstrap.shard_size
+    replicates = config.bootstrap.replicates
+    given = config.bootstrap.shard_size
     ends = set(earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else [])
     if given or input_megabytes(inputs_of(config).values()) < LARGE_MB:
         ends.update(range(0, replicates, given or SHARD_SIZE))
@@ -58,10 +65,12 @@ def shard_ends(config: Config, earlier: Round | None) -> list[int]:
 
 
 def machine_megabytes() -> int:
+    """The physical memory."""
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
 
 
 def resources_of(job: Job, jobs: Jobs, megabytes: float, cores: int) -> Resources:
+    """What a job needs in a round with inputs of this size."""
     threads = _threads(job, jobs, cores) if megabytes >= LARGE_MB else 1
     pace = MINUTES_PER_INPUT_GB.get(job.stage, MINUTES_PER_INPUT_GB_ELSEWHERE)
     pace += MINUTES_PER_INPUT_GB_AND_REPLICATE * len(job.replicates)

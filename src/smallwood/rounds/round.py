@@ -31,6 +31,8 @@ class History:
 
 @dataclass(frozen=True)
 class Round:
+    """One revision. Its jobs read it from `round.json`."""
+
     folder: Path
     revision: int
     config_file: Path
@@ -72,6 +74,7 @@ class Round:
         write_document(self.folder / layout.SNAPSHOT, self.snapshot())
 
     def snapshot(self) -> dict[str, Any]:
+        """The content of `round.json`, with paths relative to the folder."""
         return {
             "revision": self.revision,
             "config_file": os.path.relpath(self.config_file, self.folder),
@@ -95,6 +98,7 @@ class Round:
 
 
 def stored_inputs(folder: Path, snapshot: Mapping[str, Any]) -> dict[str, Path]:
+    """The paths of a stored round's inputs, by config key."""
     if is_released(folder):
         return {
             key: folder / layout.input_copy(key, Path(path).name) for key, path in snapshot["inputs"].items()
@@ -103,10 +107,12 @@ def stored_inputs(folder: Path, snapshot: Mapping[str, Any]) -> dict[str, Path]:
 
 
 def is_released(folder: Path) -> bool:
+    """Whether the folder is sealed."""
     return (folder / layout.RELEASE).is_dir()
 
 
 def inputs_of(config: Config) -> dict[str, Path]:
+    """The paths of the input files, by config key."""
     return {key: Path(path) for key, path in config.input_files().items()}
 
 
@@ -120,4 +126,5 @@ def with_paths(config: Config, paths: Mapping[str, object], output: str = "resul
 
 
 def portable(config: Config) -> Config:
+    """The config with bare file names for paths."""
     return with_paths(config, {key: path.name for key, path in inputs_of(config).items()})

@@ -191,39 +191,38 @@ class Session:
         for path in files_in(self.revisions.control / ".snakemake" / "metadata"):
             with suppress(OSError):
                 shutil.copymode(self.revisions.lock, path)  # Snakemake writes them past the umask
-        code, errors = self._failures()
         stale = self._stale()
-        only_held_back = set(stale) <= {layout.PUBLISHED}
-        if only_held_back and not errors and (queries := self._open_queries()):
-            code, errors = QUERIES, [queries]
-        if not (errors or succeeded):
-            code, errors = CRASH, [STOPPED]
-        if stale and not (errors or partial or self.request.rerun):
-            name, cause = next(iter(stale.items()))
-            code, errors = CRASH, [f"{name} is due after the run, as {cause}. Run the round again."]
+        self.exit_code, self.errors = self._outcome(succeeded, partial or bool(self.request.rerun), stale)
+        self.has_report = layout.REPORTED not in stale
         if layout.PUBLISHED in stale:
             with suppress(OSError):
                 remove(self.folder / layout.PUBLISH)
-        self.exit_code = code
-        self.errors = errors
-        self.has_report = layout.REPORTED not in stale
-        if errors:
-            status.fail(code, errors, withdraw=False)
-            print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
+        if self.errors:
+            status.fail(self.exit_code, self.errors, withdraw=False)
+            print(*(f"error: {error}" for error in self.errors), sep="\n", file=sys.stderr)
         else:
             status.write("incomplete" if stale else "done", DONE)
-        return code
+        return self.exit_code
 
-    def _failures(self) -> tuple[int, list[str]]:
+    def _outcome(self, succeeded: bool, partial: bool, stale: dict[str, str]) -> tuple[int, list[str]]:
         records = trail.Trail(self.folder).records[self.known_records :]
         latest = {record["job"]: record for record in records if record.get("event") == "job"}.values()
-        refusals = [record["error"] for record in latest if record["outcome"] == "bad_input"]
+        refusals = list(dict.fromkeys(job["error"] for job in latest if job["outcome"] == "bad_input"))
         crashes = [
-            f"{record['job']} crashed: {record['error']} See {self.folder / record['job']}.log"
-            for record in latest
-            if record["outcome"] == "crashed"
+            f"{job['job']} crashed: {job['error']} See {self.folder / job['job']}.log"
+            for job in latest
+            if job["outcome"] == "crashed"
         ]
-        return CRASH if crashes else BAD_INPUT if refusals else DONE, list(dict.fromkeys(refusals + crashes))
+        if crashes or refusals:
+            return CRASH if crashes else BAD_INPUT, refusals + crashes
+        if set(stale) <= {layout.PUBLISHED} and (queries := self._open_queries()):
+            return QUERIES, [queries]
+        if not succeeded:
+            return CRASH, [STOPPED]
+        if stale and not partial:
+            name = next(iter(stale))
+            return CRASH, [f"{name} is due after the run, as {stale[name]}. Run the round again."]
+        return DONE, []
 
     def _open_queries(self) -> str | None:
         if not (queries := trail.Trail(self.folder).open_queries):

@@ -12,6 +12,7 @@ Specifications = dict[str, dict[str, dict[str, Any]]]
 
 
 def read_specifications(path: Path) -> Specifications:
+    """Those that a round has stored."""
     return read_document(path)["specifications"]
 
 

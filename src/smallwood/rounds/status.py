@@ -19,10 +19,13 @@ STATES = {CRASH: "crashed", BAD_INPUT: "bad_input", QUERIES: "queries"}
 
 @dataclass(frozen=True)
 class Status:
+    """The status of one run."""
+
     revisions: Revisions
     started: str = field(default_factory=now)
 
     def write(self, state: str, exit_code: int | None = None, errors: Sequence[str] = ()) -> None:
+        """Write it beside the round's folders, and into the latest unless that is released."""
         revision = self.revisions.latest
         folder = self.revisions.folder(revision)
         content = {

@@ -19,10 +19,12 @@ Record = dict[str, Any]
 
 
 def now() -> str:
+    """The time in UTC."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def user() -> str:
+    """The user's name."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
@@ -30,6 +32,7 @@ def user() -> str:
 
 
 def append(folder: Path, event: str, content: Record) -> Record:
+    """Add a record, chained to the last one, and return it."""
     with in_turn(folder / TRAIL) as file:
         file.seek(0)
         written = file.read()
@@ -47,6 +50,8 @@ def append(folder: Path, event: str, content: Record) -> Record:
 
 
 class Trail:
+    """A round's records, as they were when this was made."""
+
     def __init__(self, folder: Path) -> None:
         path = folder / TRAIL
         lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
@@ -82,11 +87,13 @@ class Trail:
 
     @property
     def head(self) -> str | None:
+        """The hash of the last record."""
         return self.records[-1].get("hash") if self.records else None
 
     def breaks(self) -> list[str]:
         """Where the chain doesn't hold."""
-        found, previous = [], None
+        found = []
+        previous = None
         for line, record in enumerate(self.records, 1):
             content = {key: value for key, value in record.items() if key != "hash"}
             if record.get("hash") != json_digest(content):

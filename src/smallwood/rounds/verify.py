@@ -19,12 +19,13 @@ from smallwood.storage.documents import read_document
 
 def verify(folder: Path, config: Config | None = None) -> list[str]:
     """What differs. A round that is not released is also held against `config` and its input files."""
-    trail, digests = Trail(folder), Digests()
+    trail = Trail(folder)
+    digests = Digests()
     if breaks := trail.breaks():
         return breaks
-    if not trail.events("run"):
+    if not trail.last_run:
         return [f"{layout.TRAIL}: missing or empty"]
-    run = trail.events("run")[-1]
+    run = trail.last_run
     records = [run, *(trail.done[job] for job in run["jobs"] if job in trail.done)]
     problems = list(unsound(folder, run["jobs"], trail, digests))
     if trail.records[-1]["event"] == "release":
@@ -76,7 +77,8 @@ def _changed_sources(folder: Path, trail: Trail, config: Config | None, digests:
     inputs = stored_inputs(folder, snapshot)
     if config:
         inputs |= inputs_of(config)
-        now, then = portable(config).model_dump(mode="json"), Config.model_validate(snapshot["config"])
+        now = portable(config).model_dump(mode="json")
+        then = Config.model_validate(snapshot["config"])
         for key in differing(then.model_dump(mode="json"), now):
             yield f"the setting {key}: differs from the one that the round ran with"
     for key, digest in trail.input_digests(inputs).items():

@@ -13,10 +13,12 @@ SETTLED_NS = 2 * 10**9  # the coarsest clock of a common file system
 
 
 def json_digest(value: Any) -> str:
+    """The hash of a value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def file_digest(path: Path) -> str:
+    """The hash of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -57,5 +59,6 @@ class Digests:
         return digest
 
     def save(self) -> None:
+        """Write the cache, if there is one."""
         if self.cache:
             write_json(self.cache, self.known)

@@ -14,10 +14,12 @@ class NewerFormatError(InputError):
 
 
 def write_document(path: Path, content: dict[str, Any]) -> None:
+    """Write the content with the present format."""
     write_json(path, {"format": FORMAT, **content})
 
 
 def read_document(path: Path) -> dict[str, Any]:
+    """The content. A missing, damaged or newer file is refused."""
     try:
         content = json.loads(path.read_bytes())
         version = content.pop("format")

@@ -29,22 +29,27 @@ REPORTED = "report/provenance"
 
 
 def block_name(targets: Sequence[str]) -> str:
+    """The folder name of targets that are estimated together."""
     return file_name("\n".join(targets))
 
 
 def transformed(targets: Sequence[str]) -> str:
+    """A block's data."""
     return f"transform/{block_name(targets)}"
 
 
 def fitted(targets: Sequence[str], estimator: str) -> str:
+    """An estimator's fit to a block."""
     return f"fit/{block_name(targets)}/{file_name(estimator)}"
 
 
 def shard(targets: Sequence[str], estimator: str, replicates: range) -> str:
+    """Replicates of that fit, counted from 1 in the name."""
     return f"bootstrap/{block_name(targets)}/{file_name(estimator)}/{replicates.start + 1}-{replicates.stop}"
 
 
 def combined(targets: Sequence[str]) -> str:
+    """A block's estimates with their errors."""
     return f"combine/{block_name(targets)}"
 
 

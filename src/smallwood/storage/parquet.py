@@ -14,10 +14,12 @@ FORMAT_KEY = b"smallwood_format"
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a table with its index and the format."""
     _write(pa.Table.from_pandas(table, nthreads=1), path)
 
 
 def read_table(path: Path) -> pd.DataFrame:
+    """Read what `write_table` wrote."""
     stored = _read(path)
     table = stored.to_pandas(split_blocks=True)
     for column in stored.schema.pandas_metadata["columns"]:
@@ -48,6 +50,7 @@ def save_table(table: pd.DataFrame, path: Path) -> dict[str, Any]:
 
 
 def load_table(path: Path, rows: int, categories: Path | None) -> pd.DataFrame:
+    """The table of `save_table`, with its categories in their order."""
     table = read_table(path)
     if table.columns.empty and len(table) != rows:
         return pd.DataFrame(index=pd.RangeIndex(rows))
@@ -60,6 +63,7 @@ def load_table(path: Path, rows: int, categories: Path | None) -> pd.DataFrame:
 
 
 def save_array(array: np.ndarray, path: Path) -> dict[str, Any]:
+    """Write the array as the one column `value`, and return what `load_array` needs besides."""
     # The layout in memory decides the order of sums, so it is kept too.
     order: Any = "F" if np.isfortran(array) else "C"
     _write(pa.table({"value": array.ravel(order)}), path)
@@ -67,6 +71,7 @@ def save_array(array: np.ndarray, path: Path) -> dict[str, Any]:
 
 
 def load_array(path: Path, dtype: str, shape: list[int], order: Any) -> np.ndarray:
+    """The array of `save_array`."""
     return np.array(_read(path)["value"].to_numpy(), dtype=dtype).reshape(shape, order=order)
 
 

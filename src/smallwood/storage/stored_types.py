@@ -1,5 +1,6 @@
 """The classes that a round may store, under names that stay when the code moves."""
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -49,40 +50,6 @@ TYPES = {
 }
 """By stored name, which never changes. Opening a round builds these classes and nothing else."""
 
-FORMAT_1_NAMES = {
-    "smallwood.config.indicators.Indicator": "indicator",
-    "smallwood.config.publish.Reliability": "reliability",
-    "smallwood.config.publish.Sdmx": "sdmx",
-    "smallwood.config.targets.Identity": "identity",
-    "smallwood.estimators.base.Block": "block",
-    "smallwood.estimators.base.Estimates": "estimates",
-    "smallwood.estimators.base.Fit": "fit",
-    "smallwood.findings.Finding": "finding",
-    "smallwood.inputs.tables.Table": "table",
-    "smallwood.inputs.tables.Validated": "validated",
-    "smallwood.publish.release.Microdata": "microdata",
-    "smallwood.publish.release.Publication": "publication",
-    "smallwood.publish.release.Record": "record",
-    "smallwood.report.page.blocks.Bullets": "page_bullets",
-    "smallwood.report.page.blocks.Facts": "page_facts",
-    "smallwood.report.page.blocks.Heading": "page_heading",
-    "smallwood.report.page.blocks.Text": "page_text",
-    "smallwood.report.page.columns.Column": "page_column",
-    "smallwood.report.page.document.Section": "page_section",
-    "smallwood.report.page.tables.PlainTable": "page_plain_table",
-    "smallwood.stages.combine.Combined": "combined",
-    "smallwood.stages.fit.Fitted": "fitted",
-    "smallwood.survey.data.Imputation": "imputation",
-    "smallwood.survey.data.Population": "population",
-    "smallwood.survey.data.Sample": "sample",
-    "smallwood.survey.data.TargetData": "target_data",
-    "smallwood.survey.data.Weighted": "weighted",
-    "smallwood.survey.domains.Breakdown": "breakdown",
-    "smallwood.survey.domains.Domains": "domains",
-    "smallwood.survey.linked.Linked": "linked",
-}
-"""Format 1 named each class by its import path at the time."""
-
 _NAMES = {path: name for name, path in TYPES.items()}
 
 
@@ -96,8 +63,14 @@ def name_of(value: object) -> str:
 
 def class_named(name: str) -> Any:
     """The class that a stored name of any format stands for."""
-    path = TYPES.get(FORMAT_1_NAMES.get(name, name))
+    path = TYPES.get(_from_format_1(name) if name.startswith("smallwood.") else name)
     if path is None:
         raise InputError(f"The stored round holds a {name}, which this Smallwood doesn't know.")
     module, _, attribute = path.rpartition(".")
     return getattr(import_module(module), attribute)
+
+
+def _from_format_1(path: str) -> str:
+    """Format 1 named a class by its import path. Its stored name is the last part of that, in snake case."""
+    words = re.findall("[A-Z][a-z]*", path.rpartition(".")[2])
+    return "_".join(["page", *words] if ".page." in path else words).lower()
