@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Print how the inputs were read and what was found. Errors come last, as one `InputError`."""
     from smallwood.config import load_config, parse_overrides
+    from smallwood.editing.queries import find_queries
+    from smallwood.editing.query_file import describe
 
     config = load_config(arguments.config, parse_overrides(arguments.set))
     linked, findings = _examine(config)
@@ -34,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
                 print(f"{level}: {finding}")
     if errors:
         raise InputError("\n".join([f"{arguments.config}: {len(errors)} error(s) stop this round.", *errors]))
+    if linked and len(queries := find_queries(linked, config)):
+        print(describe(queries))
     print(f"{arguments.config}: no errors.")
     return 0
 

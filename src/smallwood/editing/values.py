@@ -33,7 +33,7 @@ def survey_rows(linked: Linked, units: Ints | pd.Series) -> Ints:
 def with_values_treated(linked: Linked, treatments: Treatments, config: Config) -> Linked:
     """A decision that names a `value` holds only while the data have that value."""
     _find_columns(linked, treatments)
-    _mark_lapsed(linked, treatments)
+    mark_lapsed(linked, treatments, treatments.having(*VALUE_ACTIONS))
     _check_changes(linked, treatments, config)
     stop_on_errors(treatments.findings)
     changes = treatments.having("correct", "missing")
@@ -64,8 +64,8 @@ def _find_columns(linked: Linked, treatments: Treatments) -> None:
     )
 
 
-def _mark_lapsed(linked: Linked, treatments: Treatments) -> None:
-    rows = treatments.having(*VALUE_ACTIONS)
+def mark_lapsed(linked: Linked, treatments: Treatments, rows: pd.DataFrame) -> None:
+    """Set the outcome of these rows, by whether the data have the value that each names."""
     rows = rows[rows["column"] != ""]
     labels = covariate_labels(linked)
     current = pd.Series(np.nan, rows.index)
@@ -75,7 +75,7 @@ def _mark_lapsed(linked: Linked, treatments: Treatments) -> None:
         elif label in linked.answers:
             current[own.index] = np.append(linked.answers[label], np.nan)[survey_rows(linked, own["unit"])]
     lapsed = rows["old"].notna() & ~_same(rows["old"].to_numpy(), current.to_numpy())
-    treatments.rows.loc[rows.index[lapsed], "outcome"] = "lapsed"
+    treatments.rows.loc[rows.index, "outcome"] = np.where(lapsed, "lapsed", "applied")
     # The record shows what was replaced, also where the file doesn't say.
     found = current[~lapsed].dropna()
     treatments.rows.loc[found.index, "value"] = [f"{value:.15g}" for value in found]

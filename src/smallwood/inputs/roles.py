@@ -11,7 +11,7 @@ from smallwood.config.inputs import Status
 from smallwood.config.messages import listing
 from smallwood.findings import Finding
 from smallwood.inputs.answers import status_codes
-from smallwood.inputs.headers import columns_named, plain
+from smallwood.inputs.headers import ALL_OTHERS, columns_named, plain
 from smallwood.inputs.tables import Raw, Table
 from smallwood.survey.linked import INACTIVE, NONRESPONDENT, Linked
 from smallwood.survey.strata import Strata
@@ -40,6 +40,8 @@ def survey_roles(labels: list[str]) -> dict[str, str]:
 
 def spare_columns(raw: Raw, used: list[str], config: Config) -> list[str]:
     """The survey's columns that the config neither uses nor ignores."""
+    if ALL_OTHERS in config.survey.ignore:
+        return []
     named = [*used, *config.survey.ignore]
     return [label for label in raw.data if raw.header.count(label) == 1 and not columns_named(label, named)]
 

@@ -19,6 +19,7 @@ from smallwood.report.sections import (
     models,
     monte_carlo,
     precision,
+    queries,
     response,
     summary,
 )
@@ -66,7 +67,8 @@ def report_page(
         *domains.map_items(views, boundaries or {}),
     ]
     sections = [
-        summary.section(results, views, attention.blocks([], items, views, config)),
+        summary.section(results, views, attention.blocks(list(queries.items(results)), items, views, config)),
+        queries.section(results),
         Section("Choice of model", [part("choice")]) if any(own.choice for own in parts.values()) else None,
         domains.section(views),
         domains.map_section(views, Atlas(boundaries or {})),

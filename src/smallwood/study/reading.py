@@ -11,7 +11,7 @@ from smallwood.config.estimators import DEFAULT_ESTIMATORS
 from smallwood.config.inputs import Frame
 from smallwood.config.targets import Target
 from smallwood.inputs import read_frame_inputs, read_inputs
-from smallwood.inputs.headers import columns_named
+from smallwood.inputs.headers import ALL_OTHERS, columns_named
 from smallwood.inputs.reading import read_table
 from smallwood.stages.link import link
 from smallwood.stages.validate import validate
@@ -32,6 +32,7 @@ def read_population(study: Study) -> Known:
         study, [name for design in study.designs.values() for name in design.strata], numbers
     )
     settings["survey"] = {key: value for key, value in settings["frame"].items() if key != "checks"}
+    settings["survey"]["ignore"] = ALL_OTHERS
     config = parse_config(settings)
     units = synthetic.population(source.synthetic, source.seed, source.scale) if source.synthetic else None
     linked = link(validate(read_inputs(config, units, units), config), config)
