@@ -19,6 +19,7 @@ import pandas as pd
 from smallwood.api import estimate_linked
 from smallwood.config import Config
 from smallwood.editing.queries import find_queries
+from smallwood.stages.transform import transform
 from smallwood.study.known import surveyed
 from smallwood.study.loading import load_study
 from smallwood.study.planning import plan_of
@@ -39,8 +40,8 @@ def planted(
     linked: Linked, census: Linked, config: Config, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, float, int, Linked]]:
     """For the answer and the size measure, and for each factor, `count` errors drawn from all that count."""
-    target, settings = next(iter(config.targets.items()))
-    size = settings.size or settings.covariates[0]
+    target = next(iter(config.targets))
+    size = transform(linked, config, [target])[target].population.size_name
     breakdown = Domains.of(census.codes, config.breakdowns).breakdowns[1]
     total = breakdown.sum(census.answers[target].to_numpy())[breakdown.code]
     selected = linked.selected["unit"].to_numpy()

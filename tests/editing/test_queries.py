@@ -68,7 +68,7 @@ def test_the_effect_is_the_weighted_error_over_the_total():
 def test_an_error_that_moves_only_a_small_domain_is_queried_only_where_that_is_published():
     frame, survey = firms()
     unit = frame["earlier"][pick(frame, survey, "S", sampled=False)].idxmin()
-    frame.loc[unit, "earlier"] *= 100
+    frame.loc[unit, "earlier"] *= 40
     assert queries(frame, survey).empty
     assert named(queries(frame, survey, **FINE)) == {(frame["id"][unit], "earlier")}
 
@@ -100,14 +100,14 @@ def test_a_target_without_covariates_is_judged_by_its_strata_and_its_last_answer
     assert set(find_queries(data, config, last)["unit"]) == {large, small}
 
 
-def test_a_register_column_that_is_named_like_the_target():
+def test_a_register_column():
     frame, survey = firms()
     tax = frame[["id"]].assign(sales=frame["truth"] * np.random.default_rng(0).lognormal(0, 0.3, len(frame)))
     unit = pick(frame, survey, "M", sampled=False)[0]
     tax.loc[unit, "sales"] *= 1000
-    targets = {"sales": {"covariates": ["earlier", "sales"]}}
+    targets = {"sales": {"covariates": ["earlier", "tax.sales"]}}
     found = find_queries(*linked(frame, survey, None, {"tax": tax}, targets=targets))
-    assert named(found) == {(frame["id"][unit], "frame.sales")}
+    assert named(found) == {(frame["id"][unit], "tax.sales")}
     assert find_queries(
         *linked(frame, survey, found.assign(action="missing"), {"tax": tax}, targets=targets)
     ).empty

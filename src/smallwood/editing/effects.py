@@ -12,7 +12,7 @@ from smallwood.survey.domains import Breakdown, Domains
 FEW_DOMAINS = 100
 """Up to this many, as with NACE's 88 divisions, any doubtful value counts. Real change would swamp the
 small domains of a finer breakdown, so there the severity needed grows. At ten times as many it is 1."""
-LEAST_CREDIT = 2 / 3
+LEAST_CREDIT = 0.75
 """The share of its effect that counts for a value at the limit of doubt, which is most often real."""
 SHORTFALL = 1.4
 """The effect of a value that is too small rests on its expectation, which may well be this much too low."""

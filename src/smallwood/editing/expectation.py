@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,9 @@ TRIMMED = np.log(30)
 errors with much leverage."""
 LEAST_GROUP = 3
 """The median of fewer units could be that of the suspect value itself."""
-MOST_EFFECT = np.log(10)
-"""Given the predictors, groups differ by no more. So an industry that answers in thousands stands out."""
+MOST_EFFECT = np.log(30)
+"""Given the predictors, a group's effect is not believed if it is beyond this and far beyond the others'.
+So an industry that answers in thousands stands out."""
 TAIL = 0.9
 MOST_SPREAD = 4
 """In robust standard deviations. It keeps errors in over a tenth of the units from widening the spread."""
@@ -39,6 +41,12 @@ class Expectation:
     """On the log scale, nine in ten units with the same predictors deviate by less."""
     slopes: dict[str, float]
     """The predictors that were used, with their elasticities."""
+
+    @property
+    def typical_sd(self) -> float:
+        """The standard deviation of the deviations, if they were normal. It is 1 where nothing is known."""
+        known = self.spread[~np.isnan(self.spread)]
+        return float(np.median(known) / NormalDist().inv_cdf((1 + TAIL) / 2)) if len(known) else 1.0
 
 
 def log_magnitude(values: Floats) -> Floats:
@@ -95,7 +103,8 @@ def _fit(
         expected += slope * predictor[rows]
     for group in groups:
         effect = _effects(residual, group[fitted], group.max() + 1)
-        effect = np.clip(effect, -MOST_EFFECT, MOST_EFFECT) if predictors else effect
+        if predictors:
+            effect = effect * (np.abs(effect) < max(MOST_EFFECT, MOST_SPREAD * robust_sd(effect)))
         residual = residual - effect[group[fitted]]
         expected += effect[group[rows]]
     result.log[rows] = expected

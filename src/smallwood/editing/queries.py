@@ -8,23 +8,20 @@ from threadpoolctl import threadpool_limits
 
 from smallwood.config import Config
 from smallwood.editing.effects import Level, influential
-from smallwood.editing.expectation import expectation
-from smallwood.editing.suspects import covariate_suspects, suspects, with_oddness
-from smallwood.editing.values import covariate_labels
+from smallwood.editing.expectation import Expectation, expectation
+from smallwood.editing.suspects import covariate_suspects, suspects
 from smallwood.inputs.keys import shown
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.domains import Domains, group_codes
 from smallwood.survey.linked import INACTIVE, Linked
-from smallwood.survey.size import candidates_at, ranked, size_errors
+from smallwood.survey.size import candidates_at, numeric_columns, ranked, size_errors
 from smallwood.survey.strata import Strata, joined
 
 COLUMNS = ["id", "column", "value", "expected", "effect", "target", "breakdown", "domain", "unit"]
 LEAST_SHARE = 0.1
 """Some estimator may give any covariate this much of a prediction."""
 CLEARLY_ODDER = 1.0
-"""In spreads. A value is not blamed for contradicting one that is this much odder."""
-SPREAD_TO_SD = 1 / 1.645
-"""Nine in ten normal deviations are below 1.645 standard deviations."""
+"""In spreads. A covariate is not blamed for contradicting a value that is this much odder."""
 
 
 def find_queries(linked: Linked, config: Config, last_answers: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -37,14 +34,14 @@ def find_queries(linked: Linked, config: Config, last_answers: pd.DataFrame | No
         found = [review.of_target(name, last_answers) for name in config.targets]
     table = pd.concat(found, ignore_index=True).sort_values("score", ascending=False, kind="stable")
     table = table.drop_duplicates(["unit", "column"])
-    # Only now, so that answering one query never raises another in its place.
-    table = table.assign(id=shown(linked.ids.iloc[table["unit"]]).to_numpy())
-    table = table[~_decided(table, linked)]
-    domains = review.domains
-    names = np.concatenate([joined(breakdown.labels) for breakdown in domains.breakdowns])
+    names = np.concatenate([joined(breakdown.labels) for breakdown in review.domains.breakdowns])
     table = table.assign(
-        breakdown=domains.labels["breakdown"].to_numpy()[table["cell"]], domain=names[table["cell"]]
+        id=shown(linked.ids.iloc[table["unit"]]).to_numpy(),
+        breakdown=review.domains.labels["breakdown"].to_numpy()[table["cell"]],
+        domain=names[table["cell"]],
     )
+    # Only now, so that confirming one query never raises another in its place.
+    table = table[~_decided(table, linked)]
     table = table.sort_values("effect", key=np.abs, ascending=False, kind="stable", ignore_index=True)
     return table[COLUMNS].astype(dict.fromkeys(["id", "column", "target", "breakdown", "domain"], "str"))
 
@@ -53,12 +50,9 @@ def _decided(queries: pd.DataFrame, linked: Linked) -> np.ndarray:
     record = linked.tables.get("treatments")
     if record is None:
         return np.zeros(len(queries), bool)
-    record = record[
-        (record["outcome"] == "applied") & record["action"].isin(["confirm", "correct", "unique"])
-    ]
-    decided = pd.MultiIndex.from_frame(queries[["id", "column"]]).isin(
-        record.set_index(["id", "column"]).index
-    )
+    record = record.query("outcome == 'applied' and action in ['confirm', 'correct', 'unique']")
+    keys = ["id", "column"]
+    decided = queries.set_index(keys).index.isin(record.set_index(keys).index)
     whole = queries["id"].isin(record["id"][record["column"] == ""]) & queries["column"].isin(linked.answers)
     return decided | whole.to_numpy()
 
@@ -72,9 +66,9 @@ class Review:
     strata: Strata
     domains: Domains
     groups: list[Ints]
-    """The stratum variables and the model domains, within which units are alike."""
+    """The model domains and the stratum variables, within which units are alike."""
     covariates: dict[str, Floats]
-    """The numeric ones, by label."""
+    """The numeric ones."""
     answers: dict[str, Floats]
     """With gaps for inactive units, whose zeros are no answers."""
     doubted: dict[str, pd.DataFrame]
@@ -87,68 +81,76 @@ class Review:
         model_domains = [name for target in config.targets for name in config.model_domain(target)]
         variables = dict.fromkeys([*model_domains, *config.design.strata])
         groups = [group_codes(linked.codes, [name]) for name in variables]
-        covariates = {
-            label: linked.covariates[name].to_numpy() for label, name in covariate_labels(linked).items()
-        }
+        covariates = numeric_columns(linked.covariates)
         inactive = (linked.selected["status"] == INACTIVE).to_numpy()
         answers = {name: np.where(inactive, np.nan, linked.answers[name]) for name in config.targets}
         doubted = {
-            label: covariate_suspects(label, covariates, answers, strata.selected, groups)
-            for label in covariates
+            name: covariate_suspects(name, covariates, answers, strata.selected, groups)
+            for name in covariates
         }
         domains = Domains.of(linked.codes, config.breakdowns)
         return cls(linked, config, strata, domains, groups, covariates, answers, doubted)
 
     def of_target(self, target: str, last_answers: pd.DataFrame | None) -> pd.DataFrame:
-        """The answers and covariates that matter to the totals of one target."""
-        selected, y = self.strata.selected, self.answers[target]
+        """The units that matter to one target's totals, each with the oddest of its suspect values."""
         settings = self.config.targets[target]
-        names = covariate_labels(self.linked)
-        labels = [label for label in names if names[label] in [*settings.covariates, settings.size]]
-        witnesses = {label: self.covariates[label][selected] for label in labels}
+        names = [name for name in self.covariates if name in [*settings.covariates, settings.size]]
+        selected = self.strata.selected
+        witnesses = {name: self.covariates[name][selected] for name in names}
         if last_answers is not None and target in last_answers:
-            witnesses["last answer"] = last_answers[target].to_numpy(float)
+            witnesses[target] = last_answers[target].to_numpy(float)
         groups = [group[selected] for group in self.groups]
-        expected = expectation(y, witnesses, groups)
-        answers = with_oddness(suspects(y, expected), y, groups)
-        answers = answers.set_axis(selected[answers.index])
-
-        ones = np.ones(len(self.linked.ids))
-        weight = ones.copy()
-        weight[selected] = self._weights(target)
-        observed = np.zeros(len(weight), bool)
-        observed[selected] = self.linked.answers[target].notna()
-        # Gross errors have no say in the level.
-        sound = pd.Series(np.abs(self.linked.answers[target].to_numpy()), selected)
-        sound.update(_gross(answers))
-        sound = sound.dropna()
-        size = self._size_label(target, labels)
-        magnitude = self._stratum_means(sound, weight)
-        parts = [_scored(answers, target, 1.0, weight, ~answers["gross"])]
-        for label in labels:
-            x = self._sound_covariate(label)
-            known = sound.index[x[sound.index] > 0]
-            ratio = (weight[known] @ sound[known]) / max(weight[known] @ x[known], 1e-300)
-            doubted = self.doubted[label]
-            if label == size:
-                magnitude = np.where(x > 0, ratio * x, magnitude)
-            else:
-                ratio *= max(abs(expected.slopes.get(label, 0)), LEAST_SHARE)
-            in_level = (label == size) & ~observed[doubted.index] & ~doubted["gross"]
-            # Where a weight magnifies a respondent's wrong size, its answer is a suspect for that reason.
-            parts.append(_scored(doubted, label, ratio, ones if label == size else weight, in_level))
-        magnitude[sound.index] = sound
-        spread = expected.spread[~np.isnan(expected.spread)]
-        level = Level(magnitude, observed, SPREAD_TO_SD * float(np.median(spread)) if len(spread) else np.inf)
-
+        expected = expectation(self.answers[target], witnesses, groups)
+        answers = suspects(self.answers[target], expected, groups)
+        parts = [answers.assign(unit=selected[answers["unit"]], column=target)]
+        parts += [self.doubted[name].assign(column=name) for name in names]
         table = pd.concat(parts, ignore_index=True).sort_values("oddness", ascending=False, kind="stable")
+
         oddest = table.drop_duplicates("unit").set_index("unit")
         cleared = table["oddness"] < table["unit"].map(oddest["oddness"]) - CLEARLY_ODDER
         table = table[~cleared | (table["column"] == target)].reset_index(drop=True)
-        table = influential(table, level, self.domains, self.config.editing)
-        # A unit gets one query, on its oddest value.
-        effects = table.drop_duplicates("unit")[["unit", "effect", "cell", "score"]]
-        return effects.join(oddest, on="unit").assign(target=target)
+        table, level = self._scored(target, names, table, expected)
+        effects = influential(table, level, self.domains, self.config.editing).drop_duplicates("unit")
+        return effects[["unit", "effect", "cell", "score"]].join(oddest, on="unit").assign(target=target)
+
+    def _scored(
+        self, target: str, names: list[str], table: pd.DataFrame, expected: Expectation
+    ) -> tuple[pd.DataFrame, Level]:
+        """The suspects with their amounts, w r (value - expected), and the level that these are set against.
+
+        r takes a covariate to the target's scale. Unless it is the size measure, it counts by its elasticity.
+        """
+        selected = self.strata.selected
+        y = self.linked.answers[target].to_numpy()
+        weight = self._weights(target)
+        sound = ~np.isnan(y) & ~np.isin(selected, table["unit"])
+        size = self._size_name(target, names)
+        magnitude = self._stratum_means(np.where(sound, np.abs(y), 0), weight * sound)
+        scale = {target: 1.0}
+        for name in names:
+            x = np.abs(self.covariates[name][selected])
+            known = sound & (x > 0)
+            scale[name] = weight[known] @ np.abs(y[known]) / (weight[known] @ x[known] or np.inf)
+            if name == size:
+                x = np.abs(self.covariates[name])
+                magnitude = np.where(x > 0, scale[name] * x, magnitude)
+            else:
+                scale[name] *= max(abs(expected.slopes.get(name, 0)), LEAST_SHARE)
+        observed = np.zeros(len(magnitude), bool)
+        observed[selected] = ~np.isnan(y)
+        magnitude[observed] = np.abs(y[~np.isnan(y)])
+
+        ratio = table["column"].map(scale).astype(float)
+        unit_weight = table["unit"].map(pd.Series(weight, selected)).fillna(1)
+        # Where a weight magnifies a respondent's wrong size, its answer is a suspect for that reason.
+        amount = unit_weight.mask(table["column"] == size, 1) * ratio * (table["value"] - table["expected"])
+        in_level = np.where(observed[table["unit"]], table["column"] == target, table["column"] == size)
+        excess = (ratio * table["expected"].abs()).rsub(magnitude[table["unit"]]) * in_level
+        # A gross error is taken out of the level at once, unless another of its unit's values is to blame.
+        is_blamed = ~table["unit"].duplicated()
+        np.subtract.at(magnitude, table["unit"], excess * (table["gross"] & is_blamed))
+        table = table.assign(amount=amount, excess=excess * (~table["gross"] & is_blamed))
+        return table, Level(magnitude, observed, expected.typical_sd)
 
     def _weights(self, target: str) -> Floats:
         """The design weights, raised for non-response in the stratum, and 1 for units without an answer."""
@@ -158,43 +160,17 @@ class Review:
         factor = strata.sum(sampled) / np.maximum(strata.sum(sampled & answered), 1)
         return np.where(sampled & answered, strata.design_weight * factor[strata.of_selected], 1)
 
-    def _size_label(self, target: str, labels: list[str]) -> str | None:
-        names = covariate_labels(self.linked)
-        declared = [label for label in labels if names[label] == self.config.targets[target].size]
+    def _size_name(self, target: str, names: list[str]) -> str | None:
         y = self.linked.answers[target].to_numpy()
         known = ~np.isnan(y)
-        table = pd.DataFrame({label: self.covariates[label] for label in labels}, copy=False)
-        candidates = candidates_at(table, self.strata.code, self.strata.selected[known])
-        return next(
-            iter(declared or ranked(size_errors(candidates, y[known], self.strata.design_weight[known]))),
-            None,
-        )
+        strata = self.strata
+        candidates = candidates_at(self.linked.covariates[names], strata.code, strata.selected[known])
+        errors = size_errors(candidates, y[known], strata.design_weight[known])
+        return self.config.targets[target].size or next(iter(ranked(errors)), None)
 
-    def _sound_covariate(self, label: str) -> Floats:
-        x = np.abs(self.covariates[label])
-        gross = _gross(self.doubted[label])
-        x[gross.index] = gross
-        return x
-
-    def _stratum_means(self, sound: pd.Series, weight: Floats) -> Floats:
-        """For each unit, the mean of its stratum's answers, or else of all."""
-        stratum = self.strata.code
-        own = weight[sound.index]
-        count = np.bincount(stratum[sound.index], own, len(self.strata))
-        sums = np.bincount(stratum[sound.index], own * sound, len(self.strata))
+    def _stratum_means(self, values: Floats, weight: Floats) -> Floats:
+        """For each of the N units, the weighted mean of its stratum's selected units, or else of all."""
+        sums = self.strata.sum(weight * values)
+        count = self.strata.sum(weight)
         overall = np.full(len(count), sums.sum() / max(count.sum(), 1))
-        return np.divide(sums, count, out=overall, where=count > 0)[stratum]
-
-
-def _gross(table: pd.DataFrame) -> pd.Series:
-    """The expected magnitudes of the gross values."""
-    return table["expected"][table["gross"]].abs()
-
-
-def _scored(
-    table: pd.DataFrame, column: str, ratio: float, weight: Floats, in_level: pd.Series
-) -> pd.DataFrame:
-    """A value's amount is w r (value - expected), where r takes its column to the target's scale."""
-    amount = ratio * (table["value"] - table["expected"])
-    excess = ratio * (table["value"].abs() - table["expected"].abs()) * in_level
-    return table.assign(unit=table.index, column=column, amount=weight[table.index] * amount, excess=excess)
+        return np.divide(sums, count, out=overall, where=count > 0)[self.strata.code]

@@ -10,8 +10,8 @@ from smallwood.numerics.arrays import Floats, Ints
 
 LEAST_FACTOR = np.log(5)
 """Slips of the pen and wrong units are tenfold or more, and real change hides up to half of that."""
-DOUBTFUL_ABOVE = np.log(15)
-DOUBTFUL_BELOW = np.log(25)
+DOUBTFUL_ABOVE = np.log(25)
+DOUBTFUL_BELOW = np.log(40)
 """A hundredfold error is still this far off where the true value lay well to the other side."""
 DOUBTFUL_SPREADS = (1.3, 3)
 """The limit of doubt is no less than the first number of spreads, and no more than the second."""
@@ -23,47 +23,58 @@ RARE = 0.05
 """Zeros or negative values that are rarer than this, among the larger half of the units, are doubtful."""
 
 
-def suspects(values: Floats, expected: Expectation) -> pd.DataFrame:
-    """The doubtful values, by position: `value`, `expected`, `severity`, and whether each is `gross`.
+def suspects(values: Floats, expected: Expectation, groups: Sequence[Ints]) -> pd.DataFrame:
+    """A row for each doubtful value, with its position as `unit`, the `value` and the `expected` one.
 
-    On the log scale, the severity rises from 0 at the limit of doubt to 1 where a value is gross or `SEVERE`.
+    On the log scale, `severity` rises from 0 at the limit of doubt to 1 where a value is `gross` or `SEVERE`.
+    `oddness` says how unusual the value is in its groups alone, in spreads. Of two values that contradict
+    each other, the odder is more likely the wrong one.
     """
+    judged = ~np.isnan(expected.log) & ~np.isnan(values)
     deviation = log_magnitude(values) - expected.log
-    rows = np.flatnonzero((np.abs(deviation) > LEAST_FACTOR) | (values <= 0))
+    rows = np.flatnonzero(judged & ((np.abs(deviation) > LEAST_FACTOR) | (values <= 0)))
+    value = values[rows]
     deviation = deviation[rows]
     spread = expected.spread[rows]
+    severity = _severity(deviation, spread)
+
+    large = values[judged & (expected.log >= np.median(expected.log[judged]))] if judged.any() else value
+    rare = max(RARE * len(large), 1)
+    has_losses = np.count_nonzero(large < 0) > rare
+    if np.count_nonzero(large <= 0) > rare:
+        # Where nothing at all is common, so is next to nothing.
+        severity[(deviation < 0) & (has_losses | (severity < 1))] = np.nan
+    elif expected.slopes:
+        severity[value == 0] = 0
+    if not has_losses:
+        severity[value < 0] = np.fmax(severity[value < 0], 0)
+    table = pd.DataFrame(
+        {
+            "unit": rows,
+            "value": value,
+            "expected": np.where(has_losses & (value < 0), -1, 1) * np.exp(expected.log[rows]),
+            "severity": severity,
+            "gross": np.abs(deviation) >= GROSS_SPREADS * spread,
+        }
+    )[severity >= 0]
+    return table.assign(oddness=_oddness(values, table["unit"].to_numpy(), groups))
+
+
+def _severity(deviation: Floats, spread: Floats) -> Floats:
     least, most = DOUBTFUL_SPREADS
     doubtful = np.clip(np.where(deviation > 0, DOUBTFUL_ABOVE, DOUBTFUL_BELOW), least * spread, most * spread)
     doubtful = np.maximum(doubtful, LEAST_FACTOR)
     severe = np.minimum(GROSS_SPREADS * spread, SEVERE)
-    severity = (np.abs(deviation) - doubtful) / np.maximum(severe - doubtful, 1e-9)
-
-    large = values[expected.log >= np.nanmedian(expected.log)] if np.isfinite(expected.log).any() else values
-    large = large[~np.isnan(large)]
-    zeros, negatives = np.count_nonzero(large == 0), np.count_nonzero(large < 0)
-    rare = max(RARE * len(large), 1)
-    if zeros + negatives > rare:
-        # Where nothing at all is common, so is next to nothing.
-        severity[(deviation < 0) & (severity < 1)] = np.nan
-    elif expected.slopes:
-        severity[(values[rows] == 0) & ~np.isnan(spread)] = 0
-    sign = np.sign(values[rows])
-    if negatives <= rare:
-        severity = np.where((sign < 0) & ~np.isnan(spread), np.fmax(severity, 0), severity)
-    sign = np.where((sign < 0) & (negatives > rare), -1, 1)
-    table = {"value": values[rows], "expected": sign * np.exp(expected.log[rows]), "severity": severity}
-    return pd.DataFrame(table, rows).assign(gross=np.abs(deviation) >= GROSS_SPREADS * spread)[severity >= 0]
+    return (np.abs(deviation) - doubtful) / np.maximum(severe - doubtful, 1e-9)
 
 
-def with_oddness(table: pd.DataFrame, values: Floats, groups: Sequence[Ints]) -> pd.DataFrame:
-    """Add how unusual each suspect is in its groups alone, in spreads. Of two values that contradict each
-    other, the odder is more likely the wrong one."""
-    if table.empty:
-        return table.assign(oddness=0.0)
+def _oddness(values: Floats, rows: Ints, groups: Sequence[Ints]) -> Floats:
+    """A rare zero or a wrong sign has no distance on the log scale, and counts as clearly odd."""
+    if not len(rows):
+        return np.zeros(0)
     usual = expectation(values, {}, groups)
-    deviation = np.abs(log_magnitude(table["value"].to_numpy()) - usual.log[table.index])
-    oddness = deviation / np.maximum(usual.spread[table.index], 1e-9)
-    return table.assign(oddness=np.nan_to_num(oddness, nan=1.0))
+    oddness = np.abs(log_magnitude(values[rows]) - usual.log[rows]) / np.maximum(usual.spread[rows], 1e-9)
+    return np.fmax(oddness, DOUBTFUL_SPREADS[1] * (values[rows] <= 0))
 
 
 def covariate_suspects(
@@ -73,14 +84,13 @@ def covariate_suspects(
     selected: Ints,
     groups: Sequence[Ints],
 ) -> pd.DataFrame:
-    """By frame position. A respondent's answers speak for or against its covariates too."""
+    """Those of the whole frame. A respondent's answers speak for or against its covariates too."""
     values = covariates[name]
     others = {other: column for other, column in covariates.items() if other != name}
     expected = expectation(values, others, groups)
-    witnesses = {other: column[selected] for other, column in others.items()}
-    witnesses |= {f"answer {target}": column for target, column in answers.items()}
+    witnesses = {other: column[selected] for other, column in others.items()} | dict(answers)
     in_sample = expectation(values[selected], witnesses, [group[selected] for group in groups])
     closer = in_sample.spread < np.nan_to_num(expected.spread[selected], nan=np.inf)
     expected.log[selected[closer]] = in_sample.log[closer]
     expected.spread[selected[closer]] = in_sample.spread[closer]
-    return with_oddness(suspects(values, expected), values, groups)
+    return suspects(values, expected, groups)

@@ -19,10 +19,8 @@ SHOWN_IN_FULL = 1e11
 """Excel saves a larger number with six digits, and a smaller one with up to ten."""
 
 
-def covariate_labels(linked: Linked) -> dict[str, str]:
-    """Each numeric covariate by its label: its name, with `frame.` in front if a target has that name too."""
-    names = [str(name) for name, column in linked.covariates.items() if column.dtype == float]
-    return {f"frame.{name}" if name in linked.answers else name: name for name in names}
+def _numeric_covariates(linked: Linked) -> list[str]:
+    return [str(name) for name, column in linked.covariates.items() if column.dtype == float]
 
 
 def survey_rows(linked: Linked, units: Ints | pd.Series) -> Ints:
@@ -38,8 +36,8 @@ def with_values_treated(linked: Linked, treatments: Treatments, config: Config) 
     stop_on_errors(treatments.findings)
     changes = treatments.having("correct", "missing")
     covariates = linked.covariates.copy(deep=False)
-    for label, name in covariate_labels(linked).items():
-        own = changes[changes["column"] == label]
+    for name in _numeric_covariates(linked):
+        own = changes[changes["column"] == name]
         if len(own):
             covariates.loc[own["unit"], name] = own["new"].to_numpy()
     linked = _with_answers(
@@ -51,14 +49,14 @@ def with_values_treated(linked: Linked, treatments: Treatments, config: Config) 
 
 def _find_columns(linked: Linked, treatments: Treatments) -> None:
     """Spell each column as the round does. A confirmation of a column that it doesn't use just lapses."""
-    known = [*linked.answers, *covariate_labels(linked)]
+    known = [*linked.answers, *_numeric_covariates(linked)]
     rows = treatments.having(*VALUE_ACTIONS)
     column = rows["column"].map(lambda name: next(iter(columns_named(name, known)), name)).astype("str")
     treatments.rows.loc[rows.index, "column"] = column
     unknown = ~column.isin([*known, ""]) & (rows["action"] != "confirm")
     remedy = f"These are {listing(known, 20)}. A code is changed with `reclassify`, and `until` ends a row."
     treatments.refuse(rows[unknown], "name no target or numeric covariate of this round", remedy)
-    of_covariate = (rows["action"] == "unique") & column.isin(covariate_labels(linked))
+    of_covariate = (rows["action"] == "unique") & column.isin(_numeric_covariates(linked))
     treatments.refuse(
         rows[of_covariate], "declare a covariate unique", "Only an answer can be. Use `confirm`."
     )
@@ -67,11 +65,10 @@ def _find_columns(linked: Linked, treatments: Treatments) -> None:
 def mark_lapsed(linked: Linked, treatments: Treatments, rows: pd.DataFrame) -> None:
     """Set the outcome of these rows, by whether the data have the value that each names."""
     rows = rows[rows["column"] != ""]
-    labels = covariate_labels(linked)
     current = pd.Series(np.nan, rows.index)
     for label, own in rows.groupby("column"):
-        if label in labels:
-            current[own.index] = linked.covariates[labels[label]].to_numpy()[own["unit"]]
+        if label in _numeric_covariates(linked):
+            current[own.index] = linked.covariates[label].to_numpy()[own["unit"]]
         elif label in linked.answers:
             current[own.index] = np.append(linked.answers[label], np.nan)[survey_rows(linked, own["unit"])]
     lapsed = rows["old"].notna() & ~_same(rows["old"].to_numpy(), current.to_numpy())

@@ -34,7 +34,7 @@ def with_queries(combined: Combined, linked: Linked, queries: pd.DataFrame, conf
 
 
 def _columns_used(target: str, indicator: str, config: Config) -> list[str]:
-    """The labels of the answers and covariates that a figure rests on."""
+    """The answers and covariates that a figure rests on."""
     others = [
         name
         for one in config.targets[target].indicators
@@ -44,4 +44,4 @@ def _columns_used(target: str, indicator: str, config: Config) -> list[str]:
     targets = [target, *others]
     settings = [config.targets[name] for name in targets]
     covariates = [name for each in settings for name in [*each.covariates, each.size] if name]
-    return [*targets, *(f"frame.{name}" if name in config.targets else name for name in covariates)]
+    return [*targets, *covariates]
