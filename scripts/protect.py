@@ -1,9 +1,10 @@
-"""Grade the final estimates, suppress cells, and audit the protection against all released revisions."""
+"""Grade the estimates, suppress cells, and audit the protection against all releases of the same answers."""
 
 from typing import Any
 
 from smallwood.errors import InputError
 from smallwood.publish.prepare import prepare
+from smallwood.rounds.register import RELATED
 from smallwood.rounds.task import Task, main
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
@@ -13,9 +14,11 @@ from smallwood.storage.reader import open_round
 
 def work(task: Task) -> dict[str, Any]:
     remove(task.folder / layout.PUBLISH)
-    released = [load(folder, "record") for folder in task.slice.history().values()]
+    records = {name: load(folder, "record") for name, folder in task.slice.history().items()}
+    released = [record for name, record in records.items() if record and not name.startswith(RELATED)]
+    related = [record for name, record in records.items() if record and name.startswith(RELATED)]
     try:
-        publication, record = prepare(open_round(task.folder, task.config), released)
+        publication, record = prepare(open_round(task.folder, task.config), released, related)
     except InputError as refusal:
         # The publish job raises it, so that the methodologist still gets a report.
         return {"publication": None, "record": None, "refusal": f"Nothing is published. {refusal}"}

@@ -22,3 +22,6 @@ class Series(Settings):
     benchmarks: Source | None = None
     """For `smallwood series`: a file of annual figures, with `year`, a column for each target to benchmark,
     and optionally the variables of one breakdown."""
+    archives: list[str] = []
+    """Further folders with released rounds that this one must be protected with, such as an archive or
+    another config's `output`. They are relative to the config file."""

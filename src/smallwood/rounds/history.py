@@ -8,6 +8,7 @@ from typing import Any
 from smallwood.config import Config
 from smallwood.errors import InputError
 from smallwood.rounds.periods import earlier_files
+from smallwood.rounds.register import released_records
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import History
 from smallwood.rounds.specifications import PREVIOUS_SPECIFICATIONS, read_specifications
@@ -15,26 +16,16 @@ from smallwood.storage import layout
 from smallwood.storage.documents import read_document
 
 PREVIOUS_ESTIMATES = "previous_estimates.parquet"
-RELEASED = "released_"
 
 
 def find_history(config: Config, config_file: Path, revisions: Revisions) -> History:
-    files = {f"{RELEASED}{number}": path for number, path in enumerate(_published(revisions), 1)}
+    files = released_records(config, config_file, revisions)
     files |= earlier_files(config, config_file)
     previous = _previous(config, config_file, revisions)
     if previous:
         files[PREVIOUS_ESTIMATES] = previous / layout.ESTIMATES
         files[PREVIOUS_SPECIFICATIONS] = previous / layout.SPECIFICATIONS
     return History(previous.name if previous else None, files, _pinned(config, revisions))
-
-
-def _published(revisions: Revisions) -> list[Path]:
-    """Each release carries the records of those before it, so an old one may be archived elsewhere."""
-    records = []
-    for last in revisions.released()[-1:]:
-        records = sorted((last / layout.HISTORY).glob(f"{RELEASED}*"), key=lambda path: _natural(path.name))
-        records += [last / layout.PROTECTED] if (last / layout.PROTECTED).is_dir() else []
-    return records
 
 
 def _previous(config: Config, config_file: Path, revisions: Revisions) -> Path | None:

@@ -11,6 +11,7 @@ from smallwood.rounds import trail
 from smallwood.rounds.code import installed_requirements
 from smallwood.rounds.freshness import stale_jobs
 from smallwood.rounds.jobs import Jobs, jobs_of
+from smallwood.rounds.register import enter_releases, register_lock
 from smallwood.rounds.resolve import Configured
 from smallwood.rounds.round import Round, is_released, with_paths
 from smallwood.rounds.session import begin_run
@@ -25,7 +26,7 @@ WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 def release(configured: Configured, reason: str | None) -> bool:
     """Seal the latest revision. False if that had been done already."""
-    with configured.claim():
+    with configured.claim(), register_lock(configured.revisions.output):
         configured.check_inputs_exist()
         digests, folder = Digests(), configured.folder
         if is_released(folder):
@@ -34,6 +35,7 @@ def release(configured: Configured, reason: str | None) -> bool:
                     f"The round has changed since {folder} was released. Run it, then release it."
                 )
             _make_read_only(folder)
+            enter_releases(folder.parent)
             return False
         round_ = configured.working()
         jobs = jobs_of(round_)
@@ -50,6 +52,7 @@ def release(configured: Configured, reason: str | None) -> bool:
         _seal(round_, reason)
         Status(configured.revisions).write("done", 0)
         _make_read_only(folder)
+        enter_releases(folder.parent)
     return True
 
 

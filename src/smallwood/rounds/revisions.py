@@ -1,6 +1,7 @@
 """The folders of one round: `<round>`, and after each release `<round>.r2`, `<round>.r3` and so on."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,10 @@ from smallwood.errors import InputError
 from smallwood.rounds.round import is_released
 from smallwood.storage import layout
 from smallwood.storage.atomic import copy, discard_partials, replacing
+from smallwood.storage.documents import read_document
 
+REGISTER = ".releases"
+ENTRY = "entry.json"
 RESERVED = re.compile(r"\.r\d+$|\.status\.json$")
 NOT_INHERITED = {layout.RELEASE, layout.PUBLISH, layout.ESTIMATES, layout.REPORT, layout.STATUS}
 
@@ -38,7 +42,30 @@ class Revisions:
     def latest(self) -> int:
         later = re.compile(re.escape(self.name) + r"\.r(\d+)")
         matches = [later.fullmatch(path.name) for path in self.output.glob("*.r*")]
-        return max((int(match[1]) for match in matches if match), default=1)
+        present = max((int(match[1]) for match in matches if match), default=1)
+        # A release whose folder has gone to an archive is not made again under the same name.
+        noted = self._noted_release()
+        return noted + 1 if noted >= present and not is_released(self.folder(noted)) else present
+
+    @property
+    def last_released(self) -> int:
+        """The number of the last release, wherever its folder is now, or 0."""
+        present = [number for number in range(1, self.latest + 1) if is_released(self.folder(number))]
+        return max([*present, self._noted_release(), self.latest - 1])
+
+    def _noted_release(self) -> int:
+        numbers = [0]
+        with suppress(InputError, OSError):
+            numbers.append(read_document(self.entry / ENTRY)["revision"])
+        with suppress(InputError, OSError, KeyError):
+            status = read_document(self.status)
+            numbers.append(status["revision"] - (not status["released"]))
+        return max(numbers)
+
+    @property
+    def entry(self) -> Path:
+        """The round's folder in the register of releases."""
+        return self.output / REGISTER / self.name
 
     def released(self) -> list[Path]:
         return [folder for folder in self.existing() if is_released(folder)]
