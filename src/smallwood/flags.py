@@ -18,6 +18,7 @@ FLAGS = {
     "extrapolated": "The domain holds a unit that is predicted at over three times the largest respondent.",
     "undefined": "The indicator is not defined here, as for a ratio whose denominator is zero.",
     "unsupported": "This estimator does not estimate this indicator.",
+    "contradicts_model": "The domain's respondents contradict the model, and its error is raised for that.",
     "disagrees_with_direct": "This estimator's totals differ from the direct ones beyond sampling error.",
     "significant": "The 95% interval of this change does not hold zero.",
     "queried": "The domain holds a unit with an open query, so the figure may be far off.",

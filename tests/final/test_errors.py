@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from smallwood.uncertainty.errors import ReplicateErrors
-from smallwood.uncertainty.size_aware import SizeAwareWorld
+from smallwood.uncertainty.size_aware import SizeAwareModel
 from tests.final.rounds import draw, firms, relative_errors, rms, run, table
 
 POPULATION = firms()
@@ -23,7 +23,6 @@ def test_moments_do_not_depend_on_the_shards_and_skip_undefined_replicates():
         parts.add(shard)
     assert np.array_equal(whole.mse, parts.mse)
     np.testing.assert_allclose(whole.mse, np.nanmean(errors**2, axis=0))
-    np.testing.assert_allclose(whole.bias, np.nanmean(errors, axis=0))
     # For N(1, 4), var(e^2) = 48 and the MSE is 5.
     np.testing.assert_allclose(whole.monte_carlo_error, np.sqrt(48 / whole.count) / 10, rtol=0.1)
 
@@ -35,7 +34,7 @@ def test_the_world_gives_each_size_its_own_residuals_and_zeros():
         POPULATION.assign(y=POPULATION["x"] * noise), draw(POPULATION, 0, 60), estimators=["direct"]
     ).data["y"]
     x = POPULATION["x"].to_numpy()
-    ratios = SizeAwareWorld(data, x, None, None).draw(rng.random(len(x)), rng, new_effects=True) / x
+    ratios = SizeAwareModel(data, x).draw(rng.random(len(x))) / x
     assert np.mean(ratios[x < np.quantile(x, 0.4)] == 0) == pytest.approx(0.5, abs=0.07)
     assert ratios[x > np.quantile(x, 0.7)].std() == pytest.approx(0.05, rel=0.5)
 
@@ -86,7 +85,6 @@ def test_a_small_effect_of_a_categorical_covariate_is_kept_whole():
     population = POPULATION.assign(y=POPULATION["y"] * shift)
     targets = {"y": {"covariates": ["x", "region"]}}
     results = run(population, draw(population, 0, 150), targets=targets, bootstrap={"replicates": 10})
-    assert "ratio" in results.fits["y", "final"].parameters["specification"]["baselines"]
     errors = table(results, "by_region")["estimate"] / population.groupby("region")["y"].sum() - 1
     assert errors.abs().max() < 0.015
     assert "unmodelled_effects" not in codes(results)

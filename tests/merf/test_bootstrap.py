@@ -17,7 +17,11 @@ LITERAL = {"baseline": "none", "back_transformation": "plain", "bootstrap": "two
 def test_the_two_level_world_resamples_scaled_domain_means_and_departures(variant):
     data, options = draw("lognormal", 0)[0], {"transformation": "log", "variant": variant, **LITERAL}
     result = fitted(data, **options)
-    world, domain, rows = Merf(**options).world(data, result), data.population.domain, data.sample.rows
+    world, domain, rows = (
+        Merf(**options).population_model(data, result),
+        data.population.domain,
+        data.sample.rows,
+    )
     residual = pd.Series(np.log(data.sample.y) - result.arrays["fixed"][rows]).groupby(domain[rows])
     means, departures = residual.mean(), residual.obj - residual.transform("mean")
     effects = (means - means.mean()) / means.std(ddof=0) * np.sqrt(result.parameters["domain_variance"])
@@ -25,7 +29,10 @@ def test_the_two_level_world_resamples_scaled_domain_means_and_departures(varian
 
     levels = np.full(len(domain), 0.5)
     levels[rows] = world.respondent_levels()
-    drawn = np.log(world.draw(levels, np.random.default_rng(0), new_effects=True)) - result.arrays["fixed"]
+    drawn = (
+        np.log(world.draw(levels, np.random.default_rng(0).standard_normal(world.n_effects)))
+        - result.arrays["fixed"]
+    )
     level_two = (drawn[rows] - errors).groupby(domain[rows])
     np.testing.assert_allclose(level_two.std(), 0, atol=1e-9)
     np.testing.assert_allclose(

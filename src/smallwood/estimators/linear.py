@@ -20,8 +20,8 @@ from smallwood.models.linear.specification import Specification
 from smallwood.models.linear.transformations import Kind
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.parametric import ParametricWorld
-from smallwood.uncertainty.world import World
+from smallwood.uncertainty.parametric import ParametricModel
+from smallwood.uncertainty.population_model import PopulationModel
 
 
 def relative_change(prediction: Floats, raw: Floats) -> float:
@@ -108,14 +108,14 @@ class NestedErrorEstimator(LinearEstimator):
         """Fitting again takes less time than reading the model's arrays would."""
         return LinearModel.fit(data, Specification.stored_in(fit.parameters), self.likelihood)
 
-    def world(self, data: TargetData, fit: Fit) -> World:
+    def population_model(self, data: TargetData, fit: Fit) -> PopulationModel:
         if self.bootstrap == "parametric":
-            return ParametricWorld(self.linear_model(data, fit))
-        return super().world(data, fit)
+            return ParametricModel(self.linear_model(data, fit))
+        return super().population_model(data, fit)
 
     def active_units(self, data: TargetData, fit: Fit) -> ActiveUnits:
         units = super().active_units(data, fit)
-        return replace(units, is_aligned=not isinstance(units.world, ParametricWorld))
+        return replace(units, is_aligned=not isinstance(units.model, ParametricModel))
 
     def distribution_estimates(
         self, block: Block, name: str, fit: Fit, indicators: list[Indicator], seed: int
@@ -126,5 +126,5 @@ class NestedErrorEstimator(LinearEstimator):
             return super().distribution_estimates(block, name, fit, indicators, seed)
         others = [one for one in indicators if one.threshold is None]
         simulated = iter(super().distribution_estimates(block, name, fit, others, seed) if others else [])
-        world = ParametricWorld(self.linear_model(data, fit))
-        return [next(simulated) if one in others else world.share(one, block.domains) for one in indicators]
+        model = ParametricModel(self.linear_model(data, fit))
+        return [next(simulated) if one in others else model.share(one, block.domains) for one in indicators]

@@ -15,8 +15,8 @@ from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, describe, fit_scale
 from smallwood.models.merf.specification import Specification, pose, specify
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.two_level import TwoLevelWorld
-from smallwood.uncertainty.world import World
+from smallwood.uncertainty.population_model import PopulationModel
+from smallwood.uncertainty.two_level import TwoLevelModel
 
 REFIT_GROWING_ITERATIONS = 2
 
@@ -56,12 +56,12 @@ class Merf(MerfOptions, ModelEstimator):
         tables = diagnostic_tables(model, data, self, rng)
         return replace(fit, tables=tables, findings=diagnostic_findings(model, data.name))
 
-    def world(self, data: TargetData, fit: Fit) -> World:
+    def population_model(self, data: TargetData, fit: Fit) -> PopulationModel:
         if self.bootstrap == "size_aware":
-            return super().world(data, fit)
+            return super().population_model(data, fit)
         arrays, transformation = fit.arrays, Transformation(**fit.parameters["transformation"])
         scale = Scale(transformation, arrays["fixed"], arrays["unit"], arrays["precision"])
-        return TwoLevelWorld(data, scale, arrays["effects"], variance_factor(fit.parameters["correction"]))
+        return TwoLevelModel(data, scale, arrays["effects"], variance_factor(fit.parameters["correction"]))
 
     def _lighter(self, kept: dict[str, Any]) -> Self:
         assert self.refit_trees is not None

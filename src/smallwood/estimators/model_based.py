@@ -13,41 +13,44 @@ from smallwood.indicators.simulation import completions, mean_over
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.size_aware import SizeAwareWorld
-from smallwood.uncertainty.world import World
+from smallwood.uncertainty.population_model import PopulationModel
+from smallwood.uncertainty.size_aware import SizeAwareModel
 
 REPLICATE_DRAWS = 8
+"""Simulated populations in a replicate. Their noise is small against the replicate's own error."""
 LEAST_PROBABILITY = 0.02
 """A prediction is not divided by a smaller probability of being active."""
 
 
 class ModelEstimator(Estimator):
+    """A total is the observed values plus the predictions for the other units."""
+
     draws: int = Field(64, ge=1, le=10_000)
     """The simulated populations over which quantiles, shares and Gini are averaged."""
 
-    def world(self, data: TargetData, fit: Fit) -> World:
+    def population_model(self, data: TargetData, fit: Fit) -> PopulationModel:
         """The populations that this fit takes to be possible."""
-        return SizeAwareWorld(data, fit.prediction, fit.arrays.get("marginal"), fit.arrays.get("effect_sd"))
+        return SizeAwareModel(data, fit.prediction, fit.arrays.get("effect_sd"))
 
     def active_units(self, data: TargetData, fit: Fit) -> ActiveUnits:
         """The same, with the inactive units told apart. Their expected totals are still the fit's."""
         if data.sample.active.all():
-            return ActiveUnits(data, self.world(data, fit))
+            return ActiveUnits(data, self.population_model(data, fit))
         probability = active_probability(data)
         if not data.sample.active.any():
-            return ActiveUnits(data, self.world(data, fit), probability)
-        divisor, respondents = np.maximum(probability, LEAST_PROBABILITY), active_respondents(data)
-        marginal, effect_sd = (
-            fit.arrays[key] / divisor if key in fit.arrays else None for key in ("marginal", "effect_sd")
-        )
-        world = SizeAwareWorld(respondents, fit.prediction / divisor, marginal, effect_sd)
-        return ActiveUnits(respondents, world, probability)
+            return ActiveUnits(data, self.population_model(data, fit), probability)
+        divisor = np.maximum(probability, LEAST_PROBABILITY)
+        respondents = active_respondents(data)
+        effect_sd = fit.arrays["effect_sd"] / divisor if "effect_sd" in fit.arrays else None
+        model = SizeAwareModel(respondents, fit.prediction / divisor, effect_sd)
+        return ActiveUnits(respondents, model, probability)
 
     def for_replicates(self) -> Self:
         """The estimator as the bootstrap repeats it."""
         return self.model_copy(update={"draws": min(self.draws, REPLICATE_DRAWS)})
 
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
+        """Totals, means and ratios follow from the predictions, and the rest from simulated populations."""
         totals = _totals(block, fits)
         estimates = {}
         for name, indicators in block.indicators.items():
@@ -67,14 +70,17 @@ class ModelEstimator(Estimator):
     def distribution_estimates(
         self, block: Block, name: str, fit: Fit, indicators: list[Indicator], seed: int
     ) -> list[Floats]:
-        data, rng = block.data[name], stream(seed, "distribution", name)
+        """Each indicator's mean over populations in which the respondents keep their values."""
+        data = block.data[name]
+        rng = stream(seed, "distribution", name)
         return mean_over(
             completions(data, self.active_units(data, fit), block.domains, self.draws, rng), indicators
         )
 
 
 def _totals(block: Block, fits: Fits) -> Totals:
-    totals, active_counts = {}, {}
+    totals = {}
+    active_counts = {}
     for name, data in block.data.items():
         totals[name] = block.domains.sum(data.completed(fits[name].prediction))
         if not data.sample.active.all() and any(one.kind == "mean_active" for one in block.indicators[name]):

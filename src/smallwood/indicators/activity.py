@@ -7,7 +7,7 @@ import numpy as np
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.world import World
+from smallwood.uncertainty.population_model import PopulationModel
 
 MOST_CLASSES = 10
 INACTIVE_PER_CLASS = 15
@@ -15,11 +15,11 @@ INACTIVE_PER_CLASS = 15
 
 @dataclass(frozen=True)
 class ActiveUnits:
-    """A unit is active with some probability, and then has a value from `world`."""
+    """A unit is active with some probability, and then has a value from `model`."""
 
     data: TargetData
-    """With the respondents that `world` rests on."""
-    world: World
+    """With the respondents that `model` rests on."""
+    model: PopulationModel
     probability: Floats | None = None
     """None is certainty."""
     is_aligned: bool = True

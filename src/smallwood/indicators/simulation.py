@@ -26,7 +26,7 @@ def completions(
     levels: Floats = rng.random(len(data.population))
     fates: Floats = rng.random(0 if units.probability is None else len(levels))
     for _ in range(draws):
-        values = units.world.draw(levels, rng, new_effects=False)
+        values = units.model.draw(levels)
         values = data.completed(aligned(values, units.data.sample) if units.is_aligned else values)
         levels, active = _turned(levels, 1 / draws), None
         if units.probability is not None:

@@ -1,66 +1,79 @@
-"""Moving predictions so that the overall total is design-consistent, or equals a given one."""
-
-from dataclasses import dataclass
+"""Moving robust predictions so that the overall total has the outliers' mass back, or equals a given one."""
 
 import numpy as np
 
 from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.division import divide
 from smallwood.survey.data import TargetData
 
-NOISE_ERRORS = 2.0
-"""A gap up to this many standard errors may be the luck of the sample."""
-LARGEST_MOVE = 0.5
+SHARED_MOVE = 0.007
+"""The most that one answer moves another domain. It leaves room under 1% for what the model does."""
+MOST_BOUNDED = 0.05
+"""In a small round, or for a rare item, ordinary answers pass that bound, and cutting them would bias the
+total. So the bound rises until it holds back at most this share of the answers other than zero."""
+OWN_MOVE = 0.15
+"""The most that it adds to the predicted part of its own domain. More traded a little bias for much noise."""
 
 
-@dataclass(frozen=True)
-class Gap:
-    """What the predictions for the unobserved units lack in all."""
+def benchmarked(data: TargetData, prediction: Floats, volatility: Floats) -> Floats:
+    """The predictions plus the respondents' conditional biases B = (w - 1)(y - prediction), each one bounded.
 
-    amount: float
-    standard_error: float
-
-
-def design_gap(data: TargetData, prediction: Floats) -> Gap:
-    """The weighted sum of the residuals, winsorised on their conditional biases B = (w - 1) e.
-
-    Subtracting (min B + max B) / 2 minimises the largest influence of a unit, and vanishes in large samples
-    (Beaumont, Haziza and Ruiz-Gazen 2013).
+    A domain keeps the share of its own B that it has of the predicted total. The rest is shared among all
+    domains, up to `SHARED_MOVE`. What that cuts off stays at home too, up to `OWN_MOVE` and to the noise
+    sum |shared B| / sqrt(n), which protects the regions that hold the domain.
     """
-    sample = data.sample
-    biases = sample.conditional_biases(prediction)
-    amount = biases.sum() - (min(biases.min(), 0) + max(biases.max(), 0)) / 2
-    # No unit stands for a take-none stratum: it is taken to lack the same share as the others.
-    units = data.weighted_units
-    take_none = np.abs(prediction[units.rows[units.take_none]]).sum()
-    others = np.abs(prediction).sum() - np.abs(prediction[sample.rows]).sum() - take_none
-    scale = 1 + take_none / others if others > 1e-9 * take_none else 1
-    return Gap(float(scale * amount), float(scale * np.sqrt(biases @ biases)))
-
-
-def closed(data: TargetData, prediction: Floats, gap: Gap) -> Floats:
-    """The predictions, with the gap added to those of the unobserved units.
-
-    The part that may be noise, mostly a few outliers, goes to each model domain by the square of its
-    predicted total. That split raises the sum of squared relative errors least. The rest belongs to all
-    units and is spread in proportion.
-    """
-    domain, magnitude = data.population.domain, np.abs(prediction)
-    unobserved = magnitude.copy()
-    unobserved[data.sample.rows] = 0
-    predicted = np.bincount(domain, unobserved)
+    population = data.population
+    magnitude = np.abs(prediction)
+    unobserved = _unobserved(data, magnitude)
+    predicted = np.bincount(population.domain, unobserved)
     if not predicted.any():
         return prediction
-    noise = np.clip(gap.amount, -NOISE_ERRORS * gap.standard_error, NOISE_ERRORS * gap.standard_error)
-    moves = np.clip(noise * predicted / (predicted @ predicted), -LARGEST_MOVE, LARGEST_MOVE)
-    weights = predicted * (1 + moves)
-    rest = max((gap.amount - moves @ predicted) / weights.sum(), -1 if prediction.min() >= 0 else -np.inf)
-    moved = prediction + magnitude * (moves + rest * (1 + moves))[domain]
-    return _as_probabilities(moved, unobserved > 0) if data.sample.is_binary else moved
+    totals = np.bincount(population.domain, magnitude)
+    # Outliers' mass lies in volatile domains, and in units that are small for their domain.
+    mean = totals / np.bincount(population.domain)
+    claim = volatility * np.sqrt(mean) * np.bincount(population.domain, np.sqrt(unobserved))
+    domain = population.domain[data.sample.rows]
+    biases = data.sample.conditional_biases(prediction) * _for_take_none(data, unobserved)
+
+    limit = SHARED_MOVE * claim.sum() / divide(claim, totals).max()
+    shared = biases * (1 - predicted[domain] / predicted.sum())
+    if data.sample.y.any():
+        limit = max(limit, np.quantile(np.abs(shared[data.sample.y != 0]), 1 - MOST_BOUNDED, method="lower"))
+    shared = np.clip(shared, -limit, limit)
+    own_limit = np.minimum(OWN_MOVE * predicted[domain], np.abs(shared).sum() / np.sqrt(len(shared)))
+    own = np.bincount(domain, np.clip(biases - shared, -own_limit, own_limit), len(predicted))
+    moves = divide(own + shared.sum() * claim / claim.sum(), predicted)
+    return _moved(data, prediction, moves[population.domain])
 
 
-def _as_probabilities(prediction: Floats, unobserved: Bools) -> Floats:
-    """What lies above one goes to the units that have room for it."""
-    capped = np.minimum(prediction, 1)
+def scaled_to(data: TargetData, prediction: Floats, total: float) -> Floats:
+    """The predictions, moved in proportion to their magnitudes until the overall total is `total`."""
+    predicted = _unobserved(data, np.abs(prediction)).sum()
+    if predicted == 0:
+        return prediction
+    return _moved(data, prediction, (total - data.completed(prediction).sum()) / predicted)
+
+
+def _unobserved(data: TargetData, values: Floats) -> Floats:
+    values = values.copy()
+    values[data.sample.rows] = 0
+    return values
+
+
+def _for_take_none(data: TargetData, unobserved: Floats) -> float:
+    """No respondent stands for a take-none stratum, so it is taken to lack the same share as the others."""
+    units = data.weighted_units
+    represented = np.delete(unobserved, units.rows[units.take_none]).sum()
+    return unobserved.sum() / represented if represented else 1.0
+
+
+def _moved(data: TargetData, prediction: Floats, share: Floats | float) -> Floats:
+    """Predictions that were never negative stay so, and those of a yes or no stay probabilities."""
+    moved = prediction + np.abs(prediction) * np.maximum(share, -1 if prediction.min() >= 0 else -np.inf)
+    if not data.sample.is_binary:
+        return moved
+    unobserved: Bools = _unobserved(data, moved) > 0
+    capped = np.minimum(moved, 1)
     room = capped * (1 - capped)
-    excess = (prediction - capped)[unobserved].sum()
+    excess = (moved - capped)[unobserved].sum()
     return np.minimum(capped + room * excess / (room[unobserved].sum() or 1), 1)

@@ -12,7 +12,8 @@ def calibrated(prediction: Floats, sample: Sample) -> Floats:
     Each moves in proportion to |m|. That is one factor where all are positive, and stays stable where
     they have both signs and nearly cancel.
     """
-    own, others = prediction[sample.rows], sample.weight - 1
+    own = prediction[sample.rows]
+    others = sample.design.represented
     magnitude = others @ np.abs(own)
     if magnitude == 0:
         return prediction

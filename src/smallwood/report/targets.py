@@ -5,25 +5,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from smallwood.estimators.base import Fit
-from smallwood.models.composite.baselines import AS_GOOD
-from smallwood.page import Block, Callout, Column, Details, Switch, Table
+from smallwood.page import Block, Callout, Switch
 from smallwood.page.formats import labelled
 from smallwood.report.items import RESPONSE, Item, placed
 from smallwood.report.sections import influence, models, response, unobserved
 from smallwood.report.views import estimator_order, joined
 from smallwood.stages.results import Results
 from smallwood.survey.classifications import code_labels
-
-CANDIDATES = [
-    Column("baseline"),
-    Column("relative_error", "Error, with the best as 100%", "percent"),
-    Column("chosen"),
-]
-CANDIDATES_NOTE = (
-    "The error is the cross-validated mean squared error in predicting single respondents, with outliers"
-    " capped. It is shown relative to the best candidate's, so 105% is 5% worse than the best, and it says"
-    f" nothing about the error of a domain's estimate. Candidates up to {1 + AS_GOOD:.0%} are averaged."
-)
 
 
 @dataclass(frozen=True)
@@ -90,8 +78,4 @@ def _choice(target: str, estimator: str, fit: Fit) -> list[Block]:
     if not fit.parameters.get("explanation"):
         return []
     title = f"How {estimator} estimates {target}, and why"
-    blocks: list[Block] = [Callout(title, fit.parameters["explanation"])]
-    if len(fit.tables.get("candidates", ())):
-        table = Table("Candidates", fit.tables["candidates"], CANDIDATES, CANDIDATES_NOTE)
-        blocks.append(Details("The candidates that were compared", [table]))
-    return blocks
+    return [Callout(title, fit.parameters["explanation"])]

@@ -104,7 +104,7 @@ def _populations(estimator: ModelEstimator, block: Block, fits: Fits, run: _Run)
     units = {
         name: estimator.active_units(data, fits[name])
         if run.tells_inactive_apart
-        else ActiveUnits(data, estimator.world(data, fits[name]))
+        else ActiveUnits(data, estimator.population_model(data, fits[name]))
         for name, data in block.data.items()
     }
     first, *others = (data.population.domain for data in block.data.values())

@@ -9,14 +9,13 @@ import pandas as pd
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.numerics.robust import median_ratio
+from smallwood.numerics.spread import SMALL_UNIT
 from smallwood.survey.data import Population
 
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""
 CAPPED_SHARE = 0.05
 LEAST_WEIGHT = 0.01
-SMALL_UNIT = 0.05
-"""The quantile of the sizes below which differences in size no longer tell."""
 DIGITS = 9
 """Errors that agree to this many digits are tied, so that rounding never decides a choice."""
 

@@ -1,64 +1,148 @@
-"""The last step of the size-aware bootstrap: what its populations leave out is added to the errors.
+"""From a size-aware bootstrap's replicates to the error and the interval of each cell.
 
-It is done here, and not in the populations, so that one breakdown has no bearing on another's errors.
+Everything here is a sum over a cell's own units, so the same units get the same error in any breakdown.
 """
 
-import numpy as np
+from dataclasses import dataclass
 
-from smallwood.numerics.arrays import Floats
-from smallwood.survey.domains import Domains
-from smallwood.uncertainty.errors import ReplicateErrors
-from smallwood.uncertainty.size_aware import SizeAwareWorld
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
+from smallwood.numerics.robust import winsorised
+from smallwood.numerics.spread import CLIP
+from smallwood.survey.domains import Breakdown, Domains, nests_in
+from smallwood.uncertainty.size_aware import SizeAwareModel, residuals
+
+PART_SD = 0.5
+"""How much the parts of a model domain are taken to differ, against the differences between domains."""
+TAIL_REACH = 0.5
+"""How much further an interval reaches on a side whose outliers hold all of the residual variance.
+A sample seldom holds the largest outliers, so its populations have too thin a tail on that side."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What each cell's respondents say that its predictions lack, and the variance of that by chance."""
+
+    amount: Floats
+    variance: Floats
+
+    @property
+    def z(self) -> Floats:
+        """The gap in standard errors."""
+        return divide(self.amount, np.sqrt(self.variance))
+
+    @property
+    def significant(self) -> Bools:
+        """At the 5% level."""
+        return np.abs(self.z) > ndtri(0.975)
+
+    def squared_bias(self, mse: Floats) -> Floats:
+        """max(amount^2 - variance, 0), believed as far as the respondents are as precise as the model."""
+        return np.maximum(self.amount**2 - self.variance, 0) * divide(mse, mse + self.variance)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each cell's RMSE, and the two errors that its interval reaches t times downwards and upwards."""
+
+    rmse: Floats
+    below: Floats
+    above: Floats
+    contradicted: Bools
 
 
 class Adjustment:
-    """It is worked out for totals, and carried in proportion to indicators that scale with their target."""
+    """What the respondents show beyond the model. It is worked out for totals."""
 
-    def __init__(self, world: SizeAwareWorld, prediction: Floats, domains: Domains) -> None:
-        self.domains, self.pools_bias = domains, world.pools_bias
-        self.total = domains.sum(world.data.completed(prediction))
-        self.predicted = domains.sum(world.unobserved(world.prediction))
-        # Replicates have the errors of a domain with an average effect. This takes them to its own level.
-        level = _ratio(self.predicted, domains.sum(world.unobserved(world.effects.centre)))
-        self.scale = np.where(level > 0, level, 1) ** world.spread.power
-        effect_variances = [world.unmodelled_variance(breakdown) for breakdown in domains.breakdowns]
-        self.unmodelled = domains.repeat(effect_variances) * self.predicted**2
+    def __init__(self, model: SizeAwareModel, prediction: Floats, domains: Domains) -> None:
+        """`prediction` is the estimator's own, which a benchmark may have moved from the model's."""
+        data = model.data
+        sample = data.sample
+        rows = sample.rows
+        domain = data.population.domain
+        self.total = domains.sum(data.completed(prediction))
+        unobserved = np.ones(len(prediction))
+        unobserved[rows] = 0
+        predicted = domains.sum(model.magnitude * unobserved)
 
-        sample = world.data.sample
-        biases = sample.conditional_biases(prediction)
-        self.design_variance = domains.sum(biases**2, sample.rows)
-        self.contradiction = np.maximum(domains.sum(biases, sample.rows) ** 2 - self.design_variance, 0)
-        # The populations' tails are thinner than real ones, which the overall level would feel most.
-        level_variance = 0 if world.known_total is not None else self.design_variance[0]
-        self.least = level_variance * _ratio(self.predicted, self.predicted[:1]) ** 2
+        self.absent = domains.sum(1.0 * model.absent) == domains.counts
 
-    def mse(self, errors: ReplicateErrors, estimate: Floats) -> Floats:
-        units = self._units(estimate)
-        variance = np.maximum(errors.mse - errors.bias**2, 0) * self.scale**2
-        squared_bias: Floats = (errors.bias * self.scale) ** 2
-        if self.pools_bias:
-            squared_bias = self._pooled(squared_bias, units)
-        return np.maximum(variance + squared_bias, units * self.least) + units * self.unmodelled
+        biases = sample.design.conditional_biases(residuals(data, prediction))
+        self.weighted = Gap(domains.sum(biases, rows), domains.sum(biases**2, rows))
+        share = divide(predicted, predicted[:1]) if model.known_total is None else 0
+        self.least = self.weighted.variance * share**2
 
-    def for_interval(self, mse: Floats, estimate: Floats) -> Floats:
-        """The MSE is an average over domains like this one. Its interval widens where the domain's own
-        respondents contradict the model, as far as they are precise enough to be believed."""
-        units = self._units(estimate)
-        return mse + units * self.contradiction * _ratio(mse, mse + units * self.design_variance)
-
-    def _units(self, estimate: Floats) -> Floats:
-        """What takes a variance of the total to one of the indicator."""
-        return _ratio(estimate, self.total) ** 2
-
-    def _pooled(self, squared_bias: Floats, units: Floats) -> Floats:
-        """Each breakdown's squared bias, shared out by the squares of the domains' predicted parts."""
-        usable = (units > 0) & ~np.isnan(squared_bias)
-        of_totals, weights = (
-            np.where(usable, each, 0) for each in (_ratio(squared_bias, units), self.predicted**2)
+        # The robust gap is the cell's mean clipped residual, relative to size and weighted by precision.
+        standardised = residuals(data, model.prediction) / model.scale[rows]
+        clipped = winsorised(standardised, CLIP)
+        steadiness = model.magnitude[rows] / model.scale[rows]
+        precision = domains.sum(steadiness**2, rows)
+        noise = divide(np.mean(clipped**2), precision) * predicted**2
+        signal = np.bincount(
+            domain[rows], divide(model.effect_sd[rows] / model.scale[rows], clipped.std()) ** 2
         )
-        sums = [np.array([part.sum() for part in self.domains.split(each)]) for each in (of_totals, weights)]
-        return np.where(usable, self.domains.repeat(_ratio(*sums)) * weights * units, squared_bias)
+        absorbed = divide(signal / (1 + signal), np.bincount(domain[rows], steadiness**2))
+        fitted = []
+        between = []
+        for breakdown in domains.breakdowns:
+            cell, own, part = _parts(breakdown.code[rows], domain[rows], steadiness**2)
+            fitted.append(np.bincount(cell, part**2 * absorbed[own], len(breakdown)))
+            between.append(_between_parts(breakdown, domain, model.effect_sd * unobserved))
+        self.robust = Gap(
+            predicted * divide(domains.sum(steadiness * clipped, rows), precision),
+            noise * np.maximum(1 - divide(np.concatenate(fitted), precision), 0),
+        )
+        # The more respondents a part has, the sooner its gap would show an effect of its own.
+        prior = np.concatenate(between)
+        self.divides_domains = domains.repeat([not nests_in(domain, one.code) for one in domains.breakdowns])
+        self.parts = np.where(precision > 0, divide(prior * noise, prior + noise), prior)
+
+        weight = sample.design.represented
+        cut = np.sign(standardised) * (standardised**2 - clipped**2)
+        self.skew = float(weight @ cut / (weight @ standardised**2 or 1))
+
+    def errors(self, mse: Floats, estimate: Floats, is_sum: bool) -> Errors:
+        """The errors of an indicator that scales with its target, from the MSE of its replicates.
+
+        Outliers skew the error of a total or a mean, for which `is_sum` is true, and hardly that of a median.
+        """
+        mse = np.where(self.absent, 0, mse)
+        unit = np.abs(divide(estimate, self.total))
+        unit = np.where(unit > 0, unit, np.nan)
+        own = np.maximum(mse / unit**2, self.least * is_sum) + self.parts
+        weighted = self.weighted.squared_bias(own)
+        robust = self.robust.squared_bias(own) * self.robust.significant
+        bias = np.maximum(weighted, robust)
+        upwards = np.where(weighted > robust, self.weighted.amount, self.robust.amount) > 0
+        skew = TAIL_REACH * self.skew * is_sum
+
+        def scaled(squares: Floats) -> Floats:
+            return np.where(np.isnan(unit), np.sqrt(mse), unit * np.sqrt(squares))
+
+        return Errors(
+            rmse=scaled(own + bias),
+            below=scaled(own + bias * ~upwards) * (1 + max(-skew, 0)),
+            above=scaled(own + bias * upwards) * (1 + max(skew, 0)),
+            contradicted=(self.weighted.significant | self.robust.significant)
+            & (np.sqrt(bias) > np.sqrt(own) / 2),
+        )
 
 
-def _ratio(numerator: Floats, denominator: Floats) -> Floats:
-    return np.divide(numerator, denominator, out=np.zeros(len(numerator)), where=denominator != 0)
+def _parts(cell: Ints, domain: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
+    """The cell, the model domain and the sum of `values` of each pair that has units."""
+    span = int(domain.max()) + 1
+    part, pairs = pd.factorize(cell.astype(np.int64) * span + domain)
+    return pairs // span, pairs % span, np.bincount(part, values).astype(float)
+
+
+def _between_parts(breakdown: Breakdown, domain: Ints, effect_sd: Floats) -> Floats:
+    """The variance that each cell gets if its part of each model domain differs from the rest of that."""
+    if nests_in(domain, breakdown.code):
+        return np.zeros(len(breakdown))
+    cell, own, part = _parts(breakdown.code, domain, effect_sd)
+    rest = 1 - divide(part, np.bincount(own, part)[own])
+    return np.bincount(cell, (PART_SD * part * rest) ** 2, len(breakdown)).astype(float)

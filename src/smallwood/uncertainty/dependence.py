@@ -28,7 +28,7 @@ class Copula:
         self.count, self.start = counts[size_class], starts[size_class]
         by_class = np.argsort(size_class[rows], stable=True)
         for name, one in units.items():
-            levels = one.world.respondent_levels()[np.searchsorted(one.data.sample.rows, rows)]
+            levels = one.model.respondent_levels()[np.searchsorted(one.data.sample.rows, rows)]
             ranks = np.argsort(np.lexsort((levels, size_class[rows])))
             self.ranks[name] = (ranks - starts[size_class[rows]])[by_class]
 

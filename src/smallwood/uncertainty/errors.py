@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 
 Key = tuple[str, str]
 """A target and an indicator's name."""
@@ -15,7 +16,9 @@ class ReplicateErrors:
     """The moments of each cell's errors, estimate less truth."""
 
     def __init__(self, n_cells: int) -> None:
-        self.count, self.sums, self.squares, self.fourths = np.zeros((4, n_cells))
+        self.count = np.zeros(n_cells)
+        self.squares = np.zeros(n_cells)
+        self.fourths = np.zeros(n_cells)
 
     def add(self, errors: Floats) -> None:
         """One row for each replicate, NaN where the indicator was undefined."""
@@ -23,26 +26,23 @@ class ReplicateErrors:
         for row in errors:
             known = np.nan_to_num(row)
             self.count += ~np.isnan(row)
-            self.sums += known
             self.squares += known**2
             self.fourths += known**4
 
     @property
-    def bias(self) -> Floats:
-        return self.sums / np.where(self.count > 0, self.count, np.nan)
-
-    @property
     def mse(self) -> Floats:
-        return self.squares / np.where(self.count > 0, self.count, np.nan)
+        """The mean squared error."""
+        return divide(self.squares, self.count, np.nan)
 
     @property
     def monte_carlo_error(self) -> Floats:
         """The standard error of the RMSE over the RMSE, from the finite number of replicates."""
-        squares = np.where(self.squares > 0, self.squares, np.nan)
-        return np.sqrt(np.maximum(self.fourths / squares**2 - 1 / np.maximum(self.count, 1), 0)) / 2
+        variance = divide(self.fourths, self.squares**2, np.nan) - divide(1, self.count)
+        return np.sqrt(np.maximum(variance, 0)) / 2
 
 
 def read_errors(shards: Iterable[pd.DataFrame], n_cells: int) -> dict[Key, ReplicateErrors]:
+    """Add up the shards, which come in order of replicate."""
     errors: dict[Key, ReplicateErrors] = {}
     for shard in shards:
         for key, rows in shard.groupby(["target", "indicator"], observed=True, sort=False):

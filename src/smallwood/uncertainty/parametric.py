@@ -10,26 +10,30 @@ from smallwood.numerics.arrays import Floats
 from smallwood.survey.domains import Domains
 
 
-class ParametricWorld:
+class ParametricModel:
+    """The model's normal effects and errors, transformed back."""
+
     redraws_sample = False
 
     def __init__(self, fitted: LinearModel) -> None:
         self.fitted = fitted
         self.transformation = fitted.specification.transformation
+        self.n_effects = len(fitted.model.effects)
 
-    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
+    def draw(self, levels: Floats, scores: Floats | None = None) -> Floats:
         """With the fitted effects, a unit comes from its distribution given the sample, as in the EBP."""
         fitted = self.fitted
-        if not new_effects:
+        if scores is None:
             return self.transformation.inverse(
                 fitted.conditional + np.sqrt(fitted.conditional_variance) * ndtri(levels)
             )
-        effects = np.sqrt(fitted.model.effect_variance) * rng.standard_normal(len(fitted.model.effects))
+        effects = np.sqrt(fitted.model.effect_variance) * scores
         return self.transformation.inverse(
             fitted.fixed + fitted.by_unit(effects) + fitted.error_sd * ndtri(levels)
         )
 
     def respondent_levels(self) -> Floats:
+        """See `PopulationModel.respondent_levels`."""
         return ndtr(self.fitted.standardised_residuals())
 
     def share(self, indicator: Indicator, domains: Domains) -> Floats:
@@ -41,7 +45,8 @@ class ParametricWorld:
         return domains.sum(beyond) / domains.counts
 
     def _probability_beyond(self, threshold: float, above: bool) -> Floats:
-        mean, sd = self.fitted.conditional, np.sqrt(self.fitted.conditional_variance)
+        mean = self.fitted.conditional
+        sd = np.sqrt(self.fitted.conditional_variance)
         reaches_zero = not self.transformation.floor
         if self.transformation.nonnegative and (
             threshold < 0 or (threshold == 0 and not (above and reaches_zero))

@@ -41,7 +41,7 @@ class Populations:
         values = {}
         for name, one in self.units.items():
             effects = stream(seed, "effects", *(self.units if shared else [name]), replicate)
-            values[name] = one.world.draw(levels[name], effects, new_effects=True)
+            values[name] = one.model.draw(levels[name], effects.standard_normal(one.model.n_effects))
         for identity in self.identities:
             terms = (coefficient * values[part] for part, coefficient in identity.parts.items())
             values[identity.total] = sum(terms, np.full(n_units, identity.constant))
@@ -54,7 +54,7 @@ class Populations:
         y, active = drawn.values[data.name], drawn.active
         if active is None and not data.sample.active.all():
             active = y != 0
-        if self.units[data.name].world.redraws_sample:
+        if self.units[data.name].model.redraws_sample:
             return redraw(data, y, stream(seed, "sample", replicate), active)
         rows = data.sample.rows
         sample = replace(

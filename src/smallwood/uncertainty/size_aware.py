@@ -4,159 +4,138 @@ One pool for all would hand a tiny firm's thousandfold growth to the largest one
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from smallwood.models.linear.nested_error import Observations, fit_nested_error
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.robust import winsorised
-from smallwood.numerics.spread import Spread
-from smallwood.survey.data import Population, TargetData
-from smallwood.survey.domains import Breakdown, nests_in
-from smallwood.uncertainty.new_effects import GroupEffects, NewEffects
+from smallwood.numerics.division import divide
+from smallwood.numerics.robust import ROUNDING, winsorised
+from smallwood.numerics.spread import CLIP, Spread, size_groups, volatility
+from smallwood.survey.data import TargetData
 
-EXACT = 1e-7
-LARGEST_LEVERAGE = 0.5
-PRIOR_RESPONDENTS = 10
-CLIP = 3.0
-"""Robust standard deviations within which a residual suits any domain."""
 LARGEST_JUMP = 0.1
-"""Beyond them a unit gains at most this share of its domain's largest, or the share that its donor gained.
+"""An outlier adds at most this share of its domain's largest unit, or the share that its donor gained.
 A tiny wholesaler can grow by millions, and a tiny hairdresser does not."""
 
 
-class SizeAwareWorld:
-    """y* = m* + (y_j - m_j) s(m*) / s(m_j), for a respondent j from the unit's size pool.
+@dataclass(frozen=True)
+class GroupEffects:
+    """What is unknown of the random effects of a classification other than the model domain."""
 
-    m* is the prediction with a new domain effect, and s the residuals' spread at a prediction. Residuals are
-    not centred, so what a fit misses at some sizes is in its error. A respondent's zero is passed on as zero.
+    level: Ints
+    """Each unit's group."""
+    sd: Floats
+    """Each group's standard error, on logs."""
+
+
+class SizeAwareModel:
+    """y* = m + u z + s e, for a unit with the prediction m.
+
+    u is what the sample leaves unknown of its domain's effect, and z a normal score. s is the spread of the
+    residuals at its size and in its domain, and e the standardised residual of a respondent of like size.
+    Residuals are not centred, so what a fit misses at some sizes is in its error. A zero stays zero.
     """
 
     redraws_sample = False
-    pools_bias = False
-    """Whether the replicates' squared bias is averaged over the domains of a breakdown."""
-    known_total: float | None = None
-    """If it is set, each population has this total, so that a replicate knows its own as the round does."""
-    groups: Sequence[GroupEffects] = ()
 
     def __init__(
-        self, data: TargetData, prediction: Floats, marginal: Floats | None, effect_sd: Floats | None
+        self,
+        data: TargetData,
+        prediction: Floats,
+        effect_sd: Floats | None = None,
+        groups: Sequence[GroupEffects] = (),
+        known_total: float | None = None,
     ) -> None:
-        """`marginal` is each unit's prediction without its domain's effect, and `effect_sd` how far
-        an effect of one standard deviation moves it, both on the target's scale."""
-        self.data, self.prediction = data, prediction
-        marginal = prediction if marginal is None else marginal
-        effect_sd = np.zeros(len(prediction)) if effect_sd is None else effect_sd
-        rows, y = data.sample.rows, data.sample.y
-        self.nonnegative = bool((y >= 0).all())
-        silent = np.bincount(data.population.domain, np.abs(prediction) + effect_sd) == 0
-        self.always_zero = silent[data.population.domain]
-        self.residual = y - prediction[rows]
-        # Where a fit is exact for a respondent, the sign of what is left must not steer the draws.
-        self.residual[np.abs(self.residual) < EXACT * np.abs(y).mean()] = 0
+        """`effect_sd` is how far a domain effect of one standard deviation moves each unit.
 
-        # The prediction says little of the spread where it is a difference, as of profit.
-        size = np.abs(data.population.size)
-        misfits = [_misfit(magnitude[rows], self.residual) for magnitude in (np.abs(prediction), size)]
-        self.by_size = size if misfits[1] < misfits[0] - 0.01 else None
-        self.spread = Spread.of(self._magnitude(prediction)[rows], self.residual)
-        scale = self.spread.at(self._magnitude(prediction)[rows])
-        self.volatility = _volatility(data, self.residual / scale)
-        self.scale = scale * self.volatility[rows]
+        Each population adds up to `known_total`, so that a replicate knows its own total as the round does.
+        """
+        population = data.population
+        rows = data.sample.rows
+        y = data.sample.y
+        domain = population.domain[rows]
+        self.data = data
+        self.prediction = prediction
+        self.effect_sd = np.zeros(len(prediction)) if effect_sd is None else effect_sd
+        self.groups = groups
+        self.known_total = known_total
+        self.n_effects = population.n_domains + sum(len(group.sd) for group in groups)
+        extent = np.bincount(population.domain, np.abs(prediction) + self.effect_sd)
+        self.absent = (extent == 0)[population.domain]
 
-        standardised = self.residual / self.scale
-        signal = (effect_sd[rows] / self.scale / (standardised.std() or 1)) ** 2
-        unexplained = 1 / (1 + np.bincount(data.population.domain[rows], signal, data.population.n_domains))
+        # A prediction that is a difference, as of profit, says little of the spread.
+        self.magnitude = np.abs(prediction if (y >= 0).all() else population.size)
+        residual = residuals(data, prediction)
+        self.scale = Spread.of(self.magnitude[rows], residual).at(self.magnitude)
+        widths = volatility(residual / self.scale[rows], y != 0, domain, population.n_domains)
+        self.scale *= widths[population.domain]
+        standardised = residual / self.scale[rows]
+        signal = (self.effect_sd[rows] / self.scale[rows] / (standardised.std() or 1)) ** 2
+        unknown = 1 / (1 + np.bincount(domain, signal, population.n_domains))
+        self.effect_error = self.effect_sd * np.sqrt(unknown)[population.domain]
         # The fitted effect of a respondent's own domain took a part of its residual.
-        standardised /= np.sqrt(
-            1 - np.minimum(signal * unexplained[data.population.domain[rows]], LARGEST_LEVERAGE)
-        )
-        self.effects = NewEffects.of(data, prediction, marginal, effect_sd, unexplained)
-        pool = _pools(self._magnitude(self.effects.centre), rows)
-        self.standardised, self.usual = standardised, np.abs(winsorised(standardised, CLIP)).max()
-        self.largest = _largest_in_domain(data.population, np.abs(prediction))
-        self.jump = np.maximum(
-            self.residual / np.maximum(self.largest[rows], self.spread.floor), LARGEST_JUMP
-        )
+        self.standardised = standardised / np.sqrt(1 - np.minimum(signal * unknown[domain], 1 / 2))
+
+        self.usual = np.abs(winsorised(self.standardised, CLIP)).max()
+        largest = np.zeros(population.n_domains)
+        np.maximum.at(largest, population.domain, self.magnitude)
+        self.largest = largest[population.domain]
+        self.jump = np.maximum(divide(residual, self.largest[rows]), LARGEST_JUMP)
 
         # A respondent stands in its pool as often as its weight says, since volatile strata are oversampled.
-        self.copies = np.rint(data.sample.weight).astype(int)
-        self.order = np.lexsort((standardised, pool[rows]))
+        gives = ~self.absent[rows] | self.absent[rows].all()
+        pool = _pools(self.magnitude, rows[gives])
+        self.copies = np.rint(data.sample.weight).astype(int) * gives
+        self.order = np.lexsort((self.standardised, pool[rows]))
         self.donors = self.order.repeat(self.copies[self.order])
         counts = np.bincount(pool[rows], self.copies).astype(int)
-        self.first, self.count = (np.cumsum(counts) - counts)[pool], counts[pool]
+        self.first = (np.cumsum(counts) - counts)[pool]
+        self.count = counts[pool]
 
-    def draw(self, levels: Floats, rng: np.random.Generator, new_effects: bool) -> Floats:
-        expected = self.effects.draw(rng, self.groups) if new_effects else self.prediction
-        if self.data.sample.is_binary:
+    def draw(self, levels: Floats, scores: Floats | None = None) -> Floats:
+        """See `PopulationModel.draw`."""
+        sample = self.data.sample
+        expected = self.prediction if scores is None else self._with_new_effects(scores)
+        if sample.is_binary:
             return (levels > 1 - expected).astype(float)
         donor = self.donors[self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)]
-        scale = self.spread.at(self._magnitude(expected)) * self.volatility
-        ceiling = np.maximum(self.usual * scale, self.jump[donor] * self.largest)
-        y = expected + np.minimum(self.standardised[donor] * scale, ceiling)
-        y[(self.data.sample.y == 0)[donor] | self.always_zero] = 0
-        if self.nonnegative:
+        ceiling = np.maximum(self.usual * self.scale, self.jump[donor] * self.largest)
+        y = expected + np.minimum(self.standardised[donor] * self.scale, ceiling)
+        y[(sample.y == 0)[donor] | self.absent] = 0
+        if (sample.y >= 0).all():
             y = np.maximum(y, 0)
         if self.known_total is not None:
             y += np.abs(y) * (self.known_total - self.data.unique_excess - y.sum()) / (np.abs(y).sum() or 1)
         return y
 
     def respondent_levels(self) -> Floats:
-        rows, ends = self.data.sample.rows, np.cumsum(self.copies[self.order])[np.argsort(self.order)]
+        """See `PopulationModel.respondent_levels`."""
+        rows = self.data.sample.rows
+        ends = np.cumsum(self.copies[self.order])[np.argsort(self.order)]
         return (ends - self.copies / 2 - self.first[rows]) / self.count[rows]
 
-    def unobserved(self, expected: Floats) -> Floats:
-        """The magnitude of each unit that is predicted, and zero for the respondents."""
-        magnitude = self._magnitude(expected).copy()
-        magnitude[self.data.sample.rows] = 0
-        return magnitude
-
-    def unmodelled_variance(self, breakdown: Breakdown) -> float:
-        """The variance of the relative effects of a breakdown that divides the model domains."""
-        population, rows = self.data.population, self.data.sample.rows
-        if nests_in(population.domain, breakdown.code):
-            return 0.0
-        steadiness = np.maximum(self._magnitude(self.prediction)[rows], self.spread.floor) / self.scale
-        relative = winsorised(self.residual / self.scale, CLIP) / steadiness
-        residuals = Observations(
-            relative, breakdown.code[rows], len(breakdown), np.ones((len(rows), 1)), steadiness**2
-        )
-        return fit_nested_error(residuals).effect_variance
-
-    def _magnitude(self, expected: Floats) -> Floats:
-        return np.abs(expected) if self.by_size is None else self.by_size
+    def _with_new_effects(self, scores: Floats) -> Floats:
+        expected = self.prediction + self.effect_error * scores[self.data.population.domain]
+        start = self.data.population.n_domains
+        for group in self.groups:
+            effects = group.sd * scores[start : start + len(group.sd)]
+            expected += np.abs(expected) * np.expm1(effects)[group.level]
+            start += len(group.sd)
+        return expected
 
 
-def _volatility(data: TargetData, standardised: Floats) -> Floats:
-    """For each unit, how wide its domain's residuals are against the rest, shrunk towards one."""
-    population, varying = data.population, data.sample.y != 0
-    domain, width = (
-        population.domain[data.sample.rows][varying],
-        np.abs(winsorised(standardised, CLIP))[varying],
-    )
-    relative = width / width.mean() if width.any() else None
-    sums, counts = (np.bincount(domain, values, population.n_domains) for values in (relative, None))
-    return ((sums + PRIOR_RESPONDENTS) / (counts + PRIOR_RESPONDENTS))[population.domain]
-
-
-def _largest_in_domain(population: Population, values: Floats) -> Floats:
-    largest = np.zeros(population.n_domains)
-    np.maximum.at(largest, population.domain, values)
-    return largest[population.domain]
+def residuals(data: TargetData, prediction: Floats) -> Floats:
+    """y less its prediction. Where a fit is exact, the sign of what rounding leaves must steer nothing."""
+    residual = data.sample.y - prediction[data.sample.rows]
+    return residual * (np.abs(residual) > np.sqrt(ROUNDING) * np.abs(data.sample.y))
 
 
 def _pools(magnitude: Floats, rows: Ints) -> Ints:
     """Each unit's size pool. Pools hold like numbers of respondents, and none is empty."""
-    ordered, count = np.sort(magnitude[rows]), max(1, int(np.sqrt(len(rows)) / 3))
-    starts = np.unique(ordered[np.arange(count) * len(rows) // count])
+    count = size_groups(len(rows))
+    starts = np.unique(np.sort(magnitude[rows])[np.arange(count) * len(rows) // count])
     # The margin keeps equal magnitudes together when rounding tells them apart.
-    pool = np.searchsorted(starts[1:] * (1 - 1e-9), magnitude, side="right")
+    pool = np.searchsorted(starts[1:] * (1 - ROUNDING), magnitude, side="right")
     filled = np.bincount(pool[rows], minlength=len(starts)) > 0
     return np.maximum(np.cumsum(filled) - 1, 0)[pool]
-
-
-def _misfit(magnitude: Floats, residual: Floats) -> float:
-    """How badly the spread follows a magnitude: the mean log scale, in a Laplace likelihood."""
-    scale = Spread.of(magnitude, residual).at(magnitude)
-    typical = np.abs(winsorised(residual / scale, 4 * CLIP)).mean()
-    return float(np.log(scale).mean() + np.log(typical)) if typical else 0.0

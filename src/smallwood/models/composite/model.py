@@ -1,23 +1,20 @@
-"""The composite model's steps: choose baselines, correct them, add domain effects."""
+"""The composite model's steps: average the baselines, correct them by a forest, add domain effects."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from pydantic import Field
 
 from smallwood.config.base import Settings
-from smallwood.models.composite.baselines import (
-    NAMES,
-    Baselines,
-    Name,
-    as_good_as_the_best,
-    prediction_errors,
-)
+from smallwood.models.composite.baselines import LEAST_FACTOR, Baselines, Name
+from smallwood.models.composite.effects import fit_effects
 from smallwood.models.composite.features import features
 from smallwood.models.composite.groupings import groupings
-from smallwood.models.composite.relative import RelativeFit, Respondents, fit_relative, working_residuals
+from smallwood.models.composite.relative import Respondents, fit_relative
 from smallwood.models.correction import Correction
 from smallwood.models.learners import Learner, Training
+from smallwood.models.linear.nested_error import NestedError, fit_nested_error
 from smallwood.models.size_ratio import ratio_magnitude
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.spread import Spread
@@ -26,124 +23,138 @@ from smallwood.survey.domains import nests_in
 from smallwood.survey.size import positive_size
 
 WORTH_A_FOREST = 0.01
-"""The least share of the residual variance for which the forest is kept."""
+"""A forest that explains less of the residual variance adds only noise to the totals of domains."""
 FEWEST_FOR_A_FOREST = 50
-FEWEST_ZEROS, BY_CHANCE = 5, 0.001
+"""With fewer respondents, chance alone explains several percent."""
+FEWEST_ZEROS = 5
+"""Fewer zeros than this may be a few closures, however rare zeros are elsewhere."""
+BY_CHANCE = 0.001
+"""The accepted risk of taking an item for absent in any domain where it exists."""
+MOST_NEGATIVE = 0.01
+"""A few negative answers, such as corrections, need no shift. This quantile of the answers sets it."""
 
 
-class Specification(Settings):
+class FinalSpecification(Settings):
     """The choices that `final` makes. Their parameters are estimated afresh in each round."""
 
     baselines: list[Name] = Field(min_length=1)
     """The baselines that are averaged."""
     forest: bool
-    """Whether a forest corrects their average."""
+    """Whether a forest may correct their average."""
 
 
 @dataclass(frozen=True)
 class Composite:
-    specification: Specification
+    """The fitted model, before benchmarking."""
+
+    specification: FinalSpecification
     prediction: Floats
     marginal: Floats
     """Without the effects of the model domains."""
-    effects: RelativeFit
-    groups: list[RelativeFit]
+    effect_sd: Floats
+    """How far an effect of one standard deviation moves the prediction."""
+    volatility: Floats
+    """For each model domain."""
+    effects: NestedError
+    groups: list[NestedError]
     """One for each of the `groupings`."""
-    errors: dict[Name, float]
-    """Of each baseline. Empty if the specification was given."""
-    trial: Correction | None
-    """The forest's first pass, whether it was kept or not."""
-    lift: Floats
-
-    @property
-    def effect_sd(self) -> Floats:
-        return (self.marginal + self.lift) * self.effects.effect_sd()
-
-    @property
-    def variance_ratio(self) -> float:
-        return self.effects.model.effect_variance / (self.effects.model.residual_variance or 1)
+    forest: Correction | None
+    """The forest that was tried, whether it was kept or not."""
 
 
 @dataclass(frozen=True)
 class Tuning:
+    """What is settled before a fit."""
+
     learner: Learner
-    specification: Specification | None = None
+    specification: FinalSpecification | None = None
     variance_ratio: float | None = None
-    """A refit keeps it for baselines and forest, which hardly depend on it, but not for the effects."""
+    """Of the domain effects to the residuals, for the baselines and the forest."""
 
 
 def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) -> Composite:
-    live = ~_zero_domains(data)[data.population.domain]
-    data = replace(data, sample=data.sample.subset(live[data.sample.rows]))
-    population, rows, given = data.population, data.sample.rows, tuning.specification
-    derived, lift = population.derived(features), _lift(data)
-    y = data.sample.y + lift[rows]
-    respondents = Respondents(y, population.domain[rows], population.n_domains, tuning.variance_ratio)
+    """Fit y = baseline(x) (1 + forest(x)) exp(v_d) + e to the respondents."""
+    population = data.population
+    exists = ~_absent(data)[population.domain]
+    data = replace(data, sample=data.sample.subset(exists[data.sample.rows]))
+    rows = data.sample.rows
+    shift = _shift(data)
+    respondents = Respondents(data.sample.y + shift[rows], population.domain[rows], population.n_domains)
+    derived = population.derived(features)
 
-    baselines = Baselines(derived, rows, respondents, ratio_magnitude(data) + lift)
-    candidates = {name: baselines.fit(name) for name in (given.baselines if given else NAMES)}
-    errors = {} if given else prediction_errors(candidates, y)
-    chosen = given.baselines if given else as_good_as_the_best(errors)
-    marginal = np.mean([candidates[name].marginal for name in chosen], axis=0)
+    given = tuning.specification
+    baselines = Baselines(derived, rows, respondents, ratio_magnitude(data) + shift, tuning.variance_ratio)
+    names = given.baselines if given else baselines.supported()
+    marginal = np.mean([baselines.predict(name) for name in names], axis=0)
 
-    forest, trial = given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST, None
-    if forest:
-        residual, precision = working_residuals(y, fit_relative(respondents, marginal[rows]).fitted)
+    forest = None
+    if given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST:
+        solve = partial(fit_nested_error, ratio=tuning.variance_ratio)
+        residual, precision = respondents.working_residuals(
+            fit_relative(respondents, marginal[rows], solve).fitted
+        )
         training = Training(derived.population, rows, residual, precision)
-        trial = Correction.of(tuning.learner.fit(training, rng))
-        forest = given is not None or trial.explained >= WORTH_A_FOREST
-        if forest:
-            # The domain effects of the first pass still hold the domains' mix of covariates.
-            learnt = trial.share * trial.ensemble.out_of_bag
-            fitted = fit_relative(respondents, marginal[rows] * np.exp(learnt)).fitted
-            residual, precision = working_residuals(y, fitted)
-            second = Correction.of(trial.ensemble.refit(learnt + residual, precision))
-            marginal = marginal * np.exp(second.predict())
+        forest = Correction.of(tuning.learner.fit(training, rng))
+    corrects = forest is not None and forest.explained > WORTH_A_FOREST
+    if forest and corrects:
+        # It fades in from the threshold, so that no single answer switches it on.
+        correction = (1 - WORTH_A_FOREST / forest.explained) * forest.predict()
+        marginal = marginal * np.maximum(1 + correction, LEAST_FACTOR)
 
     groups = []
     for level in population.derived(groupings):
-        groups.append(fit := _fit_groups(respondents, marginal[rows], level[rows], int(level.max()) + 1))
-        marginal = marginal * np.exp(fit.model.coefficients[0] + fit.model.effects)[level]
-    last = fit_relative(replace(respondents, variance_ratio=None), marginal[rows])
-    marginal, lift = marginal * np.exp(last.model.coefficients[0]) * (live & y.any()), lift * live
+        groups.append(_fit_groups(respondents, marginal[rows], level[rows], int(level.max()) + 1))
+        marginal = marginal * np.exp(groups[-1].coefficients[0] + groups[-1].effects)[level]
+    last = fit_relative(respondents, marginal[rows], fit_effects)
+    marginal = marginal * np.exp(last.model.coefficients[0]) * (exists & respondents.y.any())
+    shifted = marginal * _domain_factors(last.model, respondents)[population.domain]
     return Composite(
-        specification=Specification(baselines=chosen, forest=forest),
-        prediction=marginal * np.exp(last.model.effects)[population.domain] - lift,
-        marginal=marginal - lift,
-        effects=last,
+        specification=FinalSpecification(baselines=names, forest=corrects),
+        prediction=shifted - shift * exists,
+        marginal=marginal - shift * exists,
+        effect_sd=shifted * np.sqrt(last.model.effect_variance),
+        volatility=respondents.volatility(last.fitted),
+        effects=last.model,
         groups=groups,
-        errors=errors,
-        trial=trial,
-        lift=lift,
+        forest=forest,
     )
 
 
-def _zero_domains(data: TargetData) -> Bools:
+def _absent(data: TargetData) -> Bools:
     """The model domains with too many zeros, and nothing else, for chance: the item does not exist there.
 
     On logs their effects would be infinite, and leave the other domains nothing to learn from each other.
     """
-    n_domains, domain, zero = (
-        data.population.n_domains,
-        data.population.domain[data.sample.rows],
-        data.sample.y == 0,
-    )
-    counts, silent = np.bincount(domain, minlength=n_domains), np.bincount(domain, ~zero, n_domains) == 0
+    n_domains = data.population.n_domains
+    domain = data.population.domain[data.sample.rows]
+    zero = data.sample.y == 0
+    counts = np.bincount(domain, minlength=n_domains)
+    silent = np.bincount(domain, ~zero, n_domains) == 0
     elsewhere = zero[~silent[domain]]
     chance = ((elsewhere.sum() + 1) / (len(elsewhere) + 1)) ** counts
     return silent & (counts >= FEWEST_ZEROS) & (chance * n_domains < BY_CHANCE)
 
 
-def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> RelativeFit:
+def _domain_factors(model: NestedError, respondents: Respondents) -> Floats:
+    """exp(v_d). After nothing but n zeros it is at least 1 / (n + 1), by Laplace's rule of succession."""
+    counts = np.bincount(respondents.domain, minlength=respondents.n_domains)
+    silent = np.bincount(respondents.domain, respondents.y != 0, respondents.n_domains) == 0
+    return np.maximum(np.exp(model.effects), silent / (counts + 1))
+
+
+def _fit_groups(respondents: Respondents, marginal: Floats, group: Ints, n_groups: int) -> NestedError:
     """Groups of whole model domains go before the domains' effects. Others get what those leave."""
-    offset = marginal if nests_in(respondents.domain, group) else fit_relative(respondents, marginal).fitted
-    return fit_relative(Respondents(respondents.y, group, n_groups), offset)
+    if not nests_in(respondents.domain, group):
+        marginal = fit_relative(respondents, marginal, fit_effects).fitted
+    return fit_relative(Respondents(respondents.y, group, n_groups), marginal, fit_nested_error).model
 
 
-def _lift(data: TargetData) -> Floats:
+def _shift(data: TargetData) -> Floats:
     """What is added to a target that is often negative, such as profit, to make its predictions positive."""
-    sample, size = data.sample, data.population.derived(positive_size)
-    if np.mean(sample.y < 0) < 0.02:
+    sample = data.sample
+    size = data.population.derived(positive_size)
+    if (sample.y >= 0).all():
         return np.zeros(len(size))
     magnitude = Spread.of(size[sample.rows], sample.y).at(size)
-    return magnitude * -2 * min(np.quantile(sample.y / magnitude[sample.rows], 0.01), 0)
+    low = np.quantile(sample.y / magnitude[sample.rows], MOST_NEGATIVE, method="higher")
+    return 2 * max(-low, 0) * magnitude

@@ -9,8 +9,8 @@ from smallwood.models.linear.design_matrix import filled_column
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.least_squares import weighted_least_squares
 from smallwood.numerics.quantiles import typical_magnitude
+from smallwood.numerics.spread import SMALL_UNIT
 from smallwood.survey.data import Population
-from smallwood.survey.size import SMALL_UNIT
 
 
 @dataclass(frozen=True)

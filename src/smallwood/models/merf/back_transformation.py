@@ -19,7 +19,8 @@ def back_transform(
     z: Floats, data: TargetData, scale: Scale, model: MixedForest, options: MerfOptions
 ) -> Floats:
     """Each row of `z` holds N predictions. The first is the fit's own, and sets the correction for all."""
-    sample, transformation = data.sample, scale.transformation
+    sample = data.sample
+    transformation = scale.transformation
     if options.back_transformation == "lognormal":
         components = model.components
         variance = components.residual_variance / scale.precision + components.effect_variance
@@ -40,12 +41,12 @@ def _trimmed(sample: Sample, prediction: Floats, trim: int) -> Sample:
 
     Where few units carry the target, each is real information and none is trimmed.
     """
-    carriers = int(np.sum((sample.weight > 1) & (sample.y != 0)))
+    carriers = int(np.sum(~sample.design.take_all & (sample.y != 0)))
     trim = min(trim, carriers // RESPONDENTS_FOR_EACH_TRIMMED)
     if trim == 0:
         return sample
     level = calibrated(prediction[sample.rows], replace(sample, rows=np.arange(len(sample))))
-    order = np.argsort((sample.weight - 1) * (sample.y - level), kind="stable")
+    order = np.argsort(sample.design.conditional_biases(sample.y - level), kind="stable")
     weight = sample.weight.copy()
     weight[order[:trim]] = weight[order[-trim:]] = 1
     return replace(sample, weight=weight)

@@ -36,9 +36,8 @@ def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
         shown += [Heading("The fitted model"), Facts(simple), Row(charts)]
     if charts := known_charts(fit.tables, DEPENDENCE):
         shown += [Heading("Partial dependence"), Row(charts)]
-    tables = {name: table for name, table in fit.tables.items() if name != "candidates"}
-    if nested or tables:
-        shown.append(Details("The fit's tables", [*all_tables(tables, {}), Facts(nested)]))
+    if nested or fit.tables:
+        shown.append(Details("The fit's tables", [*all_tables(fit.tables, {}), Facts(nested)]))
     return shown
 
 

@@ -12,19 +12,31 @@ from smallwood.survey.data import Sample
 from smallwood.survey.domains import Breakdown
 
 CLIP = 3.0
+"""In robust standard deviations: the width of ordinary residuals leaves out only the far outliers."""
 LEVEL = 0.001
+"""A round tests many targets and breakdowns, and a false alarm marks every row of one."""
 ALLOWANCE = 1.5
 """A sound model has errors of its own, and skewed residuals inflate the statistic as well."""
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """A test of the mean of z^2 over some domains."""
+
     statistic: float
     threshold: float
     domains: int
 
+    @classmethod
+    def of(cls, z: Floats) -> "Agreement":
+        """The threshold is that of a chi-squared distribution, with an allowance."""
+        if len(z) == 0:
+            return cls(0.0, 0.0, 0)
+        return cls(float(np.mean(z**2)), float(ALLOWANCE * chdtri(len(z), LEVEL) / len(z)), len(z))
+
     @property
     def disagrees(self) -> bool:
+        """Whether the test fails."""
         return self.statistic > self.threshold
 
 
@@ -34,14 +46,13 @@ def agreement(sample: Sample, prediction: Floats, breakdown: Breakdown) -> Agree
     The sum of B is the direct total less the model's, once the sample's luck in covariates is taken out.
     Unlike a Wald statistic, z can't be large in a domain of two respondents who happen to agree.
     """
-    residual, magnitude = sample.y - prediction[sample.rows], np.abs(prediction[sample.rows])
+    magnitude = np.abs(prediction[sample.rows])
+    residual = sample.y - prediction[sample.rows]
     residual[np.abs(residual) < 1e-6 * np.abs(sample.y).mean()] = 0
-    biases, scale = (sample.weight - 1) * residual, Spread.of(magnitude, residual).at(magnitude)
+    biases = sample.design.conditional_biases(residual)
+    scale = Spread.of(magnitude, residual).at(magnitude)
     # The respondents of a domain may all lack a rare item, so their own residuals are too small a measure.
-    usual = ((sample.weight - 1) * scale) ** 2 * np.mean(winsorised(residual / scale, CLIP) ** 2)
+    usual = (sample.design.represented * scale) ** 2 * np.mean(winsorised(residual / scale, CLIP) ** 2)
     squares = np.maximum(*(breakdown.sum(values, sample.rows) for values in (biases**2, usual)))
     tested = squares > 0
-    if not (count := int(tested.sum())):
-        return Agreement(0.0, 0.0, 0)
-    statistic = np.mean(breakdown.sum(biases, sample.rows)[tested] ** 2 / squares[tested])
-    return Agreement(float(statistic), float(ALLOWANCE * chdtri(count, LEVEL) / count), count)
+    return Agreement.of(breakdown.sum(biases, sample.rows)[tested] / np.sqrt(squares[tested]))

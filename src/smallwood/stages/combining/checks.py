@@ -8,13 +8,14 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools, Floats
-from smallwood.stages.combining.agreement import agreement
+from smallwood.stages.combining.agreement import Agreement, agreement
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 from smallwood.uncertainty.errors import Key, ReplicateErrors
 
 REMEDY = "Check the model, and whether the breakdown's variables belong in `model_domain` or `covariates`."
 FAR_BEYOND = 3
+"""Firms do outgrow the largest respondent, but seldom by this factor."""
 AGREEMENT = {
     "target": "str",
     "estimator": "str",
@@ -36,6 +37,8 @@ MONTE_CARLO = {
 
 @dataclass(frozen=True)
 class Checks:
+    """Collects the findings and diagnostic tables of one block."""
+
     domains: Domains
     findings: list[Finding] = field(default_factory=list)
     _agreement: list[tuple[Any, ...]] = field(default_factory=list)
@@ -78,17 +81,23 @@ class Checks:
         return self.domains.sum(rows=beyond) > 0
 
     def monte_carlo(self, estimator: str, key: Key, errors: ReplicateErrors) -> None:
+        """Note how much an RMSE owes to the number of replicates."""
         relative = pd.Series(errors.monte_carlo_error).dropna()
         self._monte_carlo.append((*key, estimator, errors.count.max(), relative.median(), relative.max()))
 
-    def unmodelled_effects(self, target: str, dominant: Bools) -> None:
-        """`dominant` marks the cells where they make up most of the published error."""
-        for breakdown, marks in zip(self.domains.breakdowns, self.domains.split(dominant), strict=True):
-            if marks.mean() > 0.5:
-                message = f"Most of final's error in {breakdown.name} comes from effects that it leaves out."
+    def unmodelled_effects(self, target: str, z: Floats, divides_domains: Bools) -> None:
+        """Warn of each breakdown whose parts of model domains differ beyond chance. `z` is their gap."""
+        tested = np.where(divides_domains, z, 0)
+        for breakdown, own in zip(self.domains.breakdowns, self.domains.split(tested), strict=True):
+            if Agreement.of(own[own != 0]).disagrees:
+                message = (
+                    f"The domains of {breakdown.name} differ in a way that final leaves out, so the errors"
+                    " of those with few respondents may be too small."
+                )
                 self.findings.append(Finding("warning", "unmodelled_effects", message, target, remedy=REMEDY))
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """The diagnostics for the report."""
         return {
             "agreement": pd.DataFrame(self._agreement, columns=list(AGREEMENT)).astype(AGREEMENT),
             "monte_carlo": pd.DataFrame(self._monte_carlo, columns=list(MONTE_CARLO)).astype(MONTE_CARLO),

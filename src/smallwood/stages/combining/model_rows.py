@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from smallwood.estimators.base import NORMAL_MULTIPLE, Block, Estimates, Fit
+from smallwood.config.indicators import Indicator
+from smallwood.estimators.base import Block, Estimates, Fit
 from smallwood.estimators.model_based import ModelEstimator
-from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.arrays import Bools
 from smallwood.stages.combining.checks import Checks
 from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
@@ -17,15 +18,16 @@ from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 from smallwood.uncertainty.adjustment import Adjustment
 from smallwood.uncertainty.errors import Key, ReplicateErrors
-from smallwood.uncertainty.size_aware import SizeAwareWorld
+from smallwood.uncertainty.size_aware import SizeAwareModel
 
-SCALE_WITH_TARGET = ("total", "mean", "mean_active", "quantile", "ratio")
-MOST_FREEDOM = 15
-"""With any number of replicates, an RMSE rests on one sample's tails, and varies by about a sixth."""
+SUMS = ("total", "mean", "mean_active")
+SCALE_WITH_TARGET = (*SUMS, "quantile", "ratio")
 
 
 @dataclass(frozen=True)
 class ModelRows:
+    """One estimator's fits and replicates."""
+
     name: str
     estimator: ModelEstimator
     fitted: Fitted
@@ -33,6 +35,7 @@ class ModelRows:
     checks: Checks
 
     def of(self, block: Block, cells: dict[Key, Cells]) -> dict[Key, pd.DataFrame]:
+        """A table for each target and indicator."""
         tables = {}
         for target, data in block.data.items():
             fit = self.fitted.fits[target]
@@ -42,37 +45,37 @@ class ModelRows:
             }
             bootstrapped = any(key[0] == target for key in self.errors)
             adjustment = _adjustment(self.estimator, data, fit, block.domains) if bootstrapped else None
+            if adjustment and self.name == "final":
+                self.checks.unmodelled_effects(target, adjustment.robust.z, adjustment.divides_domains)
             for indicator in block.indicators[target]:
                 key = (target, indicator.name)
-                estimates, multiple = self._measured(
-                    key, adjustment if indicator.kind in SCALE_WITH_TARGET else None
-                )
-                tables[key] = rows_of(_flagged(estimates, cells[key], doubts), cells[key], multiple)
+                estimates = self._measured(key, indicator, adjustment)
+                tables[key] = rows_of(_flagged(estimates, cells[key], doubts), cells[key])
         return tables
 
-    def _measured(self, key: Key, adjustment: Adjustment | None) -> tuple[Estimates, Floats | float]:
-        """The estimates with their RMSE, and the multiples of it that their intervals reach."""
-        estimates, errors = self.fitted.estimates[key], self.errors.get(key)
-        if errors is None:
-            return estimates, NORMAL_MULTIPLE
-        self.checks.monte_carlo(self.name, key, errors)
-        mse = for_interval = errors.mse
-        freedom = np.maximum(errors.count, 1)
-        if adjustment:
-            mse = adjustment.mse(errors, estimates.estimate)
-            for_interval = adjustment.for_interval(mse, estimates.estimate)
-            freedom = np.minimum(freedom, MOST_FREEDOM)
-            if (self.name, key[1]) == ("final", "total"):
-                self.checks.unmodelled_effects(key[0], 2 * adjustment.unmodelled > mse)
-        widening = np.sqrt(np.divide(for_interval, mse, out=np.ones(len(mse)), where=mse > 0))
+    def _measured(self, key: Key, indicator: Indicator, adjustment: Adjustment | None) -> Estimates:
+        """The estimates with their RMSE and intervals."""
+        estimates = self.fitted.estimates[key]
+        replicates = self.errors.get(key)
+        if replicates is None:
+            return estimates
+        self.checks.monte_carlo(self.name, key, replicates)
         # Student's t, because an RMSE from few replicates is itself uncertain.
-        return replace(estimates, rmse=np.sqrt(mse)), stdtrit(freedom, 0.975) * widening
+        freedom = np.maximum(replicates.count, 1)
+        if adjustment is None or indicator.kind not in SCALE_WITH_TARGET:
+            return replace(estimates, rmse=np.sqrt(replicates.mse), freedom=freedom)
+        estimate = estimates.estimate
+        errors = adjustment.errors(replicates.mse, estimate, indicator.kind in SUMS)
+        multiple = stdtrit(freedom, 0.975)
+        limits = (estimate - multiple * errors.below, estimate + multiple * errors.above)
+        flags = {**estimates.flags, "contradicts_model": errors.contradicted}
+        return Estimates(estimate, errors.rmse, flags, limits=limits)
 
 
 def _adjustment(estimator: ModelEstimator, data: TargetData, fit: Fit, domains: Domains) -> Adjustment | None:
     with threadpool_limits(1, "blas"):
-        world = estimator.world(data, fit)
-        return Adjustment(world, fit.prediction, domains) if isinstance(world, SizeAwareWorld) else None
+        model = estimator.population_model(data, fit)
+        return Adjustment(model, fit.prediction, domains) if isinstance(model, SizeAwareModel) else None
 
 
 def _flagged(estimates: Estimates, cells: Cells, doubts: dict[str, Bools]) -> Estimates:
@@ -83,9 +86,16 @@ def _flagged(estimates: Estimates, cells: Cells, doubts: dict[str, Bools]) -> Es
         **{flag: marks & ~cells.census for flag, marks in doubts.items()},
     }
     if estimates.rmse is None:
-        rmse, flags["no_replicates"] = np.full(len(cells.census), np.nan), ~cells.census
+        rmse = np.full(len(cells.census), np.nan)
+        flags["no_replicates"] = ~cells.census
     else:
         rmse = estimates.rmse
         flags["undefined"] = flags.get("undefined", False) | (np.isnan(rmse) & ~cells.census)
         flags["no_variation"] = (rmse == 0) & ~cells.census
-    return Estimates(estimates.estimate, np.where(cells.census, 0, np.where(rmse == 0, np.nan, rmse)), flags)
+    rmse = np.where(cells.census, 0, np.where(rmse == 0, np.nan, rmse))
+    limits = estimates.limits
+    if limits is not None:
+        # Without an error there is no interval, and an exact figure is its own.
+        lower, upper = (np.where(rmse > 0, limit, estimates.estimate + rmse) for limit in limits)
+        limits = (lower, upper)
+    return replace(estimates, rmse=rmse, flags=flags, limits=limits)
