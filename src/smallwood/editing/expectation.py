@@ -9,7 +9,7 @@ import pandas as pd
 
 from smallwood.inputs.plausibility import rank_correlation
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.robust import huber_regression, robust_sd
+from smallwood.numerics.robust import ROUNDING, huber_regression, robust_sd
 
 PREDICTORS = 3
 """More add little to a prediction that only has to tell the order of magnitude."""
@@ -27,8 +27,8 @@ MOST_EFFECT = np.log(30)
 """Given the predictors, a group's effect is not believed if it is beyond this and far beyond the others'.
 So an industry that answers in thousands stands out."""
 TAIL = 0.9
-MOST_SPREAD = 4
-"""In robust standard deviations. It keeps errors in over a tenth of the units from widening the spread."""
+FAR_BEYOND = 4
+"""In robust standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,13 @@ def _fit(
     for group in groups:
         effect = _effects(residual, group[fitted], group.max() + 1)
         if predictors:
-            effect = effect * (np.abs(effect) < max(MOST_EFFECT, MOST_SPREAD * robust_sd(effect)))
+            effect = effect * (np.abs(effect) < max(MOST_EFFECT, FAR_BEYOND * robust_sd(effect)))
         residual = residual - effect[group[fitted]]
         expected += effect[group[rows]]
     result.log[rows] = expected
-    result.spread[rows] = min(np.quantile(np.abs(residual), TAIL), MOST_SPREAD * robust_sd(residual, 1e-9))
+    # Errors in over a tenth of the units must not widen the spread.
+    real = np.abs(residual) <= max(TRIMMED, 2 * FAR_BEYOND * robust_sd(residual, ROUNDING))
+    result.spread[rows] = np.quantile(np.abs(residual[real]), TAIL)
     result.slopes.update(zip(predictors, coefficients[1:], strict=True))
 
 
