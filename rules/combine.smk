@@ -30,17 +30,20 @@ rule combine:
 
 
 rule gather:
-    """The round's table of estimates."""
+    """The round's tables of estimates and of units."""
     input:
         if_due(GATHER),
         linked=artefact(LINK),
         queries=artefact(QUERY),
         blocks=artefacts("combine"),
+        data=artefacts("transform"),
         finals=artefacts("fit", method="final"),
+        published=artefacts("fit", name="final"),
         previous=history("previous_specifications"),
     output:
         manifest=update("<round>/gather/combined/manifest.json"),
         estimates=update("<round>/estimates.parquet"),
+        units=update("<round>/units.parquet"),
     log:
         "<round>/gather/combined.log",
     benchmark:
@@ -56,6 +59,9 @@ rule gather:
         runtime=minutes_of(GATHER),
     params:
         script=script("scripts/gather.py", GATHER),
-        settings=["targets", "identities", "breakdowns", "classifications", "previous", "history.previous_specifications"],
+        settings=[
+            *["targets", "identities", "breakdowns", "classifications", "design"],
+            *["previous", "history.previous_specifications"],
+        ],
     shell:
         RUN

@@ -111,13 +111,14 @@ def artefact(job):
     return by_content(f"{ROUND}/{job}/manifest.json")
 
 
-def artefacts(stage, method=None):
-    """Those of a stage's jobs, in the rule's block if it has one."""
+def artefacts(stage, **estimator):
+    """Those of a stage's jobs, in the rule's block if it has one, and with such an estimator."""
 
     def manifests(wildcards):
         prepare()
         jobs = jobs_by_block().get((stage, wildcards.get("block")), [])
-        return [artefact(job.name) for job in jobs if method is None or job.estimator.method == method]
+        wanted = estimator.items()
+        return [artefact(job.name) for job in jobs if all(getattr(job.estimator, k) == v for k, v in wanted)]
 
     return manifests
 

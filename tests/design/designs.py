@@ -89,7 +89,9 @@ def draw(population, design, nonresponse, rng):
     # Whoever supplies calibrated weights has taken response to be uniform within strata.
     answers = 0.75 if design == "supplied_calibrated" else expit(1.2 + (x[rows] - 47) / 30)
     status = np.where((rng.random(len(rows)) < answers) | (not nonresponse), RESPONDENT, NONRESPONDENT)
-    active = population["active"].to_numpy()[rows] | ((status == NONRESPONDENT) & (design == "supplied_calibrated"))
+    active = population["active"].to_numpy()[rows] | (
+        (status == NONRESPONDENT) & (design == "supplied_calibrated")
+    )
     selected = {"unit": rows, "status": np.where(active, status, INACTIVE)}
     if "weight" in DESIGNS[design][1]:
         selected["design_weight"] = 1 / chance[rows]
@@ -97,10 +99,14 @@ def draw(population, design, nonresponse, rng):
         columns = np.column_stack([np.eye(3)[band], x])
         start = (selected["status"] != NONRESPONDENT) / chance[rows]
         own = columns[rows]
-        selected["calibrated_weight"] = start * (own @ np.linalg.solve(own.T * start @ own, columns.sum(axis=0)))
+        selected["calibrated_weight"] = start * (
+            own @ np.linalg.solve(own.T * start @ own, columns.sum(axis=0))
+        )
     if design == "supplied_replicates":
         factors = _rescaled_bootstrap(stratum, np.unique(enterprise[rows]), rng)
-        selected |= {f"replicate_{k + 1}": each[enterprise[rows]] / chance[rows] for k, each in enumerate(factors)}
+        selected |= {
+            f"replicate_{k + 1}": each[enterprise[rows]] / chance[rows] for k, each in enumerate(factors)
+        }
     return pd.DataFrame(selected)
 
 
@@ -165,7 +171,9 @@ def simulate(population, design, nonresponse, estimators, samples, indicators=IN
 def over_domains(table):
     """Pooled over the regions. The harmonic mean is not pulled up by the noise in each MSE."""
     regions = table[table["cell"] > 0].groupby(["estimator", "indicator"], sort=False)
-    return regions.agg({"variance_ratio": lambda ratios: 1 / np.mean(1 / ratios.to_numpy()), "coverage": "mean"})
+    return regions.agg(
+        {"variance_ratio": lambda ratios: 1 / np.mean(1 / ratios.to_numpy()), "coverage": "mean"}
+    )
 
 
 def _truth(population, domains, indicators):

@@ -83,6 +83,6 @@ def _units(folder: Path, targets: list[str] | None) -> "Units":
     for name in set(targets or ()) - set(known):
         raise InputError(f"--target: `{name}` is not a target.{suggestion(name, known)}")
     names = list(dict.fromkeys(targets or known))
-    with_final = [name for name in names if (name, "final") in results.fits]
-    final = LazyMapping(with_final, lambda name: results.fits[name, "final"])
-    return Units(results.config, results.linked, LazyMapping(names, results.data.__getitem__), final)
+    entry = next((entry for entry in results.config.estimators if entry.name == "final"), None)
+    fits = LazyMapping(names if entry else [], lambda name: results.fits[name, "final"])
+    return Units(results.config, results.linked, LazyMapping(names, results.data.__getitem__), fits, entry)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.config.estimators import EstimatorEntry
 from smallwood.config.messages import listing
 from smallwood.errors import InputError
 from smallwood.estimators import build
@@ -36,6 +37,8 @@ class Units:
     data: Mapping[str, TargetData]
     final: Mapping[str, Fit]
     """By target. Empty if the round has no estimator named `final`."""
+    estimator: EstimatorEntry | None
+    """That estimator."""
 
     def batches(self) -> Iterator[pd.DataFrame]:
         """The rows of `units.parquet`, one for each frame unit."""
@@ -122,11 +125,10 @@ class Units:
         yield "weight", self._of_all(units.rows, units.weight)
         yield "reported", reported
         yield "imputed", np.where(unobserved, _completed(data), np.nan)
-        if name in self.final:
+        if self.estimator is not None:
             fit = self.final[name]
-            entry = next(entry for entry in self.config.estimators if entry.name == "final")
             yield "predicted", np.where(unobserved, data.completed(fit.prediction), np.nan)
-            estimator = build(entry)
+            estimator = build(self.estimator)
             yield (
                 "final",
                 estimator.contributions(data, fit)

@@ -57,7 +57,10 @@ class CellValues:
 
     def times_cells(self, factors: Floats) -> "CellValues":
         """Each column times its factor."""
-        pairs = (pair and (pair[0], _times_columns(pair[1], factors)) for pair in (self.by_group, self.by_coefficient))
+        pairs = (
+            pair and (pair[0], _times_columns(pair[1], factors))
+            for pair in (self.by_group, self.by_coefficient)
+        )
         return CellValues(_times_columns(self.own, factors), *pairs)
 
     def times_units(self, factors: Floats) -> "CellValues":
@@ -103,7 +106,9 @@ class CellValues:
         return [pair for pair in (self.by_coefficient, self.by_group) if pair]
 
     def _with_rows(self, own: Matrix, change: Callable[[Matrix], Matrix]) -> "CellValues":
-        return CellValues(own, *(pair and (change(pair[0]), pair[1]) for pair in (self.by_group, self.by_coefficient)))
+        return CellValues(
+            own, *(pair and (change(pair[0]), pair[1]) for pair in (self.by_group, self.by_coefficient))
+        )
 
 
 def membership(group: Ints, values: Floats, n_groups: int) -> sparse.csr_array:
@@ -124,7 +129,9 @@ def _times_rows(matrix: Matrix, factors: Floats) -> Matrix:
 
 
 def _times_columns(matrix: Matrix, factors: Floats) -> Matrix:
-    return _like(matrix, matrix.data * factors[matrix.indices]) if sparse.issparse(matrix) else matrix * factors
+    return (
+        _like(matrix, matrix.data * factors[matrix.indices]) if sparse.issparse(matrix) else matrix * factors
+    )
 
 
 def _column_sums(matrix: Matrix, weight: Floats | None = None) -> Floats:
