@@ -85,8 +85,7 @@ def quality_report(
 
 def _measure_names(publication: Publication) -> dict[tuple[str, str], str]:
     return {
-        (target, indicator): f"{publication.title_of(target)}: {name.lower()}"
-        + (f" ({unit})" if unit else "")
+        (target, indicator): f"{publication.title_of(target)}: {name}" + (f" ({unit})" if unit else "")
         for (target, indicator), (name, unit, _) in wording.measures(publication).items()
     }
 

@@ -1,6 +1,7 @@
 // A table that can be sorted, filtered and downloaded. Only one page of rows is ever in the document.
 
 const PAGE_SIZES = [10, 20, 100, 1000];
+const SHORT_TEXT = 24;
 const PRINTED_WHOLE = 100;
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -22,7 +23,7 @@ function tableCell({ values, format, error, mark }, row) {
   const text = formatted(values[row], format);
   return html(
     "td",
-    { class: format },
+    { class: format === "text" ? `text ${text.length > SHORT_TEXT ? "long" : "short"}` : format },
     mark?.[row] ? html("mark", { title: mark[row] }, text) : text,
     error && html("small", {}, margin && ` ± ${margin}`),
   );

@@ -67,7 +67,8 @@ widgets.domainChanges = (element, options, frames) => {
   const [table, chart] = [html("div"), html("div")];
   element.append(table, chart);
   const change = column("Change", view.of(view.lead, "estimate"), "percent");
-  const verdict = (flags) => (flags.split(", ").includes("significant") ? "yes" : "no");
+  const rmse = view.of(view.lead, "rmse");
+  const verdict = (flags, row) => (isMissing(rmse[row]) ? null : flags.includes("significant") ? "yes" : "no");
   const significant = column("Significant", view.of(view.lead, "flags").map(verdict), "text");
   const status = view.published("Status", "status", "text");
   new DataTable(table, {

@@ -114,8 +114,9 @@ def _tally(
         among = counted(sum(len(view.domains) for view in views), "estimate")
         text = notice.text.format(f"{count(sum(len(rows) for _, rows in hits))} of {among}")
         places = {_place(view, rows): estimates_link(view, filters) for view, rows in hits[:NAMED_PLACES]}
-        rest = len(hits) - len(places)
-        more = f" Beside the tables named here, they are in {count(rest)} more." if rest else ""
+        more = (
+            f" They are in {count(len(hits))} tables, most of them in these:" if hits[NAMED_PLACES:] else ""
+        )
         yield replace(notice, text=text, detail=notice.detail + more, places=places)
 
 

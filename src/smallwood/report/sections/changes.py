@@ -48,7 +48,9 @@ def section(views: list[View], config: Config) -> Section | None:
 
 
 def _significant(view: View) -> pd.Series:
-    return pd.Series([SIGNIFICANT in flags.split(", ") for flags in view.leading["flags"]])
+    """A gap where a change has no error."""
+    flagged = pd.Series([SIGNIFICANT in flags for flags in view.leading["flags"]], dtype="boolean")
+    return flagged.mask(pd.isna(view.leading["rmse"]))
 
 
 def _by_domain(view: View, config: Config) -> list[Block]:
@@ -70,7 +72,7 @@ def items(views: list[View], config: Config) -> list[Item]:
     found = []
     for view in overall(views):
         change = view.leading["estimate"][0]
-        if abs(change) > WARNING_CHANGE and _significant(view)[0]:
+        if abs(change) > WARNING_CHANGE and _significant(view).any():
             message = f"The overall total has changed by {percent(change)} since {base_of(view, config)}."
             remedy = "Make sure that the change is real or seasonal: start with the domains that moved most."
             finding = Finding("warning", "large_change", message, view.target, remedy=remedy)

@@ -68,6 +68,8 @@ def map_items(views: list[View], boundaries: Mapping[str, Rings]) -> Iterator[It
                 f"The map has no boundary for {len(lacking[best]):,} of {len(levels[best]):,} codes, such as"
                 f" {', '.join(sorted(lacking[best])[:3])}. Its own look like {', '.join(sorted(rings)[:3])}."
             )
-            remedy = f"Check `maps.{variable}.property`, or add the areas to the file."
+            remedy = (
+                f"Check `maps.{variable}.property`, or add the areas. A code that is no place needs none."
+            )
             finding = Finding("warning", "unmapped_area", message, f"maps.{variable}", remedy=remedy)
             yield Item(finding, Link("Maps", {"mapped breakdown": best}))
