@@ -16,7 +16,7 @@ from smallwood.errors import InputError, QueryWarning
 from smallwood.inputs import read_inputs
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.combine import combine, gather
-from smallwood.stages.earlier import FinishedRound, last_answers_of, rounds_before
+from smallwood.stages.earlier import FinishedRound, last_answers_of, rounds_before, still_needed
 from smallwood.stages.edit import with_queries
 from smallwood.stages.fit import fit
 from smallwood.stages.link import link
@@ -68,8 +68,7 @@ def estimate_series(
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         tables.append(results.combined.estimates)
-        oldest = period.shifted(1 - period.per_year)
-        finished = {when: each for when, each in finished.items() if when >= oldest} | {period: results}
+        finished = still_needed(finished, period, results)
     return pd.concat(tables, ignore_index=True)
 
 

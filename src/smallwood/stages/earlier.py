@@ -65,6 +65,14 @@ def rounds_before(config: Config, finished: Mapping[Period, Results]) -> list[Fi
     return [FinishedRound.of(finished[base], period) for base in bases if base in finished]
 
 
+def still_needed(
+    finished: Mapping[Period, Results], period: Period, results: Results
+) -> dict[Period, Results]:
+    """The rounds that those after `period` can measure change from: the last year's, with this one."""
+    oldest = period.shifted(1 - period.per_year)
+    return {when: each for when, each in finished.items() if when >= oldest} | {period: results}
+
+
 def last_answers_of(linked: Linked, finished: Sequence[FinishedRound]) -> pd.DataFrame | None:
     """Shaped like `linked.answers`: what the selected units answered in the period before."""
     before = next((each for each in finished if "change" in each.indicators), None)

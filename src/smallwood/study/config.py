@@ -11,6 +11,7 @@ from smallwood.config.design import Design
 from smallwood.config.estimators import DEFAULT_ESTIMATORS, MAX_REPLICATES, EstimatorEntry
 from smallwood.config.inputs import DerivedCode, Frame, Register
 from smallwood.config.messages import suggestion
+from smallwood.config.period import Period
 from smallwood.config.sampling import Sampling
 from smallwood.config.targets import Identity, Target, with_bare_targets_filled
 from smallwood.synthetic import UNITS
@@ -130,6 +131,9 @@ class Study(Settings):
     """As in a round, but the strata come from `sampling`."""
     targets: dict[str, Target] = Field(min_length=1)
     """As in a round. Each is a column of the population, with no gaps."""
+    periods: dict[str, dict[str, str]] = {}
+    """For a series: by period, the population's column for each target. The samples of the periods are
+    the same but for `sampling.rotation`, and each has its own non-response."""
     identities: list[Identity] = []
     """As in a round."""
     breakdowns: dict[str, Names] = {}
@@ -162,6 +166,32 @@ class Study(Settings):
         return {**design, "strata": strata}
 
     _bare_targets = field_validator("targets", mode="before")(with_bare_targets_filled)
+
+    @model_validator(mode="after")
+    def _periods_are_a_series(self) -> Self:
+        periods = {Period.read(name) for name in self.periods}
+        frequencies = {period and period.frequency for period in periods}
+        if None in periods or len(periods) < len(self.periods) or len(frequencies) > 1:
+            raise ValueError("`periods` needs distinct periods of one frequency, such as 2017-Q4 and 2018-Q1")
+        for name, columns in self.periods.items():
+            if columns.keys() != self.targets.keys():
+                raise ValueError(f"`periods.{name}` needs a column for each target, and for nothing else")
+        if self.periods and len(self.target_columns) < len(self.periods) * len(self.targets):
+            raise ValueError("`periods` names a column twice")
+        return self
+
+    @property
+    def rounds(self) -> dict[Period | None, dict[str, str]]:
+        """The population's column for each target, in each period in order. A single round has no period."""
+        ordered = sorted((period, name) for name in self.periods if (period := Period.read(name)))
+        return {period: self.periods[name] for period, name in ordered} or {
+            None: dict(zip(self.targets, self.targets, strict=True))
+        }
+
+    @property
+    def target_columns(self) -> dict[str, Target]:
+        """The population's columns that the samples observe, each with the settings of its target."""
+        return {column: self.targets[name] for each in self.rounds.values() for name, column in each.items()}
 
     @property
     def designs(self) -> dict[str, Sampling]:

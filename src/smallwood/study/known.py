@@ -49,6 +49,11 @@ class Known:
         return cls(frame, _truth(frame.linked, study), pd.DataFrame(designs))
 
 
+def in_period(census: Linked, columns: dict[str, str]) -> Linked:
+    """The census with one period's columns under the names of their targets."""
+    return replace(census, answers=census.answers[list(columns.values())].set_axis(list(columns), axis=1))
+
+
 def surveyed(census: Linked, rows: Ints, responds: Bools) -> Linked:
     """The linked tables of a survey that selected `rows`."""
     answers = census.answers.iloc[rows].reset_index(drop=True)
@@ -59,16 +64,23 @@ def surveyed(census: Linked, rows: Ints, responds: Bools) -> Linked:
 
 def _truth(census: Linked, study: Study) -> pd.DataFrame:
     domains = Domains.of(census.codes, study.breakdowns)
-    tables = [
-        domains.labels.assign(
-            target=name,
-            indicator=indicator.name,
-            n_population=domains.counts.astype(int),
-            truth=_true_values(indicator, name, census.answers, domains),
-        )
-        for name, target in study.targets.items()
-        for indicator in target.indicators
-    ]
+    labels = domains.labels.assign(n_population=domains.counts.astype(int))
+    tables = []
+    for period, columns in study.rounds.items():
+        answers = in_period(census, columns).answers
+        for name, target in study.targets.items():
+            values = {one.name: _true_values(one, name, answers, domains) for one in target.indicators}
+            for change, base in (
+                period.bases().items() if period and values.keys() & {"total", "mean"} else ()
+            ):
+                if base in study.rounds:
+                    before = domains.sum(census.answers[study.rounds[base][name]].to_numpy())
+                    values[change] = (
+                        quotient(domains.sum(answers[name].to_numpy()), np.maximum(before, 0)) - 1
+                    )
+            tables += [
+                labels.assign(target=columns[name], indicator=key, truth=values[key]) for key in values
+            ]
     truth = pd.concat(tables, ignore_index=True).rename_axis("cell").reset_index()
     return truth[list(dict.fromkeys(["cell", "target", "indicator", "breakdown", *truth.columns]))]
 

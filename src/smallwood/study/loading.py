@@ -67,7 +67,7 @@ def _as_a_round(study: Study, needs_paths: bool) -> Iterator[str]:
     for name in set(config.breakdown_variables()) & set(OWN_COLUMNS):
         yield f"breakdowns: `{name}` names a column of the study's results. Rename it under `codes`."
     for name, target in study.targets.items():
-        for known in study.targets.keys() & ({*target.covariates, target.size} - {name}):
+        for known in study.target_columns.keys() & ({*target.covariates, target.size} - {name}):
             yield f"targets.{name}: the target `{known}` is known only for a sample, so it is no covariate."
 
 
@@ -80,7 +80,7 @@ def _sampling(study: Study) -> Iterator[str]:
         if sampling.take_all and TAKE_ALL in sampling.strata:
             yield f"{name}: with thresholds, no stratum variable can be called `{TAKE_ALL}`."
         key = "sampling" if name == MAIN else f"other_designs.{name}"
-        for column in study.targets.keys() & sampling.numeric_columns:
+        for column in study.target_columns.keys() & sampling.numeric_columns:
             if sampling.allocation == "optimal":
                 yield f"{key}: the target `{column}` is unknown before the survey, so no plan may read it."
         for target in sampling.proxies.keys() - study.targets if isinstance(sampling.proxies, dict) else []:

@@ -39,8 +39,19 @@ class Draws:
 class Performance:
     """Arrays of measures have a column for each domain. Row 0 is the measure, the others its resamples."""
 
-    def __init__(self, draws: Draws, truth: Floats, n_population: Ints, first: int | None = None) -> None:
-        """The `first` samples are resampled apart from the rest. Estimators that share it are paired."""
+    def __init__(
+        self,
+        draws: Draws,
+        truth: Floats,
+        n_population: Ints,
+        first: int | None = None,
+        is_change: bool = False,
+    ) -> None:
+        """The `first` samples are resampled apart from the rest. Estimators that share it are paired.
+
+        A change is relative already, so its errors stay in points.
+        """
+        self.magnitude = np.where(np.isfinite(truth), 1.0, np.nan) if is_change else np.abs(truth)
         self.draws = draws
         self.truth = truth
         self.weights = _resampling_weights(len(draws.estimate), draws.with_error if first is None else first)
@@ -49,7 +60,7 @@ class Performance:
         self.asked &= np.isfinite(truth)
         self.has_interval = self.asked & np.isfinite(draws.lower) & np.isfinite(draws.upper)
         self.intervals = self.weights @ self.has_interval
-        slack = ROUNDING * np.abs(truth)
+        slack = ROUNDING * self.magnitude
         above = self.has_interval & (truth > draws.upper + slack)
         below = self.has_interval & (truth < draws.lower - slack)
         outcomes = {
@@ -122,16 +133,16 @@ class Performance:
         return {
             "mean_estimate": self.truth + bias,
             "bias": bias,
-            "relative_bias": _ratio(bias, np.abs(self.truth)),
+            "relative_bias": _ratio(bias, self.magnitude),
             "variance": self._variance(error),
             "mse": mse,
-            "rrmse": _ratio(np.sqrt(mse), np.abs(self.truth)),
+            "rrmse": _ratio(np.sqrt(mse), self.magnitude),
             "estimated_mse": estimated_mse,
             "estimated_mse_bias": _ratio(estimated_mse, mse) - 1,
             "estimated_mse_variance": self._variance(estimated),
             "rmse_ratio": np.sqrt(_ratio(estimated_mse, mse)),
             **{outcome: _ratio(count, self.intervals) for outcome, count in self.counts.items()},
-            "interval_score": _ratio(self._mean(score), np.abs(self.truth)),
+            "interval_score": _ratio(self._mean(score), self.magnitude),
         }
 
     def _mean(self, values: Floats) -> Floats:

@@ -31,6 +31,20 @@ def read_population(study: Study) -> Known:
     settings = _settings(
         study, [name for design in study.designs.values() for name in design.strata], numbers
     )
+    if study.periods:
+        own = next(iter(settings["targets"].values()))
+        covariates = [
+            name for each in settings["targets"].values() for name in [*each["covariates"], each.get("size")]
+        ]
+        shared = {
+            "covariates": list(dict.fromkeys(filter(None, covariates))),
+            "model_domain": own.get("model_domain"),
+        }
+        settings |= {
+            "targets": dict.fromkeys(study.target_columns, shared),
+            "identities": [],
+            "estimators": ["direct"],
+        }
     settings["survey"] = {key: value for key, value in settings["frame"].items() if key != "checks"}
     settings["survey"]["ignore"] = ALL_OTHERS
     config = parse_config(settings)

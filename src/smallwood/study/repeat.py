@@ -1,16 +1,27 @@
 """Draw samples from a known population and run a round on each."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from smallwood.api import estimate_linked
 from smallwood.config import Config
 from smallwood.config.estimators import METHODS
+from smallwood.config.period import Period
+from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
+from smallwood.numerics.arrays import Bools, Ints
+from smallwood.numerics.seeds import stream
+from smallwood.stages.earlier import rounds_before, still_needed
+from smallwood.stages.results import Results
 from smallwood.study.config import Study
-from smallwood.study.known import Known, surveyed
+from smallwood.study.known import Known, in_period, surveyed
 from smallwood.study.planning import plan_of
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_config, sample_seed
+from smallwood.survey.linked import Linked
+from smallwood.survey.planning.plan import Plan
+from smallwood.survey.planning.selection import select
 
 MEASURES = ["estimate", "rmse", "lower", "upper", "n_sample"]
 
@@ -23,19 +34,46 @@ def estimate_samples(known: Known, study: Study, scenario: Scenario, samples: ra
     keys = ["target", "indicator", "breakdown", *config.breakdown_variables()]
     tables = []
     for sample in samples:
-        linked = surveyed(census, *plan.draw(study.seed, sample))
+        surveys = dict(zip(study.rounds, _draws(plan, study, scenario.sampling, sample), strict=False))
         bootstrapped = bootstrapped_estimators(study) if sample < scenario.bootstrapped_samples else []
         for part in _parts(config.model_copy(update={"seed": sample_seed(study, sample)}), bootstrapped):
             try:
-                estimates = estimate_linked(linked, part).combined.estimates
+                estimates = pd.concat(_rounds(census, surveys, study, part), ignore_index=True)
             except InputError as error:
                 raise InputError(
                     f"The round on sample {sample} of {scenario.name} stopped.\n{error}"
                 ) from None
-            estimates = estimates[estimates["estimator"].isin([entry.name for entry in part.estimators])]
             cells = estimates[keys].merge(known.truth[[*keys, "cell"]], how="left", validate="many_to_one")
             tables.append(_rows(estimates, cells["cell"], sample))
     return pd.concat(tables).sort_values(["sample", "estimator", "cell"], ignore_index=True)
+
+
+def _draws(plan: Plan, study: Study, sampling: Sampling, sample: int) -> Iterator[tuple[Ints, Bools]]:
+    """Each period's selected rows, and which of them respond."""
+    if not study.periods:
+        yield plan.draw(study.seed, sample)
+        return
+    random_numbers = stream(study.seed, "study", "selection", sample).random(len(plan.stratum))
+    selection = None
+    for period in study.rounds:
+        selection = select(plan, random_numbers, sampling, selection)
+        rows = np.flatnonzero(selection["selected"])
+        chance = stream(study.seed, "study", "response", sample, str(period)).random(len(plan.stratum))
+        yield rows, (chance < plan.response)[rows]
+
+
+def _rounds(
+    census: Linked, surveys: dict[Period | None, tuple[Ints, Bools]], study: Study, config: Config
+) -> Iterator[pd.DataFrame]:
+    """Each period's estimates, with each target named as its column of the population is."""
+    finished: dict[Period, Results] = {}
+    for period, columns in study.rounds.items():
+        own = config.model_copy(update={"period": period and str(period)})
+        linked = surveyed(in_period(census, columns), *surveys[period])
+        results = estimate_linked(linked, own, rounds_before(own, finished))
+        finished = still_needed(finished, period, results) if period else {}
+        estimates = results.combined.estimates
+        yield estimates.assign(target=estimates["target"].map(columns))
 
 
 def _parts(config: Config, bootstrapped: list[str]) -> list[Config]:

@@ -74,7 +74,10 @@ def _performances(
         if with_error < scenario.samples and _has_own_error(draws):
             draws = _draws(rows, scenario.samples, span, scenario.samples)
         counts = cells["n_population"].to_numpy()
-        performance = Performance(draws, cells["truth"].to_numpy(), counts, scenario.bootstrapped_samples)
+        is_change = cells["indicator"].iloc[0].startswith("change")
+        performance = Performance(
+            draws, cells["truth"].to_numpy(), counts, scenario.bootstrapped_samples, is_change
+        )
         yield cells.reset_index(drop=True), performance
 
 

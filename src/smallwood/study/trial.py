@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from smallwood.errors import InputError
 from smallwood.study.config import Study
 from smallwood.study.known import surveyed
 from smallwood.study.planning import plan_of
@@ -17,6 +18,8 @@ from smallwood.synthetic.round_files import refuse_to_overwrite, split_round, wr
 
 def write_trial(study: Study, sample: int, folder: Path, ending: str) -> Path:
     """Write the round that reproduces the study's estimates for that sample, and return its config."""
+    if study.periods:
+        raise InputError("periods: a trial is one round. Name one period's columns as the targets.")
     files = round_paths(folder, ending, ["frame", "register"])
     refuse_to_overwrite(files.values())
     frame = read_population(study).frame
