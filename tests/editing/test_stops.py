@@ -8,7 +8,7 @@ import pytest
 
 from smallwood import InputError
 from smallwood.inputs.missing_codes import codes_among
-from tests.editing.firms import firms, linked
+from tests.editing.firms import estimates, firms, linked
 
 POPULATIONS = Path(__file__).parents[3] / "shared" / "populations"
 real_data = pytest.mark.skipif(not POPULATIONS.is_dir(), reason="the real populations are not at hand")
@@ -154,3 +154,18 @@ def test_a_part_above_its_total_stops_until_it_is_treated(blank):
         linked(frame, survey, **settings)
     correction = {"id": survey["id"][unit], "action": "correct", "column": "sales", "new_value": right}
     linked(frame, survey, [correction], **settings)
+
+
+def test_a_supplied_total_far_from_the_samples_stops():
+    frame, survey = firms(500)
+
+    def final(factor, **options):
+        totals = {"sales": factor * frame["truth"].sum()}
+        entry = {"name": "final", "totals": totals, "learner": {"trees": 10}, **options}
+        return estimates(frame, survey, estimators=[entry])["estimate"]["final", "all"] / frame["truth"].sum()
+
+    for factor in (1000, 1.3, 0.75):
+        with pytest.raises(InputError, match=r"supplied total of sales .*`total_tolerance`"):
+            final(factor)
+    assert final(1.05) == pytest.approx(1.05)
+    assert final(1.3, total_tolerance=0.5) == pytest.approx(1.3)

@@ -17,6 +17,7 @@ from smallwood.models.learners.explain import importance, partial_dependence
 from smallwood.models.learners.settings import MAX_TREES
 from smallwood.models.linear import tables
 from smallwood.models.reconciliation import reconciled
+from smallwood.models.supplied_total import check_supplied_total
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.robust import ROUNDING
 from smallwood.survey.data import TargetData
@@ -37,6 +38,9 @@ class Final(ModelEstimator):
 
     totals: dict[str, float] = Field({})
     """Known overall totals, by target, which the estimates then add up to."""
+    total_tolerance: float = Field(0.1, ge=0)
+    """The round stops if one of `totals` differs from the sample's by more than this share, beyond what
+    sampling error explains."""
     specification: dict[str, FinalSpecification] = Field({})
     """By target, the choices to keep in place of making them from the sample."""
     learner: Learner = Learner()
@@ -50,15 +54,10 @@ class Final(ModelEstimator):
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         """Fit the composite model, and benchmark its predictions."""
-        observed = data.sample.y
-        if (
-            not tuned
-            and self.totals.get(data.name, np.inf) < observed.sum() + data.unique_excess
-            and (observed >= 0).all()
-        ):
-            raise InputError(f"final: the supplied total of {data.name} is less than its respondents' sum.")
         model = fit_composite(data, self._tuning(data.name, tuned), rng)
         if data.name in self.totals:
+            if not tuned:
+                check_supplied_total(data, model.prediction, self.totals[data.name], self.total_tolerance)
             prediction = scaled_to(data, model.prediction, self.totals[data.name])
         else:
             prediction = benchmarked(data, model.prediction, model.volatility)
