@@ -11,6 +11,7 @@ rule protect:
         fits=artefacts("fit"),
         estimates=artefact(GATHER),
         released=history("released"),
+        bases=history("base_record"),
         structure=files("publish"),
     output:
         manifest=update("<round>/protect/protection/manifest.json"),
@@ -29,7 +30,7 @@ rule protect:
         runtime=minutes_of(PROTECT),
     params:
         script=script("scripts/protect.py", PROTECT),
-        settings=[*all_settings(but=["report", "maps"]), "history.released"],
+        settings=[*all_settings(but=["report", "maps"]), "history.released", "history.base_record"],
     shell:
         RUN
 

@@ -74,9 +74,11 @@ class Reader:
         rows, columns, factors = zip(*entries, strict=True)
         facts = sparse.csr_array((factors, (rows, columns)), (len(self._facts), len(self.unknowns)))
         truth = np.array([value for *_, value in self.unknowns])
-        lower, upper = np.array([limits for _, *limits in self._facts]).T + np.array([[-1e-6], [1e-6]])
-        assert np.all((lower <= facts @ truth) & (facts @ truth <= upper)), "the reader has a fact wrong"
-        constraint = LinearConstraint(facts, lower, upper)
+        # The solver needs numbers near 1, and a little slack.
+        lower, upper = np.array([limits for _, *limits in self._facts]).T / truth.mean()
+        truth /= truth.mean()
+        constraint = LinearConstraint(facts, lower - 1e-5, upper + 1e-5)
+        assert np.all(np.array(constraint.residual(truth)) >= 0), "the reader has a fact wrong"
         keys = list(self.unknowns)
         open_ = np.array([answered and value > 0 for _, _, answered, value in keys])
         for position in np.flatnonzero(open_):

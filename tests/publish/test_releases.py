@@ -6,12 +6,14 @@ import pytest
 
 from smallwood.api import estimate_linked
 from smallwood.config import parse_config
+from smallwood.config.period import Period
 from smallwood.inputs import read_inputs
 from smallwood.publish.csv_file import spreadsheet_csv
 from smallwood.publish.prepare import prepare
+from smallwood.stages.earlier import rounds_before
 from smallwood.stages.link import link
 from smallwood.stages.validate import validate
-from tests.publish.reader import Reader, telling_differences
+from tests.publish.reader import Reader, public_rows, telling_differences
 from tests.publish.rounds import results_from
 
 ERROR_FOR_EACH_EURO = 0.137
@@ -36,7 +38,7 @@ class Office:
     def __init__(self, folder, seed, model=False, size=90, **settings):
         self.rng = rng = np.random.default_rng(seed)
         self.folder, self.model, self.settings = folder, model, settings
-        self.records = {}
+        self.records, self.finished = {}, {}
         self.reader = Reader(None if model else ERROR_FOR_EACH_EURO)
         earlier = rng.lognormal(11, rng.choice([0.5, 1.2]), size).round()
         divisions = [code for code, parent in PARENTS.items() if parent]
@@ -64,19 +66,23 @@ class Office:
         linked = link(inputs, config, pd.DataFrame(self.treatments) if self.treatments else None)
         truth = self._truth().loc[linked.ids["id"]]
         if self.model:
-            results = estimate_linked(linked, config)
+            results = self.finished[Period.read(period)] = estimate_linked(
+                linked, config, rounds_before(config, self.finished)
+            )
             truth["value"] = results.data["y"].completed(results.fits["y", "final"].prediction)
         else:
             values = pd.DataFrame({"y": truth["value"].to_numpy()})
             results = results_from(linked, config, values, error_for_each_euro=ERROR_FOR_EACH_EURO)
         own = self.records.setdefault((period, name), [])
         others = [each for key, each in self.records.items() if key[0] == period and each is not own]
-        publication, record = prepare(results, own, [record for each in others for record in each])
+        before = str(Period.read(period).shifted(-1))
+        bases = {"change": self.records[before, before][-1]} if (before, before) in self.records else {}
+        publication, record = prepare(results, own, [record for each in others for record in each], bases)
         own.append(record)
         folder = self.folder / f"{name}.{len(own)}"
         folder.mkdir()
         (folder / "estimates.csv").write_bytes(spreadsheet_csv(publication))
-        self.reader.read(folder, truth, period)
+        self.reader.read(folder, truth, period, dict.fromkeys(bases, before))
         return folder, truth
 
     def prepare_revision(self, kind):
@@ -181,3 +187,36 @@ def test_no_answer_can_be_worked_out_with_the_real_model(tmp_path, seed):
 @pytest.mark.parametrize("seed", [1, 3])
 def test_the_reader_finds_answers_where_nothing_is_protected(tmp_path, seed):
     assert answers_given_away(tmp_path, seed, {"enabled": False})
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
+def test_a_change_gives_away_no_hidden_level_of_either_period(tmp_path, seed):
+    office = Office(tmp_path, seed, model=True, publish={"rounding": {"y": {"total": 0.001, "change": 1e-9}}})
+    breakdowns = BREAKDOWNS[2 + seed % 2]
+    large = office.units.index[office.units["size"] == "L"]
+    office.units.loc[large, "answered"] = True
+    first_values = office.units["y"].copy()
+    second_values = (first_values * office.rng.lognormal(0, 0.2, len(first_values))).round()
+    # Each period has a dominant unit that the other lacks, and then one that is revised from zero.
+    first_values[large[0]] *= 60
+    second_values[large[-1]] *= 60
+    folders = []
+    for name, values, zero in [
+        ("2020-Q1", first_values, large[1:2]),
+        ("2020-Q2", second_values, large[2:3]),
+        ("2020-Q1", first_values, []),
+        ("2020-Q2", second_values, []),
+    ]:
+        office.units["y"] = values.mask(values.index.isin(zero), 0)
+        folders.append(office.release(breakdowns, name, name)[0])
+    assert office.reader.found() == []
+
+    def domains(folder, indicator):
+        rows = public_rows(folder, indicator)
+        return set(
+            rows[rows.columns.intersection(["nace", "size", "region"])].fillna("").agg("/".join, axis=1)
+        )
+
+    for earlier, later in (folders[:2], folders[2:]):
+        assert domains(earlier, "total") != domains(later, "total")
+        assert domains(later, "change") == domains(earlier, "total") & domains(later, "total")

@@ -5,17 +5,44 @@ estimate less the predicted part is the respondents' sum. So disclosure control 
 publishing that sum, and where the sum must stay hidden, the error is made coarse.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
+from smallwood.config.publish import Reliability
 from smallwood.numerics.arrays import Bools, Floats
+from smallwood.publish import figures
+from smallwood.publish.disclosure.control import Control
+from smallwood.publish.disclosure.measures import RESPONDENTS, Measure
+from smallwood.publish.disclosure.rules import SAFE
+from smallwood.publish.figures import Figures
+from smallwood.publish.release import NUMBERS, Microdata
 
 
-def widening(total: pd.DataFrame, respondents: pd.DataFrame) -> Floats:
-    """Each cell's absolute value over that of its predicted part, from the two measures' assessments."""
-    magnitude = total["magnitude"].to_numpy()
+def protected(tables: Figures, control: Control, microdata: Microdata, reliability: Reliability) -> Figures:
+    """Coarsen the errors that follow the total's, and grade them anew, or the grade would tell the rest."""
+    safe = dict(tables)
+    signed = ((microdata.values < 0) & microdata.observed).any()
+    for (target, indicator), table in tables.items():
+        if figures.follows_total(indicator):
+            used = [target, *indicator.other_targets]
+            cells = np.any([control.hidden(Measure(name, RESPONDENTS)) for name in used], axis=0)
+            factor = np.max([widening(control.cells, name) for name in used], axis=0)
+            lowest = -np.inf if signed[used].any() else 0
+            scale = table["estimate"].abs().replace(0, np.nan).to_numpy()
+            coarse = coarsened(table[NUMBERS], cells, factor, lowest, scale)
+            safe[target, indicator] = figures.graded(coarse, reliability, cells)
+    return safe
+
+
+def widening(cells: Mapping[Measure, pd.DataFrame], target: str) -> Floats:
+    """Where the respondents' sum is hidden, a cell's absolute value over its predicted part's. Else 1."""
+    respondents = cells[Measure(target, RESPONDENTS)]
+    magnitude = cells[Measure(target)]["magnitude"].to_numpy()
     predicted = magnitude - respondents["magnitude"].to_numpy()
-    return np.divide(magnitude, predicted, out=np.ones(len(total)), where=predicted > 1e-9 * magnitude)
+    coarse = (respondents["reason"] != SAFE).to_numpy() & (predicted > 1e-9 * magnitude)
+    return np.divide(magnitude, predicted, out=np.ones(len(magnitude)), where=coarse)
 
 
 def coarsened(
@@ -24,7 +51,8 @@ def coarsened(
     """In `cells`, the errors that the figures would have if nothing in them had been observed.
 
     The RMSE times `factor` no longer depends on the respondents' share. It goes up to a whole percentage of
-    `scale`, and each side of the interval up to a tenth of the RMSE. The interval stops at `lowest`.
+    `scale`, which the CV divides by, and each side of the interval up to a tenth of the RMSE.
+    The interval stops at `lowest`.
     """
     estimate = table["estimate"]
     rmse = _rounded_up(factor * table["rmse"] / scale, 2) * scale
@@ -32,7 +60,7 @@ def coarsened(
     above = rmse * _rounded_up((table["upper"] - estimate) / table["rmse"], 1)
     coarse = table.assign(
         rmse=rmse,
-        cv=(rmse / estimate.abs().replace(0, np.nan)).round(12),
+        cv=(rmse / scale).round(12),
         lower=np.maximum(estimate - below, np.where(estimate < lowest, -np.inf, lowest)),
         upper=estimate + above,
     )

@@ -21,19 +21,25 @@ Figures = dict[tuple[str, Indicator], pd.DataFrame]
 
 def final_figures(estimates: pd.DataFrame, domains: Domains, config: Config) -> Figures:
     """The `final` estimates in the order of the cells, graded but not yet protected."""
-    keys = ["breakdown", *config.breakdown_variables()]
     final = estimates[estimates["estimator"] == FINAL]
     if final.empty:
         raise InputError(f"Only the estimator `{FINAL}` is published. Add it to `estimators`.")
-    labels = domains.labels[keys].astype("str")
     figures = {}
-    groups = final.astype(dict.fromkeys(keys, "str")).groupby(["target", "indicator"])
+    groups = final.groupby(["target", "indicator"])
     for target, settings in config.targets.items():
         for indicator in settings.indicators:
-            rows = groups.get_group((target, indicator.name))
-            table = labels.merge(rows, on=keys, how="left", validate="one_to_one")[NUMBERS].astype(float)
+            table = by_cell(groups.get_group((target, indicator.name)), domains, config)
             figures[target, indicator] = graded(table, config.publish.reliability)
     return figures
+
+
+def by_cell(rows: pd.DataFrame, domains: Domains, config: Config) -> pd.DataFrame:
+    """The `NUMBERS` of one indicator's rows of the estimates, in the order of the cells."""
+    keys = dict.fromkeys(["breakdown", *config.breakdown_variables()], "str")
+    labels = domains.labels[list(keys)].astype(keys)
+    return labels.merge(rows.astype(keys), on=list(keys), how="left", validate="one_to_one")[NUMBERS].astype(
+        float
+    )
 
 
 def graded(table: pd.DataFrame, reliability: Reliability, coarse: Bools | bool = False) -> pd.DataFrame:

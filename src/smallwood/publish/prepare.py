@@ -1,24 +1,24 @@
 """From a finished round to what may leave the office, and the confidential record of why it may."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from smallwood.config import Config
 from smallwood.errors import InputError
 from smallwood.findings import Finding
 from smallwood.publish import distribution, errors, figures, record
+from smallwood.publish.changes import with_changes
 from smallwood.publish.contributors import FINAL, microdata_of, mostly_take_none
 from smallwood.publish.disclosure.control import Control
-from smallwood.publish.disclosure.measures import RESPONDENTS, Measure
+from smallwood.publish.disclosure.measures import Measure
 from smallwood.publish.disclosure.releases import Release
 from smallwood.publish.disclosure.rules import SAFE
 from smallwood.publish.figures import Figures
 from smallwood.publish.publication import NO_PERIOD, period_of, publication_of
 from smallwood.publish.quality import quality_sections
-from smallwood.publish.release import NUMBERS, Microdata, Publication, Record
+from smallwood.publish.release import Publication, Record
 from smallwood.stages.results import Results
 from smallwood.survey.domains import Domains
 
@@ -31,11 +31,15 @@ _UNPROTECTED = Finding(
 
 
 def prepare(
-    results: Results, released: Sequence[Record] = (), related: Sequence[Record] = ()
+    results: Results,
+    released: Sequence[Record] = (),
+    related: Sequence[Record] = (),
+    bases: Mapping[str, Record] | None = None,
 ) -> tuple[Publication, Record]:
     """Grade, protect and audit the `final` estimates. Raises `AuditError` if the protection isn't proven.
 
     `released` holds the round's released revisions, and `related` other rounds' releases of the same answers.
+    `bases` holds, for each indicator of change, the release that it is measured from.
     """
     config = results.config
     rules = config.publish.disclosure
@@ -49,7 +53,7 @@ def prepare(
         _require_sums(computed, control, domains)
         told = figures.disclosed({key: figures.blanked(table) for key, table in computed.items()})
         control.protect({measure: ~cells for measure, cells in told.items()}, figures.exact_errors(computed))
-        tables = _with_safe_errors(computed, control, microdata, config)
+        tables = errors.protected(computed, control, microdata, config.publish.reliability)
         tables, distributions = distribution.protected(tables, control, microdata, rules)
         cells = control.cells | distributions
     else:
@@ -57,7 +61,8 @@ def prepare(
         cells = {
             key: table.assign(reason=SAFE, rule="", protection=0.0) for key, table in control.cells.items()
         }
-    tables = _blanked(figures.cautioned(tables, mostly_take_none(results, microdata, domains)), cells)
+    cut_off = mostly_take_none(results, microdata, domains)
+    tables = _blanked(figures.cautioned(tables, cut_off), cells)
     disclosed = figures.disclosed(tables) | figures.exact_errors(tables)
     if rules.enabled:
         control.check(disclosed)
@@ -73,6 +78,7 @@ def prepare(
         findings=findings + ([] if period_of(config) else [NO_PERIOD]),
         figures=record.figures_table(tables, computed, breakdown),
     )
+    confidential = with_changes(confidential, bases or {}, results, domains, cut_off)
     publication = publication_of(confidential.figures, domains, results.linked, config)
     quality = quality_sections(publication, results, record.revisions(confidential, released))
     return replace(publication, quality=quality), confidential
@@ -89,24 +95,6 @@ def _require_sums(tables: Figures, control: Control, domains: Domains) -> None:
                     f"{target}: the totals of `{FINAL}` are not sums of observed and predicted values, so"
                     f" they can't be protected. Give the name `{FINAL}` to a model-based method."
                 )
-
-
-def _with_safe_errors(tables: Figures, control: Control, microdata: Microdata, config: Config) -> Figures:
-    """Coarsen the errors that follow the total's, and grade them anew, or the grade would tell the rest."""
-    safe = dict(tables)
-    signed = ((microdata.values < 0) & microdata.observed).any()
-    for (target, indicator), table in tables.items():
-        if not figures.follows_total(indicator):
-            continue
-        used = [target, *indicator.other_targets]
-        sums = {name: Measure(name, RESPONDENTS) for name in used}
-        cells = np.any([control.hidden(measure) for measure in sums.values()], axis=0)
-        factors = [errors.widening(control.cells[Measure(name)], control.cells[sums[name]]) for name in used]
-        lowest = -np.inf if signed[used].any() else 0
-        scale = table["estimate"].abs().replace(0, 1).to_numpy()
-        coarse = errors.coarsened(table[NUMBERS], cells, np.max(factors, axis=0), lowest, scale)
-        safe[target, indicator] = figures.graded(coarse, config.publish.reliability, cells)
-    return safe
 
 
 def _blanked(tables: Figures, cells: dict[Measure, pd.DataFrame]) -> Figures:

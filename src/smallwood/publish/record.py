@@ -8,13 +8,14 @@ import pandas as pd
 from smallwood.numerics.arrays import Bools
 from smallwood.publish.disclosure.measures import RESPONDENTS, Measure
 from smallwood.publish.disclosure.rules import SAFE
+from smallwood.publish.errors import widening
 from smallwood.publish.figures import Figures
 from smallwood.publish.release import PRIMARY, PUBLISHED, SECONDARY, WITHHELD, Record
 
-_SECONDARY_REASONS = ["protects_others", "released_revision", "total_hidden", "earlier_level_hidden"]
+_SECONDARY_REASONS = ["protects_others", "released_revision", "total_hidden"]
 _COLUMNS = [
     *["target", "indicator", "breakdown", "cell", "value", "magnitude", "contributors"],
-    *["status", "reason", "rule", "disclosed", "exact_error", "protection", "lower", "upper"],
+    *["status", "reason", "rule", "disclosed", "exact_error", "widening", "protection", "lower", "upper"],
 ]
 
 
@@ -42,6 +43,7 @@ def cells_table(
             status=np.select(hidden, [SECONDARY, PRIMARY, WITHHELD], PUBLISHED),
             disclosed=(told if measure in disclosed else shown) | table.get("public", False),
             exact_error=disclosed[Measure(measure.target, RESPONDENTS)] & (measure.indicator == "total"),
+            widening=widening(cells, measure.target),
         )
         tables.append(table.reindex(columns=_COLUMNS))
     return pd.concat(tables, ignore_index=True).astype({"reason": "str", "rule": "str"})

@@ -87,10 +87,11 @@ class Record:
     """For each `target` and `breakdown`: `cells`, `published`, `primary`, `secondary`, `withheld` and
     `hidden_share`, the fraction of the target's absolute value that lies in confidential cells."""
     cells: pd.DataFrame
-    """For each total, share, quantile and Gini: `target`, `indicator`, `breakdown`, `cell`, `value`,
+    """For each total, share, quantile, Gini and change: `target`, `indicator`, `breakdown`, `cell`, `value`,
     `magnitude`, `contributors`, `status`, the `reason` as a code and the `rule` in words, whether the value
-    is `disclosed` and has an `exact_error`, and for primary cells the `protection` needed and the audit's
-    `lower` and `upper`. Format 1 lacks `rule` and `exact_error`."""
+    is `disclosed` and has an `exact_error`, the `widening` of a coarse one, and for primary cells the
+    `protection` needed and the audit's `lower` and `upper`. Format 1 lacks `rule`, `exact_error` and
+    `widening`."""
     labels: pd.DataFrame
     """As in `Publication`."""
     microdata: Microdata
