@@ -12,6 +12,7 @@ from smallwood.inputs import read_inputs
 from smallwood.stages.link import link
 from smallwood.stages.validate import validate
 from smallwood.study.loading import load_study
+from smallwood.study.planning import plan_of
 from smallwood.study.reading import read_population
 from smallwood.study.repeat import estimate_samples
 from smallwood.study.scenarios import scenarios
@@ -139,3 +140,95 @@ def test_bad_input_stops_the_workflow_with_its_cause(tmp_path):
 def test_the_workflow_passes_snakemakes_lint(tmp_path):
     result = smallwood("simulate", study_file(tmp_path), "--lint")
     assert result.returncode == 0, result.stderr
+
+
+OPTIMAL = {"n": 120, "allocation": "optimal", "size": "size"}
+
+
+def answer(folder, units):
+    survey = survey_in(folder)
+    survey = survey.assign(sales=survey["id"].map(units.set_index("id")["sales"]))
+    survey.to_csv(folder / "survey.csv", index=False)
+    return survey
+
+
+def test_planned_samples_follow_each_other_and_their_rounds_read_them_unedited(tmp_path, capsys):
+    units = firms(1000)
+    units[:900].to_parquet(tmp_path / "before.parquet")
+    units[50:].to_csv(tmp_path / "after.csv", index=False)
+    path = study_file(tmp_path, sampling=OPTIMAL)
+
+    def sample(name, frame, *more):
+        folder = tmp_path / name
+        assert (
+            main(["sample", str(path), str(folder), "--frame", str(tmp_path / frame), *map(str, more)]) == 0
+        )
+        survey = answer(folder, units)
+        total = estimates_of(folder / "round.yaml").query("estimator == 'direct' and breakdown == 'overall'")
+        assert total["estimate"].iloc[0] == pytest.approx(survey["sales"] @ survey["design_weight"])
+        return set(survey["id"])
+
+    first = sample("first", "before.parquet")
+    assert "assumed spread" in (tmp_path / "first" / "plan.html").read_text()
+    assert pd.read_csv(tmp_path / "first" / "anticipated.csv")["sample"].sum() == pytest.approx(2 * 120)
+    survivors = first & set(units["id"][50:])
+    topped = sample("topped", "after.csv", "--top-up", tmp_path / "first")
+    assert survivors < topped and len(topped & set(units["id"][900:])) >= 8
+    rotated = sample(
+        "rotated", "after.csv", "--previous", tmp_path / "first", "--set", "sampling.rotation=0.5"
+    )
+    assert (
+        f"{len(survivors)} units are still on the frame, and {len(rotated & first)} of"
+        in capsys.readouterr().out
+    )
+    assert 0.4 < len(rotated & first) / len(survivors) < 0.8
+    other = sample("other", "before.parquet", "--apart-from", tmp_path / "first")
+    probability = pd.read_parquet(tmp_path / "first" / "plan.parquet").set_index("id")[
+        "inclusion_probability"
+    ]
+    assert probability[list(other & first)].min() > 0.5
+
+
+def test_a_sample_is_coordinated_only_by_the_same_random_numbers(tmp_path, capsys):
+    assert main(["sample", str(study_file(tmp_path)), str(tmp_path / "first")]) == 0
+    for units, cause in [(firms(seed=1), "another permanent"), (firms().drop(columns="prn"), "both need")]:
+        command = ["sample", study_file(tmp_path, units), tmp_path / "next", "--previous", tmp_path / "first"]
+        assert main(list(map(str, command))) == 2 and cause in capsys.readouterr().err
+    assert not (tmp_path / "next").exists()
+
+
+def test_a_narrowed_population_is_the_frame_of_its_study_and_of_its_sample(tmp_path):
+    units = firms()
+    units.loc[:49, "size"] = [0, np.nan] * 25
+    units.loc[50:59, "sales"] = [-3.5, np.nan] * 5
+    scope = {"positive": "size", "smallest_domain": 30, "zero_floor": True}
+    scope["size_classes"] = {"band": {"column": "size", "cuts": [20]}}
+    sampling = {"n": 60, "strata": ["industry", "band"]}
+    path = study_file(tmp_path, units, population={"path": "firms.parquet", **scope}, sampling=sampling)
+    kept = units[50:].query("industry != 'NA'")
+    known = read_population(load_study(path))
+    assert known.truth["truth"][0] == pytest.approx(kept["sales"].clip(lower=0).sum())
+    assert known.frame.linked.codes["band"].astype(int).tolist() == (kept["size"] >= 20).tolist()
+    assert main(["sample", str(path), str(tmp_path / "survey")]) == 0
+    answer(tmp_path / "survey", units.assign(sales=units["sales"].clip(lower=0)))
+    assert estimates_of(tmp_path / "survey" / "round.yaml")["n_population"].max() == len(kept)
+
+
+@pytest.mark.slow
+def test_a_plan_learns_from_a_stored_round_and_a_study_never_shows_it_the_target(tmp_path):
+    units = firms(2000)
+    assert main(["trial", str(study_file(tmp_path, units, sampling=OPTIMAL)), str(tmp_path / "then")]) == 0
+    assert smallwood("run", tmp_path / "then" / "round.yaml", "--cores", 1).returncode in (0, 5)
+    sampling = {"cv": 0.03, "allocation": "optimal", "size": "size", "earlier_round": "then/results/study"}
+    plans = []
+    for sales in [units["sales"].to_numpy()[::-1], units["sales"]]:
+        study = load_study(
+            study_file(tmp_path, units.assign(sales=sales), sampling=sampling, estimators=["final"])
+        )
+        known = read_population(study)
+        plans.append(plan_of(known.frame, study))
+    np.testing.assert_array_equal(plans[0].probabilities, plans[1].probabilities)
+    rows = estimate_samples(known, study, scenarios(study)[0], range(30)).merge(known.truth, on="cell")
+    rows = rows.query("indicator == 'total' and breakdown == 'by_industry'")
+    rrmse = np.sqrt(((rows["estimate"] / rows["truth"] - 1) ** 2).groupby(rows["cell"]).mean())
+    assert 0.03 / 1.5 < rrmse.median() < 0.03 * 1.5

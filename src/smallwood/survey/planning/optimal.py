@@ -30,11 +30,11 @@ MAIN_PRIORITY = 4.0
 """The first breakdown is the main table. A further one may cost it 1% only to gain 4%."""
 SIZE_CLASSES = [0.5, 0.8, 0.95, 0.99]
 """The quantiles that cut size classes for the report, and for Neyman's allocation where `strata` has none."""
-NEARLY_ALL = 0.85
+NEARLY_ALL = 0.75
 """Units with a higher probability form the top band. The allocation mostly takes it whole."""
-PER_BAND = 5
+PER_BAND = 4
 """The respondents that a band should have, so that its variance can still be estimated if some fail."""
-MOST_BANDS = 8
+MOST_BANDS = 16
 """More bands would gain next to nothing, and leave less to estimate each variance from."""
 WITHIN_BAND = 0.25
 """The CV of the sizes within a band, as it is assumed before the bands are cut."""
