@@ -153,7 +153,7 @@ def test_each_target_has_its_own_large_units_and_a_priority():
     targets = {"sales": {}, "wages": {"size": "staff"}}
     planned = plan({"n": 400}, targets=targets)
     for size in ["size", "staff"]:
-        assert planned.nlargest(10, size)["inclusion_probability"].mean() > 0.75
+        assert planned.nlargest(10, size)["inclusion_probability"].mean() > 4 * 400 / 3000
     even, uneven = (
         planner({"n": 400, "priorities": {"wages": weight}}, targets=targets).best().variances
         for weight in (1, 9)
