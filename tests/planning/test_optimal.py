@@ -48,7 +48,7 @@ def planner(sampling, **settings):
 
 
 def true_cvs(planned, values, by="industry"):
-    """Of the Horvitz-Thompson total of `values` in each domain, by the textbook formula, over the true sales."""
+    """The textbook standard error of the total of `values` in each domain, over the true sales."""
     strata = planned.groupby("stratum")["inclusion_probability"]
     factor = strata.size() * (1 / strata.first() - 1)
     cvs = {}
