@@ -74,7 +74,8 @@ class Programme:
         node, direction = need
         level = float(self._system.protection[direction, node])
         position = self._position[node]
-        if self._room[direction, node] < level:
+        known = np.isin(self._system.sole, [attacker for attacker in attackers if attacker != NOBODY])
+        if self._room[direction, node] < level or known[node]:
             return None
         shift = level if direction == UP else -level
         entries = slice(*self._matrix.indptr[position : position + 2])
@@ -82,8 +83,8 @@ class Programme:
         if not rows:
             return {node: shift}
         self._rescale(level)
-        known = np.isin(self._system.sole, [attacker for attacker in attackers if attacker != NOBODY])
-        fixed = np.union1d(np.flatnonzero(known), [node])
+        known[node] = True
+        fixed = np.flatnonzero(known)
         self._set_bounds(fixed, fixed=True)
         self._balance(rows, -shift / self._scale * self._matrix.data[entries])
         deviation = self._solve()
