@@ -34,11 +34,14 @@ class DesignDistribution:
         if indicator.p is not None:
             return self._quantile(estimate, indicator.p)
         if indicator.threshold is not None:
-            values = is_beyond(self.y, indicator).astype(float)
-        else:
-            values = np.array([self._gini_influence(cell, estimate) for cell in self.cells])
-        _, variance, freedom = self._mean(values)
-        return self.support.report(estimate, variance, freedom, 1.0)
+            _, variance, freedom = self._mean(is_beyond(self.y, indicator).astype(float))
+            return self.support.report(estimate, variance, freedom, 1.0)
+        _, variance, freedom = self._mean(
+            np.array([self._gini_influence(cell, estimate) for cell in self.cells])
+        )
+        # Gini is a mean over pairs, for which the jackknife's variance is the linearised one times this.
+        n = np.maximum(freedom + 1, 3)
+        return self.support.report(estimate, variance * (n - 1) ** 2 / (n - 2) ** 2, freedom, 1.0)
 
     def _mean(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's weighted mean of the values, its variance and its degrees of freedom.

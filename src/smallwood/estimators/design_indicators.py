@@ -9,7 +9,7 @@ from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Estimates
 from smallwood.estimators.design_distribution import DesignDistribution
 from smallwood.estimators.design_total import DesignTotal, Support
-from smallwood.indicators.definitions import quotient
+from smallwood.indicators.definitions import beyond_rounding, quotient
 from smallwood.numerics.arrays import Floats
 
 
@@ -60,7 +60,7 @@ def _mean(total: DesignTotal, counted: Floats, support: Support) -> Estimates:
 
 def _ratio(above: DesignTotal, below: DesignTotal) -> Estimates:
     """R = Y / X has the variance of Y - R X, over X squared. Each target keeps its own non-response."""
-    divisor = below.divisor
+    divisor = beyond_rounding(below.estimate, below.magnitude)
     estimate = quotient(above.estimate, divisor)
     ratio = np.nan_to_num(estimate)
     variance = above.linearised.ratio_variance(ratio, below.linearised, divisor)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from smallwood.estimators.base import Estimates, Fit
+from smallwood.indicators.definitions import ROUNDING
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Weighted
 from smallwood.survey.design import Linearised, Regression
@@ -14,8 +15,6 @@ from smallwood.survey.imputation_variance import imputation_variance
 
 WINSORISED = "winsorised_values"
 """A key of `Fit.arrays`, with an entry for each weighted unit."""
-ROUNDING = 1e-11
-"""A total or an error below this share of what was added up is no more than rounding."""
 
 
 @dataclass(frozen=True)
@@ -120,11 +119,6 @@ class DesignTotal:
     def unit_values(self) -> Floats:
         """Each weighted unit's residual, after calibration and times its factor for the overall total."""
         return self.units.design.overall_values(self.residual, self.model)
-
-    @property
-    def divisor(self) -> Floats:
-        """The estimate, but zero where it is zero but for rounding."""
-        return np.where(np.abs(self.estimate) > ROUNDING * self.magnitude, self.estimate, 0)
 
 
 def unit_contributions(prediction: Floats, rows: Ints, y: Floats, weight: Floats) -> Floats:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, BlockEstimates, Estimates, Estimator, Fit, Fits
+from smallwood.indicators.definitions import ROUNDING
 from smallwood.models.linear.area_level import fit_area_model, smoothed_variances
 from smallwood.models.linear.design_matrix import design_matrix
 from smallwood.models.linear.formula import columns_of, parse_formula
@@ -23,8 +24,6 @@ from smallwood.survey.size import floored, positive_size
 
 SPARE_AREAS = 2
 """The sampled areas, beyond one for each coefficient, that it takes to estimate their variance."""
-ROUNDING = 1e-11
-"""A standard error below this share of the ratio is no more than rounding."""
 
 
 class FayHerriot(Estimator):

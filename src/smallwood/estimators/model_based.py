@@ -8,7 +8,7 @@ from pydantic import Field
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, BlockEstimates, Estimates, Estimator, Fit, Fits
 from smallwood.indicators.activity import ActiveUnits, active_probability, active_respondents
-from smallwood.indicators.definitions import Totals
+from smallwood.indicators.definitions import Totals, cell_totals
 from smallwood.indicators.simulation import completions, mean_over
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
@@ -82,7 +82,7 @@ def _totals(block: Block, fits: Fits) -> Totals:
     totals = {}
     active_counts = {}
     for name, data in block.data.items():
-        totals[name] = block.domains.sum(data.completed(fits[name].prediction))
+        totals[name] = cell_totals(data.completed(fits[name].prediction), block.domains)
         if not data.sample.active.all() and any(one.kind == "mean_active" for one in block.indicators[name]):
             active = active_probability(data)
             active[data.sample.rows] = data.sample.active

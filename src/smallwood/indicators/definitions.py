@@ -11,13 +11,28 @@ from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.sorting import stable_order
 from smallwood.survey.domains import Domains
 
+ROUNDING = 1e-11
+"""A sum or an error below this share of what was added up is no more than rounding."""
+
 
 def quotient(numerator: Floats, denominator: Floats) -> Floats:
     """NaN where the denominator is zero."""
     return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator != 0)
 
 
+def beyond_rounding(total: Floats, magnitude: Floats) -> Floats:
+    """A sum, but zero where its terms cancel but for rounding. `magnitude` is the sum of their sizes."""
+    return np.where(np.abs(total) > ROUNDING * magnitude, total, 0)
+
+
+def cell_totals(values: Floats, domains: Domains) -> Floats:
+    """Each cell's sum of all N values, so that a ratio never divides by what rounding left of zero."""
+    totals = domains.sum(values)
+    return totals if values.min() >= 0 else beyond_rounding(totals, domains.sum(np.abs(values)))
+
+
 def is_beyond(values: Floats, share: Indicator) -> Bools:
+    """Whether each value lies strictly on the share's side of its threshold."""
     assert share.threshold is not None
     return values > share.threshold if share.kind == "share_above" else values < share.threshold
 
@@ -32,7 +47,9 @@ class Totals:
     """Only for targets that have inactive units."""
 
     def indicator(self, target: str, indicator: Indicator) -> Floats:
-        total, counts = self.totals[target], self.domains.counts
+        """A total, a mean or a ratio."""
+        total = self.totals[target]
+        counts = self.domains.counts
         if indicator.denominator is not None:
             return quotient(total, self.totals[indicator.denominator])
         if indicator.kind == "mean_active":
@@ -67,11 +84,13 @@ class Distribution:
 
     @cached_property
     def count(self) -> Floats:
+        """Each cell's units, or their weights."""
         if self.rows is None and self.weight is None:
             return self.domains.counts
         return self.domains.sum(self.weight, self.rows)
 
     def mean(self, values: Floats) -> Floats:
+        """Each cell's mean of a value for each of these units."""
         weighted = values if self.weight is None else self.weight * values
         return quotient(self.domains.sum(weighted, self.rows), self.count)
 
@@ -95,7 +114,8 @@ class Distribution:
         differences = np.concatenate(
             [pair_differences(values, weight, code, len(part)) for code, part in parts]
         )
-        return quotient(differences, self.count**2 * np.maximum(self.mean(self.values), 0))
+        mean = beyond_rounding(self.mean(self.values), self.mean(np.abs(self.values)))
+        return quotient(differences, self.count**2 * np.maximum(mean, 0))
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Floats, list[Ints]]:

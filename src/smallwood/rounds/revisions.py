@@ -15,7 +15,7 @@ from smallwood.storage.documents import read_document
 REGISTER = ".releases"
 ENTRY = "entry.json"
 RESERVED = re.compile(r"\.r\d+$|\.status\.json$")
-NOT_INHERITED = {layout.RELEASE, layout.PUBLISH, layout.ESTIMATES, layout.REPORT, layout.STATUS}
+NOT_INHERITED = {layout.RELEASE, layout.PUBLISH, layout.ESTIMATES, layout.UNITS, layout.REPORT, layout.STATUS}
 
 
 @dataclass(frozen=True)

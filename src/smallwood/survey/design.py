@@ -57,10 +57,7 @@ class Linearised:
 
     def variance(self) -> Floats:
         """Each cell's."""
-        variance = self.selection.variance(self.sampling)
-        if self.response is None or self.selection.replicates is not None:
-            return variance
-        return variance + self.response.sum_of_squares(np.ones(len(self.selection)))
+        return self.selection.variance(self.sampling) + self._of_response()
 
     def ratio_variance(self, ratio: Floats, below: "Linearised", denominator: Floats) -> Floats:
         """The variance of this estimate over `below`, times the square of that denominator.
@@ -77,7 +74,10 @@ class Linearised:
         deviations = difference.sampling.weighted_sums(replicates) / np.where(
             abs(growth) > 1e-9, growth, np.inf
         )
-        return self.selection.replicate_variance(deviations)
+        return self.selection.replicate_variance(deviations) + difference._of_response()
+
+    def _of_response(self) -> Floats | float:
+        return 0.0 if self.response is None else self.response.sum_of_squares(np.ones(len(self.selection)))
 
 
 @dataclass(frozen=True)
