@@ -127,31 +127,47 @@ def _rescaled_bootstrap(stratum, drawn, rng):
     return factors
 
 
+class Trial:
+    """A population under one of the designs."""
+
+    def __init__(self, population, design, estimators, indicators):
+        self.population = population
+        self.design = design
+        targets = {"y": {"covariates": ["x"], "size": "x", "indicators": indicators}}
+        if any("denominator" in each for each in indicators):
+            targets["wages"] = {"covariates": ["x"], "size": "x", "indicators": ["total"]}
+        self.config = parse_config(
+            {
+                "design": {"strata": ["band"], **DESIGNS[design][0]},
+                "survey": {"status": "status", **DESIGNS[design][1]},
+                "targets": targets,
+                "breakdowns": {"region": ["region"]},
+                "estimators": estimators,
+            }
+        )
+        self.codes = population[["enterprise", "band", "region"]].astype("str").astype("category")
+        self.domains = Domains.of(self.codes, self.config.breakdowns)
+
+    def block(self, nonresponse, rng):
+        """A new sample, weighted."""
+        population, codes = self.population, self.codes
+        targets = list(self.config.targets)
+        selected = draw(population, self.design, nonresponse, rng)
+        answers = population[targets].iloc[selected["unit"]].reset_index(drop=True)
+        answers[selected["status"] == NONRESPONDENT] = np.nan
+        linked = Linked(codes[[]], codes, codes[["band"]].assign(x=population["x"]), selected, answers)
+        return block_of(transform(linked, self.config, targets), self.domains, self.config)
+
+
 def simulate(population, design, nonresponse, estimators, samples, indicators=INDICATORS, seed=0):
     """For each estimator, indicator and cell: the mean variance estimate over the MSE, and the coverage."""
-    targets = {"y": {"covariates": ["x"], "size": "x", "indicators": indicators}}
-    if any("denominator" in each for each in indicators):
-        targets["wages"] = {"covariates": ["x"], "size": "x", "indicators": ["total"]}
-    config = parse_config(
-        {
-            "design": {"strata": ["band"], **DESIGNS[design][0]},
-            "survey": {"status": "status", **DESIGNS[design][1]},
-            "targets": targets,
-            "breakdowns": {"region": ["region"]},
-            "estimators": estimators,
-        }
-    )
-    codes = population[["enterprise", "band", "region"]].astype("str").astype("category")
-    domains = Domains.of(codes, config.breakdowns)
-    truth = _truth(population, domains, config.targets["y"].indicators)
+    trial = Trial(population, design, estimators, indicators)
+    config = trial.config
+    truth = _truth(population, trial.domains, config.targets["y"].indicators)
     rng = np.random.default_rng([seed, list(DESIGNS).index(design), nonresponse])
     sums = {}
     for sample in range(samples):
-        selected = draw(population, design, nonresponse, rng)
-        answers = population[list(targets)].iloc[selected["unit"]].reset_index(drop=True)
-        answers[selected["status"] == NONRESPONDENT] = np.nan
-        linked = Linked(codes[[]], codes, codes[["band"]].assign(x=population["x"]), selected, answers)
-        block = block_of(transform(linked, config, list(targets)), domains, config)
+        block = trial.block(nonresponse, rng)
         cells = {each.name: Cells.of(block, "y", each) for each in block.indicators["y"]}
         for entry in config.estimators:
             estimates = fit(block, entry, sample).estimates
