@@ -104,7 +104,7 @@ def _transform_tied(
         findings += _undeclared_items(linked, response, name)
         findings += _carried_note(units, name)
         data[name] = TargetData(
-            name, population, observed_sample(units), tables, findings, units, unique[name]
+            name, population, observed_sample(units), tables, findings, units, unique=unique[name]
         )
         extended = None if units.carried is None else observed_sample(units, with_carried=True)
         data[name] = replace(data[name], extended_sample=extended, follows_past=name in pasts)
