@@ -20,6 +20,7 @@ FLAGS = {
     "unsupported": "This estimator does not estimate this indicator.",
     "contradicts_model": "The domain's respondents contradict the model, and its error is raised for that.",
     "disagrees_with_direct": "This estimator's totals differ from the direct ones beyond sampling error.",
+    "births": "The domain holds new units that no sample stands for. Its error allows for modelling them.",
     "significant": "The 95% interval of this change does not hold zero.",
     "queried": "The domain holds a unit with an open query, so the figure may be far off.",
 }

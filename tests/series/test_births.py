@@ -73,3 +73,13 @@ def test_a_birth_with_several_rows_is_one_unit(economy):
     }
     summed = estimate(frame, survey, monthly, {"vat": months})
     assert np.allclose(summed.estimate, estimate(frame, survey, config(True, ["greg"]), registers).estimate)
+
+
+def test_births_without_a_sample_are_flagged_and_their_interval_holds_the_truth(economy):
+    frame, survey, registers = tables(economy, 0)
+    rows = estimate(frame, survey, config(True, ["greg", "final"], 20), registers).query(
+        "breakdown == 'overall'"
+    )
+    assert all("births" in flags for flags in rows["flags"])
+    assert ((rows.lower < economy.y.sum()) & (economy.y.sum() < rows.upper)).all()
+    assert (rows.rmse > (rows.estimate - economy.y.sum()).abs() / 2).all() and (rows.cv < 0.1).all()

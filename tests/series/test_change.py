@@ -63,7 +63,7 @@ def test_change_is_the_ratio_of_the_levels_for_every_estimator(rng):
     change = table.loc["2017-Q4", "change"]
     ratio = table.loc["2017-Q4", "total"].estimate / table.loc["2017-Q3", "total"].estimate
     assert (change.estimate == ratio - 1).all() and len(change) == 4 * len(METHODS)
-    assert (change.rmse["direct"] > 0).all() and "change" not in table.loc["2017-Q3"].index
+    assert (change.rmse > 0).all() and "change" not in table.loc["2017-Q3"].index
     is_marked = change["flags"].map(lambda flags: "significant" in flags)
     assert (is_marked == ((change.lower > 0) | (change.upper < 0))).all()
 

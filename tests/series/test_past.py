@@ -45,3 +45,27 @@ def test_last_answers_are_passed_over_where_the_frame_predicts_better():
         series(frame, surveys, ["direct", "final"], series={"use_past": use}) for use in (True, False)
     )
     assert with_past.estimate.equals(without.estimate)
+
+
+def test_final_borrows_from_the_period_before_and_still_follows_a_turn():
+    frame, truth = panel(n=3000, domains=10)
+    truth["2017-Q4"] = truth["2017-Q4"].where(frame.d > 1, truth["2017-Q4"] / 2)
+    true = (truth["2017-Q4"].groupby(frame.d).sum() / truth["2017-Q3"].groupby(frame.d).sum() - 1).to_numpy()
+    errors = {True: [], False: []}
+    for sample in range(5):
+        surveys = surveys_of(frame, truth, selected(frame, np.random.default_rng(sample)))
+        for use in errors:
+            table = series(frame, surveys, ["final"], series={"use_past": use})
+            errors[use].append(table.loc["2017-Q4", "change", "final"].estimate.drop("all") - true)
+    assert np.mean(np.square(errors[True])) < np.mean(np.square(errors[False]))
+    assert np.abs(np.mean(errors[True], axis=0)[:2]).max() < 0.02
+
+
+def test_the_joint_bootstrap_tells_one_sample_from_two():
+    frame, truth = panel()
+    one, other = (surveys_of(frame, truth, selected(frame, np.random.default_rng(k))) for k in (1, 2))
+    same, rotated = (
+        series(frame, surveys, ["robust_ratio"], 40).loc["2017-Q4"].rmse
+        for surveys in (one, one | {"2017-Q4": other["2017-Q4"]})
+    )
+    assert same["change"].median() < 0.7 * rotated["change"].median()

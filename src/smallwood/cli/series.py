@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     file = Path(arguments.config).parent.resolve() / Path(arguments.config).name
     settings = load_series_settings(file, parse_overrides(arguments.set))
-    releases = Releases.of(file, Path(settings.output))
+    releases = Releases.of(settings, file)
     folder = arguments.folder or Path(settings.output) / "series"
     advice = write_series(file, releases, settings.series, folder.absolute())
     first, last = releases.rounds[0].period, releases.rounds[-1].period

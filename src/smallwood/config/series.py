@@ -1,5 +1,7 @@
 """How a round relates to the earlier ones of its series."""
 
+from pydantic import Field
+
 from smallwood.config.base import Names, Settings
 from smallwood.config.inputs import Source
 
@@ -15,11 +17,12 @@ class Series(Settings):
     use_past: bool = True
     """Whether last answers impute non-respondents and `final` borrows from the period before, where these
     answers predict better than the frame."""
-    base_year: int | None = None
+    # These three are no part of any round, so that changing one opens no revision.
+    base_year: int | None = Field(None, exclude=True)
     """For `smallwood series`: the year whose mean is 100 in the index. Default: the first whole year."""
-    stocks: Names = []
+    stocks: Names = Field([], exclude=True)
     """For `smallwood series`: the targets, such as employees, whose annual figure is a mean and not a sum."""
-    benchmarks: Source | None = None
+    benchmarks: Source | None = Field(None, exclude=True)
     """For `smallwood series`: a file of annual figures, with `year`, a column for each target to benchmark,
     and optionally the variables of one breakdown."""
     archives: list[str] = []

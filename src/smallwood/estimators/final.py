@@ -9,6 +9,7 @@ from smallwood.errors import InputError
 from smallwood.estimators.base import Block, Fit, Fits
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.models.benchmarking import benchmarked, scaled_to
+from smallwood.models.chaining import chained
 from smallwood.models.composite.explanation import explanation
 from smallwood.models.composite.groupings import groupings
 from smallwood.models.composite.model import Composite, FinalSpecification, Tuning, fit_composite
@@ -61,6 +62,7 @@ class Final(ModelEstimator):
             prediction = scaled_to(data, model.prediction, self.totals[data.name])
         else:
             prediction = benchmarked(data, model.prediction, model.volatility)
+        prediction = chained(data, prediction)
         return Fit(prediction) if tuned else self._described(prediction, data, model, rng)
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:

@@ -9,7 +9,7 @@ from smallwood.rounds.jobs import Jobs, Slice
 from smallwood.rounds.round import Round
 from smallwood.rounds.trail import Record, Trail
 from smallwood.storage.digests import Digests, files_in
-from smallwood.storage.layout import MANIFEST
+from smallwood.storage.layout import EARLIER, MANIFEST
 
 FORCED = "a rerun was asked for"
 
@@ -57,7 +57,11 @@ def differing(old: Mapping, new: Mapping) -> list[str]:
 
 def needs_in(record: Record) -> list[str]:
     """The jobs whose artefacts a recorded job read."""
-    return [name.removesuffix(f"/{MANIFEST}") for name in record["inputs"] if name.endswith(f"/{MANIFEST}")]
+    return [
+        name.removesuffix(f"/{MANIFEST}")
+        for name in record["inputs"]
+        if name.endswith(f"/{MANIFEST}") and not name.startswith(EARLIER)
+    ]
 
 
 def input_digests(

@@ -2,20 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from smallwood.config import Config
 from smallwood.config.period import Period
 from smallwood.errors import InputError
-from smallwood.rounds.revisions import Revisions
+from smallwood.rounds.revisions import ENTRY, REGISTER, Revisions
 from smallwood.rounds.round import is_released
 from smallwood.storage import layout
 from smallwood.storage.documents import read_document
+from smallwood.storage.layout import EARLIER
 
-EARLIER = "earlier/"
-"""Among a round's history, `earlier/<period>/` holds the parts of that period's round, laid out as it was."""
 BASE_RECORD = "base_record/"
 """Among a round's history, what the released round behind each indicator of change has published."""
 
@@ -40,19 +39,49 @@ def without_digits(name: str) -> str:
     return re.sub(r"\d+", "#", name)
 
 
-def period_rounds(output: Path) -> Iterator[PeriodRound]:
-    """All those in an output folder."""
-    names = {re.sub(r"\.r\d+$", "", path.parent.name) for path in output.glob(f"[!.]*/{layout.SNAPSHOT}")}
-    for name in sorted(names):
-        folder = Revisions(output, name).authoritative()
-        if not (folder / layout.GATHERED / layout.MANIFEST).is_file():
-            continue
-        snapshot = read_document(folder / layout.SNAPSHOT)
-        config = Config.model_validate(snapshot["config"])
-        if config.round == name and (period := config.reference_period()):
-            yield PeriodRound(
-                folder, config, Path(os.path.normpath(folder / snapshot["config_file"])), period
-            )
+class PeriodRounds:
+    """The finished rounds with a period in a config's output folder, and its releases in the archives."""
+
+    def __init__(self, config: Config, config_file: Path) -> None:
+        output = Path(config.output)
+        self.places = [output, *(config_file.parent / archive for archive in config.series.archives)]
+        self.found: list[PeriodRound] = []
+        self.gone: dict[str, Period] = {}
+        """By name, the rounds whose last release is in none of these places."""
+        names = {re.sub(r"\.r\d+$", "", path.parent.name) for path in output.glob(f"[!.]*/{layout.SNAPSHOT}")}
+        names |= {path.parent.name for path in output.glob(f"{REGISTER}/*/{ENTRY}")}
+        for name in sorted(names):
+            self._add(Revisions(output, name))
+
+    def release(self, name: str, revision: int) -> Path | None:
+        """The folder of a released revision, wherever it is now."""
+        folders = (Revisions(place, name).folder(revision) for place in self.places)
+        return next(filter(is_released, folders), None)
+
+    def require(self, name: str, periods: Container[Period]) -> None:
+        """Refuse to pass over a round like `name` for one of these periods because it was moved."""
+        for other, period in self.gone.items():
+            if period in periods and without_digits(other) == without_digits(name):
+                raise InputError(
+                    f"The last release of the round {other} is no longer in {self.places[0]}. "
+                    "Name the folder that it was moved to in `series.archives`."
+                )
+
+    def _add(self, revisions: Revisions) -> None:
+        number = revisions.last_released
+        folder = self.release(revisions.name, number) if number else revisions.folder(revisions.latest)
+        if folder is None:
+            entry = revisions.entry / ENTRY
+            noted = read_document(entry)["period"] if entry.is_file() else None
+            if period := Period.read(noted or revisions.name):
+                self.gone[revisions.name] = period
+        elif (folder / layout.GATHERED / layout.MANIFEST).is_file():
+            snapshot = read_document(folder / layout.SNAPSHOT)
+            config = Config.model_validate(snapshot["config"])
+            # The snapshot names its config file from where the round was made.
+            config_file = Path(os.path.normpath(revisions.output / folder.name / snapshot["config_file"]))
+            if config.round == revisions.name and (period := config.reference_period()):
+                self.found.append(PeriodRound(folder, config, config_file, period))
 
 
 def of_series(
@@ -82,10 +111,11 @@ def earlier_files(config: Config, config_file: Path) -> dict[str, Path]:
     period = config.reference_period()
     if period is None or not config.series.change:
         return {}
-    rounds = list(period_rounds(Path(config.output)))
+    rounds = PeriodRounds(config, config_file)
+    rounds.require(config.round, period.bases().values())
     files: dict[str, Path] = {}
     for indicator, base in period.bases().items():
-        candidates = [one for one in rounds if one.period == base and one.config.round != config.round]
+        candidates = [one for one in rounds.found if one.period == base and one.config.round != config.round]
         if found := of_series(candidates, config_file, config.round, config.series.previous):
             files |= {
                 f"{EARLIER}{base}/{path.relative_to(found.folder)}": path for path in _parts(found, config)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from smallwood.config import Config
 from smallwood.config.period import Period
 from smallwood.errors import InputError
-from smallwood.rounds.periods import EARLIER, PeriodRound, of_series, period_rounds
+from smallwood.rounds.periods import PeriodRound, PeriodRounds, of_series
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import is_released
 from smallwood.stages.results import Results
@@ -26,15 +27,17 @@ class Releases:
     """The last release of each period, oldest first."""
 
     rounds: list[PeriodRound]
+    stored: PeriodRounds
 
     @classmethod
-    def of(cls, config_file: Path, output: Path) -> "Releases":
+    def of(cls, config: Config, config_file: Path) -> "Releases":
         """The rounds that `config_file` made, and those of other periods that are named like its latest."""
-        released = [one for one in period_rounds(output) if is_released(one.folder)]
+        stored = PeriodRounds(config, config_file)
+        released = [one for one in stored.found if is_released(one.folder)]
         own = [one for one in released if one.config_file == config_file]
         if not own:
             raise InputError(
-                f"{output} holds no released round of {config_file.name} that has a period. "
+                f"{config.output} holds no released round of {config_file.name} that has a period. "
                 "Set `period`, and seal each round with `smallwood release`."
             )
         if len({one.period.frequency for one in own}) > 1:
@@ -42,6 +45,7 @@ class Releases:
                 f"The released rounds of {config_file.name} have periods of several frequencies."
             )
         latest = max(own, key=lambda one: one.period)
+        stored.require(latest.config.round, stored.gone.values())
         periods = sorted({one.period for one in released if one.period.frequency == latest.period.frequency})
         found = (
             of_series(
@@ -49,7 +53,7 @@ class Releases:
             )
             for period in periods
         )
-        return cls([one for one in found if one])
+        return cls([one for one in found if one], stored)
 
     @cached_property
     def results(self) -> dict[Period, Results]:
@@ -68,7 +72,7 @@ class Releases:
         found = {}
         for one in (one for one in self.rounds if _measures_change(one)):
             for indicator, base in one.period.bases().items():
-                used = one.folder / layout.HISTORY / f"{EARLIER}{base}" / GATHERED
+                used = one.folder / layout.HISTORY / f"{layout.EARLIER}{base}" / GATHERED
                 if base in latest and not (used.exists() and _same(used, latest[base] / GATHERED)):
                     found[one.period, indicator] = base
         return found
@@ -87,12 +91,12 @@ class Releases:
         return rows[~keys.isin([(str(period), indicator) for period, indicator in self.outdated])]
 
     def vintages(self) -> pd.DataFrame:
-        """The estimates of every release that is still in the output folder, with its `revision`."""
+        """The estimates of every release in the output folder or the archives, with its `revision`."""
         tables = []
         for one in self.rounds:
-            revisions = Revisions(one.folder.parent, one.config.round)
-            for number in range(1, revisions.latest + 1):
-                if is_released(folder := revisions.folder(number)):
+            revisions = Revisions(self.stored.places[0], one.config.round)
+            for number in range(1, revisions.last_released + 1):
+                if folder := self.stored.release(revisions.name, number):
                     table = load(folder / layout.GATHERED, "estimates")
                     tables.append(table.assign(period=str(one.period), revision=number))
         return in_order(pd.concat(tables, ignore_index=True), self.variables)

@@ -20,7 +20,9 @@ from smallwood.indicators.definitions import Distribution, Totals
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.stages.fit import Fitted
+from smallwood.stages.joint import EarlierBootstrap
 from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
+from smallwood.uncertainty.persistence import JOINT, NOW
 from smallwood.uncertainty.populations import Drawn, Populations
 
 COLUMNS = ["target", "indicator", "replicate", "cell", "estimate", "truth"]
@@ -48,49 +50,72 @@ def bootstrap(
     """Each replicate's estimate and true value in each cell. No rows where the error is analytic."""
     outcomes: list[_Outcome] = []
     with threadpool_limits(1, "blas"):
-        for run, part in _runs(block, fitted).items() if replicates else ():
-            estimator = build(entry)
-            assert isinstance(estimator, ModelEstimator)
-            fits = {name: fitted.fits[name] for name in run.targets}
-            populations = _populations(estimator, part, fits, run)
-            for replicate in replicates:
-                drawn = populations.draw(seed, replicate)
-                data = {
-                    name: populations.observe(real, drawn, seed, replicate)
-                    for name, real in part.data.items()
-                }
-                observed, refit_seed = (
-                    replace(part, data=data),
-                    int(stream(seed, "refit", replicate).integers(2**63)),
-                )
-                refits = estimator.fit_block(observed, refit_seed, fits)
-                estimates = estimator.for_replicates().estimate(observed, refits, refit_seed)
-                outcomes += [
-                    _Outcome(*key, replicate, estimates[key].estimate, truth)
-                    for key, truth in _truths(part, drawn)
-                ]
-                LOG.info("replicate %d done after %.3f CPU seconds", replicate + 1, time.process_time())
-                del drawn, refits  # or the next population would be drawn beside this one
+        for run, part in _runs(block.for_model(entry.name), fitted).items() if replicates else ():
+            outcomes += _outcomes(part, run, entry, fitted, seed, replicates)
     return _table(sorted(outcomes, key=lambda outcome: outcome.replicate), len(block.domains))
+
+
+def _outcomes(
+    block: Block, run: _Run, entry: EstimatorEntry, fitted: Fitted, seed: int, replicates: range
+) -> Iterator[_Outcome]:
+    estimator = build(entry)
+    assert isinstance(estimator, ModelEstimator)
+    fits = {name: fitted.fits[name] for name in run.targets}
+    populations = _populations(estimator, block, fits, run)
+    compared = [name for name in run.targets if _run_of_total(block, name) == run]
+    joint = [
+        EarlierBootstrap(earlier, entry, earlier_fit, populations.units[name], fits[name])
+        for earlier in block.earlier
+        for name, earlier_fit in fitted.earlier.get(earlier.period, {}).items()
+        if name in compared
+        or (name in fits and "change" in earlier.indicators and block.data[name].follows_past)
+    ]
+    for replicate in replicates:
+        drawn = populations.draw(seed, replicate)
+        data = {name: populations.observe(real, drawn, seed, replicate) for name, real in block.data.items()}
+        for each in joint:
+            name = each.target
+            before = each.replicate(drawn, seed, replicate)
+            if "change" in each.earlier.indicators:
+                data[name] = each.inform(data[name], block.data[name], drawn.values[name], before)
+            if name in compared:
+                yield _Outcome(name, JOINT + each.earlier.period, replicate, *each.totals(before))
+        observed = replace(block, data=data)
+        refit_seed = int(stream(seed, "refit", replicate).integers(2**63))
+        refits = estimator.fit_block(observed, refit_seed, fits)
+        estimates = estimator.for_replicates().estimate(observed, refits, refit_seed)
+        for key, truth in _truths(block, drawn):
+            yield _Outcome(*key, replicate, estimates[key].estimate, truth)
+        for name in dict.fromkeys(each.target for each in joint if each.target in compared):
+            both = (data[name].completed(refits[name].prediction), data[name].with_unique(drawn.values[name]))
+            yield _Outcome(name, NOW, replicate, *map(block.domains.sum, both))
+        LOG.info("replicate %d done after %.3f CPU seconds", replicate + 1, time.process_time())
+        del drawn, refits  # or the next population would be drawn beside this one
 
 
 def _runs(block: Block, fitted: Fitted) -> dict[_Run, Block]:
     """An indicator's populations hold only the targets that it needs, so that no other changes its error."""
     runs: dict[_Run, Block] = {}
+
+    def part(run: _Run) -> Block:
+        identities = [identity for identity in block.identities if identity.total in run.targets]
+        data = {target: block.data[target] for target in run.targets}
+        new = replace(block, data=data, indicators={target: [] for target in data}, identities=identities)
+        return runs.setdefault(run, new)
+
     for name, indicators in block.indicators.items():
         for indicator in indicators:
-            if fitted.estimates[name, indicator.name].rmse is not None:
-                continue
-            targets = _needed(block, name, indicator)
-            run = _Run(targets, indicator.of_active_units and not block.data[name].sample.active.all())
-            if run not in runs:
-                identities = [identity for identity in block.identities if identity.total in targets]
-                data = {target: block.data[target] for target in targets}
-                runs[run] = replace(
-                    block, data=data, indicators={target: [] for target in targets}, identities=identities
-                )
-            runs[run].indicators[name].append(indicator)
+            if fitted.estimates[name, indicator.name].rmse is None:
+                apart = indicator.of_active_units and not block.data[name].sample.active.all()
+                part(_Run(_needed(block, name, indicator), apart)).indicators[name].append(indicator)
+        # A change needs replicates even where the level has an analytic error.
+        if any(name in fits for fits in fitted.earlier.values()):
+            part(_run_of_total(block, name))
     return runs
+
+
+def _run_of_total(block: Block, name: str) -> _Run:
+    return _Run(_needed(block, name, Indicator(kind="total")), False)
 
 
 def _needed(block: Block, name: str, indicator: Indicator) -> tuple[str, ...]:

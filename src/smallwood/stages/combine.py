@@ -11,6 +11,7 @@ from smallwood.estimators import build
 from smallwood.estimators.base import Block
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.findings import Finding
+from smallwood.stages.combining.births import with_births_error
 from smallwood.stages.combining.change_rows import change_rows
 from smallwood.stages.combining.checks import Checks
 from smallwood.stages.combining.model_rows import ModelRows
@@ -51,6 +52,7 @@ def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: 
             )
         else:
             tables = {key: rows_of(result.estimates[key], cells[key]) for key in cells}
+        tables = with_births_error(tables, block)
         tables |= change_rows(block, entry, result, tables, shards(entry.name))
         for key, table in tables.items():
             rows.setdefault(key, {})[entry.name] = table

@@ -1,7 +1,7 @@
 """Bootstrap populations for targets that are drawn together, and the samples that are observed of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,37 +21,49 @@ class Drawn:
     values: dict[str, Floats]
     active: Bools | None
     """None where inactive units are not told apart."""
+    levels: Mapping[str, Floats] = field(default_factory=dict)
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """By target, the random numbers that it was drawn with."""
 
 
 class Populations:
+    """The populations of targets that are drawn together, with their errors as dependent as the data show."""
+
     def __init__(
         self, units: Mapping[str, ActiveUnits], identities: list[Identity], correlation: float
     ) -> None:
         """`correlation` is that of the targets' domain effects."""
-        self.units, self.correlation = units, correlation
+        self.units = units
+        self.correlation = correlation
         self.copula = Copula(units) if len(units) > 1 else None
         self.identities = _solved(identities, {name: one.data for name, one in units.items()})
 
     def draw(self, seed: int, replicate: int) -> Drawn:
+        """One replicate's population, which keeps the identities."""
         first = next(iter(self.units.values()))
-        rng, n_units = stream(seed, "population", *self.units, replicate), len(first.data.population)
+        rng = stream(seed, "population", *self.units, replicate)
+        n_units = len(first.data.population)
         levels = self.copula.levels(rng) if self.copula else dict.fromkeys(self.units, rng.random(n_units))
         # Sharing the effects' random numbers in that share of the replicates gives them that correlation.
         shared = rng.random() < self.correlation
         values = {}
+        scores = {}
         for name, one in self.units.items():
             effects = stream(seed, "effects", *(self.units if shared else [name]), replicate)
-            values[name] = one.model.draw(levels[name], effects.standard_normal(one.model.n_effects))
+            scores[name] = effects.standard_normal(one.model.n_effects)
+            values[name] = one.model.draw(levels[name], scores[name])
         for identity in self.identities:
             terms = (coefficient * values[part] for part, coefficient in identity.parts.items())
             values[identity.total] = sum(terms, np.full(n_units, identity.constant))
         if first.probability is None:
-            return Drawn(values, None)
+            return Drawn(values, None, levels, scores)
         active = rng.random(n_units) < first.probability
-        return Drawn({name: np.where(active, y, 0.0) for name, y in values.items()}, active)
+        return Drawn({name: np.where(active, y, 0.0) for name, y in values.items()}, active, levels, scores)
 
     def observe(self, data: TargetData, drawn: Drawn, seed: int, replicate: int) -> TargetData:
-        y, active = drawn.values[data.name], drawn.active
+        """The data that the survey would have got from that population."""
+        y = drawn.values[data.name]
+        active = drawn.active
         if active is None and not data.sample.active.all():
             active = y != 0
         if self.units[data.name].model.redraws_sample:
