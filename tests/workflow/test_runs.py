@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from smallwood.cli import main
-from smallwood.rounds.launch import Request
+from smallwood.rounds.launch import ROOT, Request
 from smallwood.rounds.session import Session
 from smallwood.rounds.trail import Trail
 
@@ -89,3 +89,11 @@ def test_queries_hold_a_round_back_until_they_are_answered(project):
     assert "rang" in kept.read_text()
     assert main(["release", str(project.config)]) == main(["verify", str(project.config)]) == 0
     assert (project.folder / "release" / "inputs" / "treatments" / "treatments.csv").exists()
+
+
+def test_the_manuals_join_works_on_a_new_round(project, monkeypatch):
+    manual = (ROOT / "docs" / "audit.md").read_text().partition("## The stored format")[2]
+    monkeypatch.chdir(project.root)
+    exec(manual.split("```")[1].removeprefix("python").replace("2018q1", "q1"), names := {})
+    given = pd.read_csv("survey.csv").set_index("id")["turnover"]
+    assert names["units"].set_index("id")["answer"].dropna().to_dict() == given.to_dict()
