@@ -1,4 +1,4 @@
-"""The bias that non-response adds to the overall total, against full response on the same samples."""
+"""The bias that non-response adds to the overall total, and how often intervals cover on skewed firms."""
 
 import argparse
 from pathlib import Path
@@ -17,11 +17,22 @@ from smallwood.study.scenarios import round_settings
 STUDY = Path(__file__).parents[1] / "config" / "studies" / "standard-nonresponse.yaml"
 
 
-def overall_totals(linked, settings, method):
+def overall_totals(linked, settings, method, census):
+    """By estimator: the overall total and its error, and where the first breakdown's true totals lie."""
     config = parse_config(settings | {"design": settings["design"] | {"nonresponse": method}})
-    estimates = estimate_linked(linked, config).combined.estimates
-    overall = estimates.query("breakdown == 'overall' and indicator == 'total'")
-    return overall.set_index("estimator")[["estimate", "rmse"]]
+    totals = estimate_linked(linked, config).combined.estimates.query("indicator == 'total'")
+    overall = totals.query("breakdown == 'overall'").set_index("estimator")
+    y = census.answers.iloc[:, 0]
+    name, (variable,) = next(iter(config.breakdowns.items()))
+    domains = totals[totals["breakdown"] == name].query("rmse > 0")
+    truth = domains[variable].map(y.groupby(census.codes[variable].astype("str")).sum())
+    missed = pd.DataFrame({"above": truth > domains["upper"], "below": truth < domains["lower"]})
+    covered = (overall["lower"] <= y.sum()) & (y.sum() <= overall["upper"])
+    return (
+        (overall[["estimate", "rmse"]] / y.sum())
+        .assign(covered=covered)
+        .join(missed.groupby(domains["estimator"]).mean())
+    )
 
 
 def simulate(study, estimators, samples):
@@ -35,10 +46,10 @@ def simulate(study, estimators, samples):
     for sample in range(samples):
         rows, responds = plan.draw(study.seed, sample)
         full, partial = surveyed(census, rows, np.ones(len(rows), bool)), surveyed(census, rows, responds)
-        runs["full response", sample] = overall_totals(full, settings, "strata")
+        runs["full response", sample] = overall_totals(full, settings, "strata", census)
         for method in ("strata", "propensity"):
-            runs[method, sample] = overall_totals(partial, settings, method)
-    return pd.concat(runs, names=["adjustment", "sample"]) / census.answers.iloc[:, 0].sum()
+            runs[method, sample] = overall_totals(partial, settings, method, census)
+    return pd.concat(runs, names=["adjustment", "sample"])
 
 
 def main():
@@ -48,13 +59,15 @@ def main():
     parser.add_argument("--samples", type=int, default=100)
     arguments = parser.parse_args()
     runs = simulate(load_study(arguments.study), arguments.estimators, arguments.samples)
-    print("| estimator | adjustment | added bias, % | RRMSE, % | estimated RRMSE, % |\n|---|---|---|---|---|")
+    print("| estimator | adjustment | added bias, % | RRMSE, % | estimated RRMSE, % ", end="")
+    print("| overall total covered | domain's truth above | below |\n" + "|---" * 8 + "|")
     for (estimator, adjustment), own in runs.groupby(["estimator", "adjustment"], sort=False):
         full = runs.loc["full response"].xs(estimator, level="estimator")
         added = 100 * (own["estimate"].to_numpy() - full["estimate"])
         true, estimated = (100 * (errors**2).mean() ** 0.5 for errors in (own["estimate"] - 1, own["rmse"]))
         bias = f"{added.mean():+.2f} ± {added.sem():.2f}"
-        print(f"| {estimator} | {adjustment} | {bias} | {true:.2f} | {estimated:.2f} |".replace("nan", ""))
+        shares = " | ".join(f"{share:.1%}" for share in own[["covered", "above", "below"]].mean())
+        print(f"| {estimator} | {adjustment} | {bias} | {true:.2f} | {estimated:.2f} | {shares} |")
 
 
 if __name__ == "__main__":
