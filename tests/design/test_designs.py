@@ -107,6 +107,16 @@ def test_a_model_refuses_clusters_by_name(method):
         estimate("one_stage", CLUSTERS, estimators=["direct", method])
 
 
+def test_calibrated_weights_on_another_scale_are_refused():
+    with pytest.raises(InputError, match="calibrated weights add up to 180 for 700"):
+        estimate(
+            "raked",
+            {"calibration": VARIABLES},
+            {"calibrated_weight": "w"},
+            change=lambda table: table.assign(w=1),
+        )
+
+
 def test_a_respondent_needs_its_calibrated_weight():
     with pytest.raises(InputError, match="no positive weight"):
         estimate(

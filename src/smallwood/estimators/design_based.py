@@ -12,9 +12,9 @@ from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
-from smallwood.survey.design import Regression
 from smallwood.survey.domains import Domains
 from smallwood.survey.identities import Identities, tied_groups
+from smallwood.survey.linearised import Regression
 from smallwood.survey.winsorisation import kept_share, winsorisation_table
 
 

@@ -9,9 +9,9 @@ from smallwood.estimators.base import Estimates, Fit
 from smallwood.indicators.definitions import ROUNDING
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import Weighted
-from smallwood.survey.design import Linearised, Regression
 from smallwood.survey.domains import Domains
 from smallwood.survey.imputation_variance import imputation_variance
+from smallwood.survey.linearised import Linearised, Regression
 
 WINSORISED = "winsorised_values"
 """A key of `Fit.arrays`, with an entry for each weighted unit."""

@@ -15,9 +15,9 @@ from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.least_squares import Basis, weighted_least_squares
 from smallwood.survey.calibration import Distance
 from smallwood.survey.data import TargetData
-from smallwood.survey.design import Regression
 from smallwood.survey.diagnostics import unusual_factors
 from smallwood.survey.domains import Domains
+from smallwood.survey.linearised import Regression
 
 
 class Greg(Winsorisable):

@@ -6,8 +6,8 @@ from smallwood.estimators.base import Fit
 from smallwood.estimators.design_based import Winsorisable
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
-from smallwood.survey.design import Regression
 from smallwood.survey.domains import Domains
+from smallwood.survey.linearised import Regression
 
 
 class Ratio(Winsorisable):

@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.survey.calibration import Calibration
 from smallwood.survey.cell_values import CellValues
 from smallwood.survey.domains import Domains
+from smallwood.survey.freedom import satterthwaite
+from smallwood.survey.linearised import Linearised, Regression
 from smallwood.survey.reweighting import Reweighting
 from smallwood.survey.selection import Selection
 
@@ -20,64 +23,6 @@ HIGH_LEVERAGE = 0.25
 is at most about 5% too low, and stays the textbook one that R's survey gives."""
 FULL_LEVERAGE = 0.99
 """A unit above this has a parameter of its own, and its residual says nothing."""
-
-
-@dataclass(frozen=True)
-class Regression:
-    """The part of an assisting model that was fitted to the sample by linear equations.
-
-    A unit's calibration factor for cell d is 1_d + instruments @ multipliers[:, d].
-    """
-
-    instruments: Floats
-    """Units by parameters, for the weighted units that were selected."""
-    multipliers: Floats
-    """Parameters by cells."""
-    basis: Floats
-    """Units by parameters: a unit's leverage is its weight times the sum of its squares here."""
-
-
-@dataclass(frozen=True)
-class Linearised:
-    """An estimate for each cell, as the weighted values of the selected units whose sum has its error."""
-
-    selection: Selection
-    sampling: CellValues
-    response: CellValues | None = None
-    """Values whose squares add the variance of response that the sampling variance misses."""
-
-    def less(self, factors: Floats, other: "Linearised") -> "Linearised":
-        """This estimate minus the other one times a factor for each cell."""
-        factors = -np.nan_to_num(factors)
-        response = self.response
-        if other.response is not None:
-            scaled = other.response.times_cells(factors)
-            response = scaled if response is None else response + scaled
-        return Linearised(self.selection, self.sampling + other.sampling.times_cells(factors), response)
-
-    def variance(self) -> Floats:
-        """Each cell's."""
-        return self.selection.variance(self.sampling) + self._of_response()
-
-    def ratio_variance(self, ratio: Floats, below: "Linearised", denominator: Floats) -> Floats:
-        """The variance of this estimate over `below`, times the square of that denominator.
-
-        It is the variance of Y - R X. Supplied replicates each divide by their own X.
-        """
-        difference = self.less(ratio, below)
-        replicates = self.selection.replicates
-        if replicates is None:
-            return difference.variance()
-        changes = below.sampling.weighted_sums(replicates)
-        growth = 1 + np.divide(changes, denominator, out=np.zeros(changes.shape), where=denominator != 0)
-        # A replicate that leaves a domain empty has no ratio there.
-        deviations = difference.sampling.weighted_sums(replicates) / np.where(
-            abs(growth) > 1e-9, growth, np.inf
-        )
-        return self.selection.replicate_variance(deviations) + difference._of_response()
-
-    def _of_response(self) -> Floats | float:
-        return 0.0 if self.response is None else self.response.sum_of_squares(np.ones(len(self.selection)))
 
 
 @dataclass(frozen=True)
@@ -156,9 +101,8 @@ class Design:
             return self.represented * residuals
         first = np.append(self.selection.cluster_weight, 1)[cluster]
         within = self.weight / first
-        return (first - 1) * np.bincount(cluster + 1, within * residuals)[cluster + 1] + (
-            within - 1
-        ) * residuals
+        cluster_total = np.bincount(cluster + 1, within * residuals)[cluster + 1]
+        return (first - 1) * cluster_total + (within - 1) * residuals
 
     def variance(self, values: Floats, domains: Domains) -> Floats:
         """The variance of each cell's sum of weight times value."""
@@ -174,8 +118,9 @@ class Design:
         """
         selection = self.selection
         cells = self._calibrated(values, domains.cells(selection.rows), len(domains), model)
+        response = None
         if self.reweighting is None:
-            weighted, response = cells.times_units(selection.weight), None
+            weighted = cells.times_units(selection.weight)
         else:
             weighted, response = self.reweighting.linearised(selection, cells)
         return Linearised(selection, selection.less_expected(weighted, domains, by_size), response)
@@ -189,45 +134,14 @@ class Design:
     def freedom(
         self, values: Floats, observed: Bools, domains: Domains, model: Regression | None = None
     ) -> Floats:
-        """Each cell's degrees of freedom, by Satterthwaite's rule: (sum v)^2 / sum (v^2 / f) over strata.
-
-        v is a stratum's part of the variance, and f its observed sampling units in the cell, less one and
-        less their leverage, but at least 1. Supplied replicates give at most their number less one.
-        """
-        selection = self.selection
-        unit = selection.independent_unit
-        chosen = np.flatnonzero(self.of_selected(observed & ~self.take_all))
-        cells = domains.cells(selection.rows[chosen])
-        # A cluster that was certain to be drawn is a stratum of the second stage.
-        stratum = selection.stratum
-        if selection.cluster is not None:
-            stratum = np.where(unit < len(selection), stratum, stratum.max() + 1 + selection.cluster)
-        n_strata = stratum.max(initial=0) + 1
-        weight = self.of_selected(self.weight)[chosen]
-        weighted = np.sqrt(np.maximum(weight * (weight - 1), 0)) * self.of_selected(values)[..., chosen]
-
-        key, first, entry = np.unique(cells * 2 * len(selection) + unit[chosen], True, True)
-        member = chosen[first % max(len(chosen), 1)]
-        totals = np.bincount(entry.ravel(), np.broadcast_to(weighted, cells.shape).ravel())
-        pair, pairs = pd.factorize(key // (2 * len(selection)) * n_strata + stratum[member])
-        n = np.bincount(stratum[chosen[np.unique(unit[chosen], True)[1]]], minlength=n_strata)[
-            pairs % n_strata
-        ]
-        squares = np.bincount(pair, totals**2)
-        if selection.fixed_size:
-            squares = np.where(n > 1, squares - np.bincount(pair, totals) ** 2 / n, squares)
-        part = np.maximum(squares, 0) * n / np.maximum(n - 1, 1)
-        count = np.maximum(np.bincount(pair, 1 - self._leverage(model)[member]) - 1, 1)
-
-        def by_cell(of_pairs: Floats) -> Floats:
-            return np.bincount(pairs // n_strata, of_pairs, len(domains)).astype(float)
-
+        """The degrees of freedom of each cell's variance, at most the supplied replicates less one."""
+        informative = np.flatnonzero(self.of_selected(observed & ~self.take_all))
+        weighted = self.of_selected(np.sqrt(self.weight * self.represented) * values)[..., informative]
+        freedom = satterthwaite(self.selection, informative, weighted, self._leverage(model), domains)
         # Where only imputed values have an error, it rests on all the donors.
-        freedom = np.where(by_cell(count) > 0, by_cell(count), max(observed.sum() - 1, 1))
-        np.divide(by_cell(part) ** 2, by_cell(part**2 / count), out=freedom, where=by_cell(part**2) > 0)
-        if selection.replicates is None:
-            return freedom
-        return np.minimum(freedom, max(len(selection.replicates) - 1, 1))
+        freedom[freedom == 0] = max(observed.sum() - 1, 1)
+        replicates = self.selection.replicates
+        return freedom if replicates is None else np.minimum(freedom, len(replicates) - 1)
 
     def count(self, chosen: Bools, domains: Domains) -> Floats:
         """How many of these units each cell has, with those of one sampled cluster counting once."""
@@ -287,8 +201,8 @@ class Design:
             own = self._unshrunk(own, self._leverage(model))
             result = CellValues.of(own, cells, n_cells)
             result = result.plus(self._spread(model.instruments) * own[:, None], model.multipliers)
-        if self.calibration is None or not self._calibration_basis.size:
-            return result if self.calibration is None else result.times_units(self.calibration.factors)
+        if self.calibration is None:
+            return result
         result = self.calibration.residuals(result, self.response_weight, self._calibration_basis)
         return result.times_units(self._growth(self._calibration_leverage)) if model is None else result
 
@@ -322,8 +236,8 @@ class Design:
         residuals = residuals * self._growth(leverage)
         is_exact = leverage > FULL_LEVERAGE
         others = (self.response_weight > 0) & ~is_exact
-        mean_square = np.bincount(stratum, residuals**2 * others) / np.maximum(
-            np.bincount(stratum, others), 1
+        mean_square = divide(
+            np.bincount(stratum, residuals**2 * others), np.bincount(stratum, 1.0 * others).astype(float)
         )
         return np.where(is_exact, np.sqrt(mean_square[stratum]), residuals)
 

@@ -146,6 +146,14 @@ class Selection:
         is_certain = self.first_stage.correction[self.primary_unit] == 0
         return np.where(is_certain, len(self) + np.arange(len(self)), self.primary_unit)
 
+    @cached_property
+    def independent_stratum(self) -> Ints:
+        """Each unit's stratum, or a code for its cluster where that was certain to be drawn."""
+        if self.cluster is None:
+            return self.stratum
+        is_certain = self.independent_unit >= len(self)
+        return np.where(is_certain, self.stratum.max() + 1 + self.cluster, self.stratum)
+
     def variance(self, weighted: CellValues) -> Floats:
         """The variance of each cell's sum of these weighted values."""
         if self.replicates is not None:

@@ -4,14 +4,19 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.config.design import Design
+from smallwood.config.messages import listing
 from smallwood.findings import Finding
-from smallwood.numerics.arrays import Bools
+from smallwood.numerics.arrays import Bools, Floats
+from smallwood.survey.calibration_terms import Term
 from smallwood.survey.strata import Strata
 
 NOTICED = 0.01
 """A smaller relative difference is put down to rounded weights."""
 BEYOND_CHANCE = 4
 """In standard errors of a sum of weights under Poisson sampling, the design in which it varies most."""
+GROSS = 2
+"""Calibrated weights whose sum is this many times off the count belong to another frame or scale."""
 SELECTIONS = (
     "`design.selection: poisson` if each was drawn on its own, or `fixed_size` if their number was set"
 )
@@ -21,7 +26,7 @@ def has_fixed_size(strata: Strata, covariates: pd.DataFrame, config: Config) -> 
     """Whether each stratum's sample size was fixed: as the config says, or else as the weights prove."""
     if config.design.selection is not None:
         return config.design.selection == "fixed_size"
-    if strata.supplied_weight is None or config.survey.replicate_weights:
+    if strata.supplied_weight is None or config.survey.replicate_weights or config.survey.calibrated_weight:
         return True
     if not _unequal(strata).any():
         return not _off_the_count(strata).any()
@@ -91,6 +96,37 @@ def check_weights(strata: Strata, config: Config) -> list[Finding]:
             "error" if wrong else "warning", "weights_and_frame", message, "survey", "", count, (), remedy
         )
     ]
+
+
+def check_calibrated(
+    strata: Strata, weight: Floats, covariates: pd.DataFrame, design: Design
+) -> list[Finding]:
+    """Whether supplied calibrated weights give the frame's count, and the totals that they are said to."""
+    covered = 1.0 * ~strata.take_none[strata.code]
+    gap = abs(weight.sum() - covered.sum())
+    # The weights' own spread says nothing of clusters, so only a gross gap is beyond doubt.
+    if not 1 / GROSS < weight.sum() / covered.sum() < GROSS and gap > design.weight_tolerance * covered.sum():
+        message = (
+            f"The calibrated weights add up to {weight.sum():,.0f} for {covered.sum():,.0f} frame units."
+        )
+        remedy = (
+            "Check that they are not scaled, and are for this frame. If so, raise `design.weight_tolerance`."
+        )
+        return [Finding("error", "weights_and_frame", message, "survey", remedy=remedy)]
+    frame_weight = np.bincount(strata.selected, weight, len(covered)).astype(float)
+    terms = (
+        [Term.of(columns, covariates) for columns in design.calibration.variables]
+        if design.calibration
+        else []
+    )
+    missed = [
+        term.name
+        for term in terms or [Term.of([], covariates)]
+        if not np.allclose(term.sums(frame_weight), term.sums(covered), rtol=NOTICED, atol=0)
+    ]
+    message = f"The calibrated weights miss the frame's totals of {listing(missed)} by over {NOTICED:.0%}."
+    remedy = "Errors are too small if `design.calibration` lists a variable that they were not calibrated to."
+    return [Finding("warning", "weights_and_frame", message, "survey", remedy=remedy)] if missed else []
 
 
 def _unequal(strata: Strata) -> Bools:

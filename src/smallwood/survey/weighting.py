@@ -9,6 +9,7 @@ from smallwood.config import Config
 from smallwood.config.design import CalibrationSettings
 from smallwood.findings import stop_on_errors
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 from smallwood.survey.calibration_terms import calibration_of
 from smallwood.survey.data import Past, Population, Sample, Weighted
 from smallwood.survey.design import Design
@@ -16,19 +17,22 @@ from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, REPLICATE, RESP
 from smallwood.survey.response import Response
 from smallwood.survey.selection import Selection
 from smallwood.survey.strata import Strata, check_standing_alone, check_strata
-from smallwood.survey.supplied_weights import check_selection, check_weights, has_fixed_size
+from smallwood.survey.supplied_weights import check_calibrated, check_selection, check_weights, has_fixed_size
 
 
 class Weighting:
     """The steps from a round's selected units to a design: design weights, response and calibration."""
 
     def __init__(self, linked: Linked, config: Config) -> None:
-        self.linked = _with_a_weight(linked) if CALIBRATED_WEIGHT in linked.selected else linked
+        self.linked = _with_a_weight(linked, config) if CALIBRATED_WEIGHT in linked.selected else linked
         self.config = config
         self.strata = Strata.of(self.linked, config.design)
         self.findings = check_strata(self.strata, config.design)
         self.fixed_size = has_fixed_size(self.strata, linked.covariates, config)
-        if self.strata.supplied_weight is not None:
+        if CALIBRATED_WEIGHT in linked.selected:
+            weight = self.linked.selected[CALIBRATED_WEIGHT].to_numpy(float)
+            self.findings += check_calibrated(self.strata, weight, linked.covariates, config.design)
+        elif self.strata.supplied_weight is not None:
             self.findings += check_weights(self.strata, config)
             self.findings += check_selection(self.strata, self.fixed_size, config)
 
@@ -96,10 +100,14 @@ class Weighting:
         )
 
 
-def _with_a_weight(linked: Linked) -> Linked:
+def _with_a_weight(linked: Linked, config: Config) -> Linked:
     """Supplied calibrated weights already make up for the selected units that have none."""
     kept = (linked.selected[CALIBRATED_WEIGHT] > 0).to_numpy()
     selected = linked.selected[kept].reset_index(drop=True)
+    if "design_weight" in selected:
+        strata = Strata.of(linked, config.design)
+        growth = divide(strata.sum(strata.drawn_weight), strata.sum(strata.drawn_weight * kept))
+        selected["design_weight"] *= growth[strata.of_selected[kept]]
     unique = None if linked.unique is None else linked.unique[kept].reset_index(drop=True)
     return replace(
         linked, selected=selected, answers=linked.answers[kept].reset_index(drop=True), unique=unique
