@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.inputs.plausibility import rank_correlation
-from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.robust import ROUNDING, huber_regression, robust_sd
 
 PREDICTORS = 3
@@ -18,17 +18,13 @@ LEAST_UNITS = 8
 """Fewer say too little about a relation, or about its spread."""
 FITTED_UNITS = 50_000
 COMPARED_UNITS = 2_000
-TRIMMED = np.log(30)
-"""Units this far from the ratio to the closest predictor are left out of the regression, as they may be
-errors with much leverage."""
 LEAST_GROUP = 3
 """The median of fewer units could be that of the suspect value itself."""
-MOST_EFFECT = np.log(30)
-"""Given the predictors, a group's effect is not believed if it is beyond this and far beyond the others'.
-So an industry that answers in thousands stands out."""
 TAIL = 0.9
-FAR_BEYOND = 4
-"""In robust standard deviations."""
+BULK = np.log(7)
+"""Deviations within this factor always belong to the bulk, and tenfold errors just don't."""
+BULK_SDS = 8
+"""Real deviations have long tails, but few lie beyond this many robust standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -96,29 +92,37 @@ def _fit(
     """Fit on the units `fitted`, and enter the expectations of `rows` in `result`."""
     y = log_values[fitted]
     x = np.column_stack([np.ones(len(y)), *(predictor[fitted] for predictor in predictors.values())])
-    coefficients = _line(x, y) if predictors else np.median(y, keepdims=True)
+    coefficients = np.median(y, keepdims=True)
+    if predictors:
+        # Errors must have no say in the fit, even if they fill a whole industry or size class.
+        kept = _bulk(y - x[:, 1])
+        fitted, x, y = fitted[kept], x[kept], y[kept]
+        every = np.ones(len(y))
+        coefficients = huber_regression(x, y, x[:, 1] + np.median(y - x[:, 1]), every, every > 0).coefficients
     residual = y - x @ coefficients
     expected = np.full(len(rows), coefficients[0])
     for slope, predictor in zip(coefficients[1:], predictors.values(), strict=True):
         expected += slope * predictor[rows]
     for group in groups:
         effect = _effects(residual, group[fitted], group.max() + 1)
-        if predictors:
-            effect = effect * (np.abs(effect) < max(MOST_EFFECT, FAR_BEYOND * robust_sd(effect)))
         residual = residual - effect[group[fitted]]
         expected += effect[group[rows]]
     result.log[rows] = expected
-    # Errors in over a tenth of the units must not widen the spread.
-    real = np.abs(residual) <= max(TRIMMED, 2 * FAR_BEYOND * robust_sd(residual, ROUNDING))
-    result.spread[rows] = np.quantile(np.abs(residual[real]), TAIL)
+    result.spread[rows] = np.quantile(np.abs(residual if predictors else residual[_bulk(residual)]), TAIL)
     result.slopes.update(zip(predictors, coefficients[1:], strict=True))
 
 
-def _line(x: Floats, y: Floats) -> Floats:
-    start = x[:, 1] + np.quantile(y - x[:, 1], 0.5, method="lower")
-    kept = np.abs(y - start) < TRIMMED
-    every = np.ones(kept.sum())
-    return huber_regression(x[kept], y[kept], start[kept], every, every > 0).coefficients
+def _bulk(values: Floats) -> Bools:
+    """The values around the densest stretch. Unlike the median, it holds if half are in thousands."""
+    ordered = np.sort(values)
+    ends = np.searchsorted(ordered, ordered + BULK)
+    start = np.argmax(ends - np.arange(len(ordered)))
+    deviation = np.abs(values - np.median(ordered[start : ends[start]]))
+    # Where real values spread widely, the stretch that gives the scale widens with it.
+    limit = BULK
+    for _ in range(3):
+        limit = max(BULK, BULK_SDS * robust_sd(deviation[deviation <= limit], ROUNDING))
+    return deviation <= limit
 
 
 def _effects(residual: Floats, group: Ints, n_groups: int) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.editing.expectation import Expectation, expectation, log_magnitude
-from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 
 LEAST_FACTOR = np.log(5)
 """Slips of the pen and wrong units are tenfold or more, and real change hides up to half of that."""
@@ -23,15 +23,22 @@ RARE = 0.05
 """Zeros or negative values that are rarer than this, among the larger half of the units, are doubtful."""
 
 
-def suspects(values: Floats, expected: Expectation, groups: Sequence[Ints]) -> pd.DataFrame:
+def suspects(values: Floats, expected: Expectation, groups: Sequence[Ints], any_size: Bools) -> pd.DataFrame:
     """A row for each doubtful value, with its position as `unit`, the `value` and the `expected` one.
 
     On the log scale, `severity` rises from 0 at the limit of doubt to 1 where a value is `gross` or `SEVERE`.
     `oddness` says how unusual the value is in its groups alone, in spreads. Of two values that contradict
-    each other, the odder is more likely the wrong one.
+    each other, the odder is more likely the wrong one. Those marked `any_size` may tower over their groups.
     """
+    log = log_magnitude(values)
+    usual = expectation(values, {}, groups)
+    # All of a unit's values may have the same error, which then only its groups show.
+    towers = ~any_size & (log - usual.log > np.maximum(GROSS_SPREADS * usual.spread, DOUBTFUL_ABOVE))
+    towers &= ~(log - expected.log > LEAST_FACTOR)
+    expected.log[towers] = usual.log[towers]
+    expected.spread[towers] = usual.spread[towers]
     judged = ~np.isnan(expected.log) & ~np.isnan(values)
-    deviation = log_magnitude(values) - expected.log
+    deviation = log - expected.log
     rows = np.flatnonzero(judged & ((np.abs(deviation) > LEAST_FACTOR) | (values <= 0)))
     value = values[rows]
     deviation = deviation[rows]
@@ -40,24 +47,29 @@ def suspects(values: Floats, expected: Expectation, groups: Sequence[Ints]) -> p
 
     large = values[judged & (expected.log >= np.median(expected.log[judged]))] if judged.any() else value
     rare = max(RARE * len(large), 1)
-    has_losses = np.count_nonzero(large < 0) > rare
-    if np.count_nonzero(large <= 0) > rare:
+    # A negative value that is repeated is a code, and counts once.
+    losses = len(np.unique(large[large < 0]))
+    has_losses = losses > rare
+    if np.count_nonzero(large == 0) + losses > rare:
         # Where nothing at all is common, so is next to nothing.
         severity[(deviation < 0) & (has_losses | (severity < 1))] = np.nan
     elif expected.slopes:
         severity[value == 0] = 0
     if not has_losses:
         severity[value < 0] = np.fmax(severity[value < 0], 0)
-    table = pd.DataFrame(
+    # A rare zero or a wrong sign has no distance on the log scale, and counts as clearly odd.
+    oddness = np.abs(log[rows] - usual.log[rows]) / np.maximum(usual.spread[rows], 1e-9)
+    oddness = np.fmax(oddness, DOUBTFUL_SPREADS[1] * (value <= 0))
+    return pd.DataFrame(
         {
             "unit": rows,
             "value": value,
             "expected": np.where(has_losses & (value < 0), -1, 1) * np.exp(expected.log[rows]),
             "severity": severity,
             "gross": np.abs(deviation) >= GROSS_SPREADS * spread,
+            "oddness": oddness,
         }
     )[severity >= 0]
-    return table.assign(oddness=_oddness(values, table["unit"].to_numpy(), groups))
 
 
 def _severity(deviation: Floats, spread: Floats) -> Floats:
@@ -66,15 +78,6 @@ def _severity(deviation: Floats, spread: Floats) -> Floats:
     doubtful = np.maximum(doubtful, LEAST_FACTOR)
     severe = np.minimum(GROSS_SPREADS * spread, SEVERE)
     return (np.abs(deviation) - doubtful) / np.maximum(severe - doubtful, 1e-9)
-
-
-def _oddness(values: Floats, rows: Ints, groups: Sequence[Ints]) -> Floats:
-    """A rare zero or a wrong sign has no distance on the log scale, and counts as clearly odd."""
-    if not len(rows):
-        return np.zeros(0)
-    usual = expectation(values, {}, groups)
-    oddness = np.abs(log_magnitude(values[rows]) - usual.log[rows]) / np.maximum(usual.spread[rows], 1e-9)
-    return np.fmax(oddness, DOUBTFUL_SPREADS[1] * (values[rows] <= 0))
 
 
 def covariate_suspects(
@@ -93,4 +96,7 @@ def covariate_suspects(
     closer = in_sample.spread < np.nan_to_num(expected.spread[selected], nan=np.inf)
     expected.log[selected[closer]] = in_sample.log[closer]
     expected.spread[selected[closer]] = in_sample.spread[closer]
-    return suspects(values, expected, groups)
+    # An answer of the same size settles whether a selected unit is that large.
+    is_selected = np.zeros(len(values), bool)
+    is_selected[selected] = True
+    return suspects(values, expected, groups, is_selected)
