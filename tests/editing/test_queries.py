@@ -73,7 +73,9 @@ def test_an_error_that_moves_only_a_small_domain_is_queried_only_where_that_is_p
     assert named(queries(frame, survey, **FINE)) == {(frame["id"][unit], "earlier")}
 
 
-@pytest.mark.parametrize("who", ["id.str.endswith('7')", "division == '02'"])
+@pytest.mark.parametrize(
+    "who", ["id.str.endswith('7')", "division == '02'", "size_class == 'L'", "county < 'O'"]
+)
 def test_many_answers_in_thousands_leave_little_unqueried(who):
     frame, survey = firms()
     wrong = frame.query(who).index.intersection(survey.index)
@@ -87,6 +89,13 @@ def test_many_answers_in_thousands_leave_little_unqueried(who):
         .sum()
     )
     assert not (lost > 0.06 * frame.groupby("division")["truth"].sum()[lost.index]).any()
+
+
+def test_a_unit_whose_covariates_are_all_wrong_alike_stands_out_in_its_stratum():
+    frame, survey = firms()
+    unit = pick(frame, survey, "M", sampled=False)[0]
+    frame.loc[unit, ["earlier", "staff"]] *= 1000
+    assert set(queries(frame, survey)["unit"]) == {unit}
 
 
 def test_a_target_without_covariates_is_judged_by_its_strata_and_its_last_answer():

@@ -169,3 +169,19 @@ def test_a_supplied_total_far_from_the_samples_stops():
             final(factor)
     assert final(1.05) == pytest.approx(1.05)
     assert final(1.3, total_tolerance=0.5) == pytest.approx(1.3)
+
+
+def test_strata_that_the_config_forgets_stop():
+    frame, survey = firms()
+    with pytest.raises(InputError, match=r"more large values than its design explains.*`design.strata`"):
+        linked(frame, survey, design={"strata": ["division"]})
+    linked(frame, survey, design={"strata": ["division"], "balance_tolerance": 0.5})
+
+
+def test_respondents_with_the_code_of_inactive_units_stop():
+    frame, survey = firms(400)
+    survey["state"] = np.resize([1, 1, 2], len(survey))
+    status = {"column": "state", "respondent": 1, "inactive": 2}
+    with pytest.raises(InputError, match=r"Inactive units hold .*`inactive_answers`"):
+        linked(frame, survey, survey={"status": status})
+    linked(frame, survey, survey={"status": status | {"inactive_answers": True}})

@@ -115,8 +115,8 @@ def test_imbalance_is_reported_only_where_the_design_does_not_explain_it(seed):
         settings = {
             "targets": {"y": {"covariates": ["x", "kind"]}},
             "breakdowns": {},
-            "design": {},
             **settings,
+            "design": settings.get("design", {}) | {"balance_tolerance": 1},
         }
         return [
             each.column

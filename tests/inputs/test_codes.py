@@ -94,10 +94,11 @@ def test_reported_codes_are_counted_and_the_frames_hold():
     assert list(linked.codes["size_class"]) == list(frame["size_class"])
 
 
-def test_codes_that_look_alike_are_pointed_out():
+def test_codes_that_look_alike_stop_the_round():
     frame, survey, tax = tables()
     frame.loc[0, "region"] = "BERN"
-    assert "'BERN', 'Bern'" in found(from_tables(frame, survey, tax), "similar_codes")[0].message
+    assert "'BERN', 'Bern'" in refusal(from_tables, frame, survey, tax)
+    assert "BERN" in from_tables(frame, survey, tax, frame={"distinct_codes": "region"}).codes["region"][0]
 
 
 def test_a_breakdown_by_an_identifier_is_caught_but_groups_may_be_many():

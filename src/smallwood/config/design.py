@@ -97,6 +97,9 @@ class Design(Settings):
     modelled on the covariates, or equally."""
     imputation: Literal["ratio", "forest"] = "ratio"
     """How missing answers are imputed: by a ratio to the size measure, or by a forest that corrects it."""
+    balance_tolerance: float = Field(0.05, ge=0)
+    """The round stops if the weighted sample misses the frame's share of a category, or its mean rank on a
+    covariate, by more than this and by more than chance explains."""
     weight_tolerance: float = Field(0.1, ge=0)
     """The round stops if supplied weights miss a frame count by more than this share and by more than
     chance explains."""

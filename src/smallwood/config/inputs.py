@@ -55,6 +55,9 @@ class Crosswalk(File):
 class Frame(Source):
     """The business register: one row for each population unit."""
 
+    distinct_codes: Names = []
+    """Breakdown variables in which codes that differ only in case or in leading zeros are different codes."""
+
 
 class Status(Settings):
     """A column's name, or `{column, ...its codes}`. Letter case is ignored. Any other code is an error."""
@@ -67,6 +70,8 @@ class Status(Settings):
     """The codes of units that are in scope and did not answer."""
     inactive: Names = ["inactive", "dead", "out of scope", "out-of-scope", "out_of_scope"]
     """The codes of dead and out-of-scope units: true zeros that keep their weight."""
+    inactive_answers: bool = False
+    """Whether inactive units may hold over a tenth of the reported values, which then count as zero."""
 
     @model_validator(mode="before")
     @classmethod

@@ -71,8 +71,16 @@ def expectation(values: Floats, candidates: Mapping[str, Floats], groups: Sequen
 
 
 def _closest(log_values: Floats, candidates: Mapping[str, Floats]) -> list[str]:
+    """By their rank correlation in the bulk, times its share of the units."""
     rows = _thinned(np.flatnonzero(~np.isnan(log_values)), COMPARED_UNITS)
-    fit = {name: rank_correlation(log_magnitude(x[rows]), log_values[rows]) for name, x in candidates.items()}
+    fit = {}
+    for name, values in candidates.items():
+        x = log_magnitude(values[rows])
+        y = log_values[rows][~np.isnan(x)]
+        x = x[~np.isnan(x)]
+        if len(x) >= LEAST_UNITS:
+            kept = _bulk(y - x)
+            fit[name] = rank_correlation(x[kept], y[kept]) * kept.mean()
     names = [name for name in fit if fit[name] >= LEAST_CORRELATION]
     return sorted(names, key=lambda name: -fit[name])[:PREDICTORS]
 

@@ -12,6 +12,10 @@ from smallwood.inputs.tables import Table, fault
 from smallwood.numerics.arrays import Ints
 from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, NONRESPONDENT, REPLICATE, RESPONDENT
 
+MANY_ROWS = 5
+LOST_SHARE = 0.1
+"""A few firms report and then close. So many, with so much, are rather respondents with a misread code."""
+
 
 def status_codes(status: Status) -> dict[str, str]:
     """The meaning of each code, in lower case."""
@@ -84,6 +88,14 @@ def answer_findings(survey: Table, config: Config) -> Iterator[Finding]:
         }
         for message, rows in overruled.items():
             yield from survey.about(rows, fault("status_overrules_value", message, target, remedy, "warning"))
+        lost = values[(status == INACTIVE) & (values.abs() > 0)].abs()
+        allowed = config.survey.status and config.survey.status.inactive_answers
+        if len(lost) >= MANY_ROWS and lost.sum() > LOST_SHARE * values.abs().sum() and not allowed:
+            message = (
+                f"Inactive units hold {lost.sum() / values.abs().sum():.0%} of its sum, which would be lost."
+            )
+            advice = "Check the codes under `survey.status`. If they are right, set its `inactive_answers`."
+            yield Finding("error", "status_overrules_value", message, survey.name, target, remedy=advice)
         # A row of unknown status has an error of its own, and may yet be a respondent.
         if not (((status == RESPONDENT) | status.isna()) & values.notna()).any():
             message = "No respondent has a value. Is it the right column?"

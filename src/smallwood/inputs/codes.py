@@ -68,16 +68,22 @@ def without_gaps(column: pd.Series) -> pd.Series:
     return column
 
 
-def code_findings(name: str, column: pd.Series, source: str, frame: Table) -> Iterator[Finding]:
+def code_findings(
+    name: str, column: pd.Series, source: str, frame: Table, config: Config
+) -> Iterator[Finding]:
     """`column` is a stratum or domain variable in the order of `frame`, still with its gaps."""
     lacking = fault("missing_code", f"have no code, and form the group {MISSING}", name, level="warning")
     yield from frame.about(column.isna(), lacking)
     levels = column.cat.categories.to_frame(index=False, name=0)
     alike = pd.Series(numbered(normalised_keys(levels))).duplicated(keep=False)
-    if alike.any():
-        message = f"These codes look alike, and are kept apart: {listing(map(repr, levels[0][alike]))}."
-        remedy = "If they are one, spell them alike."
-        yield Finding("warning", "similar_codes", message, source, name, remedy=remedy)
+    if alike.any() and name not in config.frame.distinct_codes:
+        message = f"These codes look alike, and would be kept apart: {listing(map(repr, levels[0][alike]))}."
+        remedy = "If they are one, spell them alike. Otherwise list the column under `frame.distinct_codes`."
+        # Split in two, a domain would be published with a part of its total.
+        is_published = name in config.breakdown_variables()
+        yield Finding(
+            "error" if is_published else "warning", "similar_codes", message, source, name, remedy=remedy
+        )
 
 
 def code_differences(

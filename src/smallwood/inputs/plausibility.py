@@ -1,6 +1,7 @@
 """Faults that show only once the survey lies beside the frame."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,20 @@ CLOSE_CORRELATION = 0.8
 ABOUT_A_THOUSAND = (700, 1400)
 MAX_Z = 4.5
 """Chance exceeds it once in 150,000 comparisons."""
+CERTAIN_Z = 6
+GAPS = "missing values"
 MIN_EFFECTIVE_SAMPLE = 30
 QUANTILES = np.linspace(0, 1, 33)[1:-1]
 COMPARED_CATEGORIES = 10
+
+
+class Imbalance(NamedTuple):
+    """How the sample differs from its strata in one feature of a covariate."""
+
+    what: str = ""
+    z: float = 0.0
+    gap: float = 0.0
+    """The weighted mean difference, as a share of the feature's range."""
 
 
 def unit_mismatches(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
@@ -97,22 +109,30 @@ def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Fi
     counts, selected = np.bincount(stratum), linked.selected
     columns = {name: column for name, column in linked.covariates.items() if name not in config.design.strata}
 
-    def worst(column: pd.Series) -> tuple[float, str]:
-        scores = [(_z(values, stratum, counts, selected), what) for what, values in _features(column)]
-        return max(scores, key=lambda score: abs(score[0]), default=(0.0, ""))
+    def worst(column: pd.Series) -> Imbalance:
+        found = [_imbalance(what, values, stratum, counts, selected) for what, values in _features(column)]
+        # Gaps are filled, so an excess of them biases little.
+        return max(
+            found, key=lambda it: (it.what != GAPS and abs(it.z) > MAX_Z, abs(it.z)), default=Imbalance()
+        )
 
-    for name, (z, what) in zip(columns, for_each_column(worst, columns.values(), len(stratum)), strict=True):
-        if abs(z) > MAX_Z:
-            side = "more" if z > 0 else "fewer"
-            message = f"The sample has {side} {what} than its design explains (z = {z:.1f})."
+    for name, it in zip(columns, for_each_column(worst, columns.values(), len(stratum)), strict=True):
+        if abs(it.z) > MAX_Z:
+            side = "more" if it.z > 0 else "fewer"
+            message = f"The sample has {side} {it.what} than its design explains (z = {it.z:.1f})."
             remedy = "Check `design.strata` and the weights, and that the survey lists non-respondents too."
-            yield Finding("warning", "sample_imbalance", message, source, name, remedy=remedy)
+            stops = it.what != GAPS and abs(it.z) > CERTAIN_Z and it.gap > config.design.balance_tolerance
+            if stops:
+                remedy += f" If all is right, set `design.balance_tolerance` above {it.gap + 0.005:.2f}."
+            yield Finding(
+                "error" if stops else "warning", "sample_imbalance", message, source, name, remedy=remedy
+            )
 
 
 def _features(column: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
     """Bounded functions of a covariate, whose means are near normal however skewed it is."""
     if column.hasnans:
-        yield "missing values", column.isna().to_numpy()
+        yield GAPS, column.isna().to_numpy()
     if isinstance(column.dtype, pd.CategoricalDtype):
         for level in column.value_counts().index[:COMPARED_CATEGORIES]:
             yield f"units of category {level!r}", (column == level).to_numpy()
@@ -125,7 +145,9 @@ def _features(column: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
         yield "large values", passed
 
 
-def _z(values: np.ndarray, stratum: Ints, counts: Ints, selected: pd.DataFrame) -> float:
+def _imbalance(
+    what: str, values: np.ndarray, stratum: Ints, counts: Ints, selected: pd.DataFrame
+) -> Imbalance:
     unit = selected["unit"].to_numpy()
     values = values.astype(float)
     means = np.bincount(stratum, values) / counts
@@ -143,5 +165,6 @@ def _z(values: np.ndarray, stratum: Ints, counts: Ints, selected: pd.DataFrame) 
     variance = max(float(shares @ spread[stratum[unit]]), float(shares @ deviation**2))
     # A rare category needs enough expected units for the normal approximation.
     if variance < MIN_EFFECTIVE_SAMPLE / 4 * (np.ptp(values) / 2) ** 2 or not variance:
-        return 0.0
-    return float(relative @ deviation / np.sqrt(variance))
+        return Imbalance()
+    gap = abs(weight @ deviation) / weight.sum() / np.ptp(values)
+    return Imbalance(what, float(relative @ deviation / np.sqrt(variance)), float(gap))

@@ -47,7 +47,7 @@ class UnitColumns:
             columns.findings.extend(findings)
         columns.codes.update({name: _used_levels(column) for name, column in columns.codes.items()})
         columns._add_classifications(validated, config)
-        columns._add_findings(frame, Needs.of(config))
+        columns._add_findings(frame, config)
         return columns
 
     def _add_register(self, key: str, unit: Ints, validated: Validated, config: Config) -> None:
@@ -72,10 +72,11 @@ class UnitColumns:
             self.codes.setdefault(name, column)  # The survey's codes are compared with the frame's spelling.
             self.sources[name] = self.sources[root_of(name, config)]
 
-    def _add_findings(self, frame: Table, needs: Needs) -> None:
+    def _add_findings(self, frame: Table, config: Config) -> None:
+        needs = Needs.of(config)
         codes = self.codes | self.classified.codes
         for name in needs.domain_variables:
-            self.findings.extend(code_findings(name, codes[name], self.sources[name], frame))
+            self.findings.extend(code_findings(name, codes[name], self.sources[name], frame, config))
         for name in needs.covariates:
             column = self.covariate(name)
             if (empty := column.isna().all()) or (not column.hasnans and (column == column.iloc[0]).all()):
