@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from smallwood.findings import Finding
-from smallwood.report import Disclosure, render
+from smallwood.report import Disclosure, render, report_page, warnings_of
 from smallwood.report.sections import comparison, influence, precision, unobserved
 from smallwood.report.sections.revisions import Revisions
 from smallwood.report.views import cut
@@ -155,3 +155,11 @@ def test_a_large_imputed_share_needs_attention(results):
 def test_the_response_rate_names_its_own_denominator(results):
     results.linked.selected.loc[:9, "status"] = INACTIVE
     assert "of 80 selected and not inactive" in render(results, {})
+
+
+def test_open_queries_come_before_every_other_item(results):
+    query = {"id": "unit4", "column": "turnover", "value": 9e6, "expected": 9e3, "effect": 0.5}
+    results.combined.tables["queries"] = pd.DataFrame([query]).assign(target="", breakdown="", domain="")
+    failed = Disclosure(pd.DataFrame(), [Finding("error", "audit", "The audit failed.")])
+    first, second = warnings_of(report_page(results, {}, disclosure=failed))[:2]
+    assert first.startswith("Open queries: 1") and second.startswith("The audit failed.")

@@ -124,9 +124,7 @@ def test_a_change_is_a_percentage_and_no_revision(report, round_):
 
 def test_statistics_are_explained_and_an_unused_forest_is_left_out(report):
     assert "mean of the squares of z" in report.locator("#estimators-compared").inner_text()
-    report.get_by_text("The candidates that were compared").click()
-    assert "100.0%" in [row[1] for row in cells(figure(report, "Candidates"))]
-    is_used = "A forest corrects it" in report.locator("#choice-of-model").inner_text()
+    is_used = "forest: yes" in report.locator("#model-diagnostics").text_content()
     assert ("Leaf size" in report.locator("#model-diagnostics").inner_text()) == is_used
 
 

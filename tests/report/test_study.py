@@ -1,10 +1,11 @@
 """The report of a study, in a browser."""
 
+import pandas as pd
 import pytest
 
 from smallwood.study.report import render
 from tests.report.browser import cells, downloaded, figure, settle
-from tests.study.helpers import study_in
+from tests.study.helpers import firms, study_in
 from tests.study.test_study import tables_of
 
 
@@ -31,3 +32,12 @@ def test_tables_sort_and_download_and_weak_intervals_are_named(show, tmp_path):
     notices.get_by_role("link").click()
     settle(page)
     assert figure(page, "Each domain").get_by_label("Filter Coverage").input_value() == "<90"
+
+
+def test_each_level_of_a_classification_can_be_chosen(tmp_path):
+    codes = sorted(firms()["industry"].unique())
+    tree = pd.DataFrame({"code": ["A", *codes], "parent": ["", *"A" * len(codes)]})
+    tree.assign(level=["top", *["low"] * len(codes)]).to_csv(tmp_path / "tree.csv", index=False)
+    study = study_in(tmp_path, classifications={"industry": {"path": "tree.csv"}}, estimators=["direct"])
+    html = render(study, tables_of(study))
+    assert all(f'data-option="by_industry:{level}"' in html for level in ["top", "low"])

@@ -18,17 +18,19 @@ DETAILS = {
     "disagrees_with_direct": Link("Estimators compared", table=AGREEMENT, filters={"Disagrees": "yes"}),
     "extrapolated": UNOBSERVED,
     "not_converged": Link("Model diagnostics", table="Convergence"),
-    "specification_switch": Link("Choice of model", table="Candidates"),
+    "specification_switch": Link("Choice of model"),
     "unmodelled_effects": Link("Precision"),
 }
 """By a finding's code, where its detail is, if that is not just the section of the stage that raised it."""
 REMEDIES = {
+    "births_out_of_scope": "If these units are in scope, correct their codes in the file of births.",
     "collapsed_strata": "Follow up the non-respondents there, or accept a slightly cautious error.",
     "exposed_by_release": "Check which units changed, and tell the office's confidentiality officer.",
     "exposed_by_supplied_total": "If that total is public, merge these domains or estimate without it.",
     "missing_code": "Fill in these codes, or accept that the units form a domain of their own.",
     "partial_sum": "Fill in the missing rows of the register, or accept sums that are too low.",
     "unmapped_code": "Add these codes to the mapping file.",
+    "unused_register": "Or take the register out of the config.",
     "useless_covariate": "Check that the column was read as intended, or take it out of `covariates`.",
 }
 """For the findings that bring no remedy of their own."""

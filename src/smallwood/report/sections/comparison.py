@@ -17,6 +17,7 @@ INTRO = (
     "Direct estimates are noisy but close to unbiased. A sound estimator scatters evenly around them,"
     " and agrees with them where they are precise."
 )
+SHOWN_ELSEWHERE = ("agreement", "monte_carlo", "queries")
 AGREEMENT_NOTE = (
     "In each domain, z is the direct total less the estimator's, over the standard error of that difference."
     " The statistic is the mean of the squares of z over the domains, so it is about 1 where the two differ"
@@ -31,7 +32,7 @@ def section(views: list[View], tables: Mapping[str, pd.DataFrame], config: Confi
     blocks: list[Block] = [switched(overall(views), _whole_population, KEYS[:2]), switched(views, _domains)]
     if len(tables.get("agreement", ())):
         blocks.append(by_target(config, lambda target: [_agreement(tables["agreement"], target, config)]))
-    others = {name: table for name, table in tables.items() if name not in ("agreement", "monte_carlo")}
+    others = {name: table for name, table in tables.items() if name not in SHOWN_ELSEWHERE}
     return Section("Estimators compared", blocks + all_tables(others, {}), INTRO)
 
 

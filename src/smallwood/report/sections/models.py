@@ -23,10 +23,9 @@ MAX_CURVES = 30
 
 def blocks(data: TargetData, fit: Fit, has_model: bool) -> list[Block]:
     """One estimator's residuals, parameters and tables."""
-    unused = FOREST_SETTINGS if not fit.parameters.get("specification", {}).get("forest", True) else []
-    parameters = {
-        name: value for name, value in fit.parameters.items() if name not in ["explanation", *unused]
-    }
+    has_forest = fit.parameters.get("specification", {}).get("forest", True)
+    unshown = ["explanation", *([] if has_forest else FOREST_SETTINGS)]
+    parameters = {name: value for name, value in fit.parameters.items() if name not in unshown}
     nested = {words(name): value for name, value in parameters.items() if _is_nested(value)}
     simple = {words(name): value for name, value in parameters.items() if not _is_nested(value)}
     shown: list[Block] = [] if has_model else [Text("This estimator has no model.")]

@@ -84,7 +84,7 @@ def _balance(units: pd.DataFrame, band: Ints, starts: Floats) -> Block:
 def _smooth(standard: Floats, predicted: Floats, residual: Floats) -> Block:
     """Smoothed and tested over the ranks of the predictions, so that a few large units don't decide."""
     rank = np.linspace(0, 1, len(standard))
-    curve = lowess(standard, rank, frac=0.4, delta=0.01, is_sorted=True, return_sorted=False)
+    curve = lowess(standard, rank, frac=0.4, delta=0.05, is_sorted=True, return_sorted=False)
     frame = pd.DataFrame({"prediction": predicted, "residual": curve}).iloc[:: 1 + len(rank) // 100]
     p_value = het_breuschpagan(residual, np.column_stack([np.ones(len(rank)), rank]))[1]
     note = (

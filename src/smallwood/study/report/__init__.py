@@ -13,9 +13,9 @@ from smallwood.study.report.views import BREAKDOWN, INDICATOR
 def render(study: Study, tables: Mapping[str, pd.DataFrame]) -> str:
     """`tables` are those of `summarise`, and `designs`."""
     sections = [
-        accuracy.overview(study, tables),
+        accuracy.overview(tables),
         accuracy.by_domain(study, tables),
-        accuracy.error_measures(study, tables),
+        accuracy.error_measures(tables),
         efficiency.against_direct(study, tables),
         efficiency.curves(study, tables),
         efficiency.response_burden(study, tables),

@@ -84,7 +84,7 @@ BOXES = {
 """Each box plot's axis, and the value that it marks."""
 
 
-def overview(study: Study, tables: Tables) -> Section:
+def overview(tables: Tables) -> Section:
     """Each estimator's RRMSE and bias, summarised over the domains."""
 
     def blocks(rows: pd.DataFrame) -> list[Block]:
@@ -99,12 +99,13 @@ def overview(study: Study, tables: Tables) -> Section:
         return [table_with_errors("Accuracy over the domains", rows, ACCURACY, note), *_null_notices(rows)]
 
     intro = (
-        "RRMSE is the root mean squared error over the samples, as a percentage of the true value. "
+        "RRMSE is the root mean squared error over the samples, as a percentage of the true value, and for a "
+        "change in percentage points. "
         "The figure after ± is the Monte Carlo standard error: more samples shrink it. The rank is by mean "
         "RRMSE. Estimators are tied if they differ by no more than two Monte Carlo errors of their"
         " difference."
     )
-    return Section("Accuracy", [by_breakdown(main_scenario(tables["summary"], tables), study, blocks)], intro)
+    return Section("Accuracy", [by_breakdown(main_scenario(tables["summary"], tables), blocks)], intro)
 
 
 def _null_notices(rows: pd.DataFrame) -> list[Block]:
@@ -133,7 +134,7 @@ def by_domain(study: Study, tables: Tables) -> Section:
             return [boxes, Text("This breakdown has too many domains to list here: see domains.parquet.")]
         return [boxes, _each_estimator(rows), table_with_errors("Each domain", rows, DOMAINS)]
 
-    return Section("Domains", [by_breakdown(main_scenario(tables["domains"], tables), study, blocks)])
+    return Section("Domains", [by_breakdown(main_scenario(tables["domains"], tables), blocks)])
 
 
 def _each_estimator(rows: pd.DataFrame) -> Block:
@@ -155,7 +156,7 @@ def _each_estimator(rows: pd.DataFrame) -> Block:
     return Switch("estimator", options)
 
 
-def error_measures(study: Study, tables: Tables) -> Section:
+def error_measures(tables: Tables) -> Section:
     """Coverage and its tails, and estimated against true errors."""
 
     def summary(rows: pd.DataFrame) -> list[Block]:
@@ -183,8 +184,8 @@ def error_measures(study: Study, tables: Tables) -> Section:
         "the root of the mean variance or bootstrap MSE estimate."
     )
     blocks = [
-        by_breakdown(main_scenario(tables["summary"], tables), study, summary),
-        by_breakdown(main_scenario(tables["domains"], tables), study, chart),
+        by_breakdown(main_scenario(tables["summary"], tables), summary),
+        by_breakdown(main_scenario(tables["domains"], tables), chart),
     ]
     return Section("Error measures", blocks, intro)
 
@@ -213,5 +214,5 @@ def _without_intervals(rows: pd.DataFrame) -> list[Notice]:
 
 
 def _named(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
-    names = domain_names(rows, study.breakdowns.get(rows["breakdown"].iloc[0], []))
+    names = domain_names(rows, study.variables_of(rows["breakdown"].iloc[0]))
     return rows.assign(domain=names).sort_values("domain", kind="stable")

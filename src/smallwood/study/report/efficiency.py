@@ -86,7 +86,7 @@ def curves(study: Study, tables: Tables) -> Section | None:
         .query(f"design == {MAIN!r} and breakdown == 'overall'")
         .sort_values("n", kind="stable")
     )
-    return Section("Sample size", [by_breakdown(summary, study, rrmse), by_indicator(domains, variance)])
+    return Section("Sample size", [by_breakdown(summary, rrmse), by_indicator(domains, variance)])
 
 
 def response_burden(study: Study, tables: Tables) -> Section | None:
@@ -99,7 +99,7 @@ def response_burden(study: Study, tables: Tables) -> Section | None:
     needs = needs.assign(bound=bounds, n_needed=needs["n_needed"].fillna(needs["largest_n"]))
     size = Column("n_needed", "Sample size", "count")
     beyond = Column("domains_beyond_curve", "Domains that miss at the largest size")
-    domains = domains.assign(domain=domain_names(domains, study.breakdowns.get(study.burden_breakdown, [])))
+    domains = domains.assign(domain=domain_names(domains, study.variables_of(study.burden_breakdown)))
     blocks: list[Block] = [
         Table(
             "What each estimator needs",

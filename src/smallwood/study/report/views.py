@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.page import Block, Column, Switch, Table
-from smallwood.study.config import MAIN, Study
+from smallwood.study.config import MAIN
 from smallwood.study.performance import THIRDS
 
 Tables = Mapping[str, pd.DataFrame]
@@ -31,11 +31,11 @@ def by_indicator(table: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Bloc
     return Switch(INDICATOR, {f"{target}: {indicator}": blocks(own) for (target, indicator), own in groups})
 
 
-def by_breakdown(table: pd.DataFrame, study: Study, blocks: Callable[[pd.DataFrame], list[Block]]) -> Switch:
+def by_breakdown(table: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Block]]) -> Switch:
     """A view for each indicator and breakdown. The overall figure comes last."""
 
     def breakdowns(rows: pd.DataFrame) -> list[Block]:
-        names = [*study.breakdowns, "overall"]
+        names = sorted(rows["breakdown"].unique(), key=lambda name: name == "overall")
         return [Switch(BREAKDOWN, {name: blocks(rows[rows["breakdown"] == name]) for name in names})]
 
     return by_indicator(table, breakdowns)
