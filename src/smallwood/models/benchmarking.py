@@ -6,7 +6,7 @@ from smallwood.numerics.arrays import Bools, Floats
 from smallwood.numerics.division import divide
 from smallwood.survey.data import TargetData
 
-SHARED_MOVE = 0.007
+SHARED_MOVE = 0.006
 """The most that one answer moves another domain. It leaves room under 1% for what the model does."""
 MOST_BOUNDED = 0.05
 """In a small round, or for a rare item, ordinary answers pass that bound, and cutting them would bias the

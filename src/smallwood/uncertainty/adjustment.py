@@ -3,16 +3,16 @@
 Everything here is a sum over a cell's own units, so the same units get the same error in any breakdown.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from smallwood.models.benchmarking import SHARED_MOVE
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.division import divide
-from smallwood.numerics.robust import winsorised
-from smallwood.numerics.spread import CLIP
 from smallwood.survey.domains import Breakdown, Domains, nests_in
 from smallwood.uncertainty.size_aware import SizeAwareModel, residuals
 
@@ -61,49 +61,38 @@ class Adjustment:
     def __init__(self, model: SizeAwareModel, prediction: Floats, domains: Domains) -> None:
         """`prediction` is the estimator's own, which a benchmark may have moved from the model's."""
         data = model.data
-        sample = data.sample
-        rows = sample.rows
+        rows = data.sample.rows
+        design = data.sample.design
         domain = data.population.domain
         self.total = domains.sum(data.completed(prediction))
+        self.absent = domains.sum(1.0 * model.absent) == domains.counts
+        self.divides_domains = domains.repeat([not nests_in(domain, one.code) for one in domains.breakdowns])
         unobserved = np.ones(len(prediction))
         unobserved[rows] = 0
-        predicted = domains.sum(model.magnitude * unobserved)
+        magnitude = model.magnitude * unobserved
+        predicted = domains.sum(magnitude)
 
-        self.absent = domains.sum(1.0 * model.absent) == domains.counts
-
-        biases = sample.design.conditional_biases(residuals(data, prediction))
+        biases = design.conditional_biases(residuals(data, prediction))
         self.weighted = Gap(domains.sum(biases, rows), domains.sum(biases**2, rows))
-        share = divide(predicted, predicted[:1]) if model.known_total is None else 0
-        self.least = self.weighted.variance * share**2
+        self.robust, noise = _robust_gap(model, domains, predicted)
+        self.least = self.weighted.variance * divide(predicted, predicted[0]) ** 2
 
-        # The robust gap is the cell's mean clipped residual, relative to size and weighted by precision.
-        standardised = residuals(data, model.prediction) / model.scale[rows]
-        clipped = winsorised(standardised, CLIP)
-        steadiness = model.magnitude[rows] / model.scale[rows]
-        precision = domains.sum(steadiness**2, rows)
-        noise = divide(np.mean(clipped**2), precision) * predicted**2
-        signal = np.bincount(
-            domain[rows], divide(model.effect_sd[rows] / model.scale[rows], clipped.std()) ** 2
-        )
-        absorbed = divide(signal / (1 + signal), np.bincount(domain[rows], steadiness**2))
-        fitted = []
-        between = []
-        for breakdown in domains.breakdowns:
-            cell, own, part = _parts(breakdown.code[rows], domain[rows], steadiness**2)
-            fitted.append(np.bincount(cell, part**2 * absorbed[own], len(breakdown)))
-            between.append(_between_parts(breakdown, domain, model.effect_sd * unobserved))
-        self.robust = Gap(
-            predicted * divide(domains.sum(steadiness * clipped, rows), precision),
-            noise * np.maximum(1 - divide(np.concatenate(fitted), precision), 0),
-        )
         # The more respondents a part has, the sooner its gap would show an effect of its own.
-        prior = np.concatenate(between)
-        self.divides_domains = domains.repeat([not nests_in(domain, one.code) for one in domains.breakdowns])
-        self.parts = np.where(precision > 0, divide(prior * noise, prior + noise), prior)
+        prior = _between_parts(domains, domain, model.effect_sd * unobserved) * PART_SD**2
+        self.parts = np.where(noise > 0, divide(prior * noise, prior + noise), prior)
 
-        weight = sample.design.represented
-        cut = np.sign(standardised) * (standardised**2 - clipped**2)
-        self.skew = float(weight @ cut / (weight @ standardised**2 or 1))
+        excess = design.conditional_biases((model.standardised - model.clipped) * model.scale[rows])
+        self.outlier_share = np.clip(divide(excess, predicted[0]), -SHARED_MOVE, SHARED_MOVE).sum()
+        squares = [
+            np.bincount(cell, part**2, len(one)) for one, cell, _, part in _parts(domains, domain, magnitude)
+        ]
+        self.outliers = self.outlier_share**2 * np.concatenate(squares)
+        cut = np.sign(model.standardised) * (model.standardised**2 - model.clipped**2)
+        self.skew = float(divide(design.represented @ cut, design.represented @ model.standardised**2))
+        if model.known_total is not None:
+            # What the other units hold of a known total, these can't hold.
+            self.least[:] = 0
+            self.outliers *= 1 - divide(predicted, predicted[0])
 
     def errors(self, mse: Floats, estimate: Floats, is_sum: bool) -> Errors:
         """The errors of an indicator that scales with its target, from the MSE of its replicates.
@@ -118,31 +107,55 @@ class Adjustment:
         robust = self.robust.squared_bias(own) * self.robust.significant
         bias = np.maximum(weighted, robust)
         upwards = np.where(weighted > robust, self.weighted.amount, self.robust.amount) > 0
+        outliers = self.outliers * is_sum
         skew = TAIL_REACH * self.skew * is_sum
 
         def scaled(squares: Floats) -> Floats:
             return np.where(np.isnan(unit), np.sqrt(mse), unit * np.sqrt(squares))
 
         return Errors(
-            rmse=scaled(own + bias),
-            below=scaled(own + bias * ~upwards) * (1 + max(-skew, 0)),
-            above=scaled(own + bias * upwards) * (1 + max(skew, 0)),
+            rmse=scaled(own + bias + outliers / 2),
+            below=scaled(own + bias * ~upwards + outliers * (self.outlier_share < 0)) * (1 + max(-skew, 0)),
+            above=scaled(own + bias * upwards + outliers * (self.outlier_share > 0)) * (1 + max(skew, 0)),
             contradicted=(self.weighted.significant | self.robust.significant)
             & (np.sqrt(bias) > np.sqrt(own) / 2),
         )
 
 
-def _parts(cell: Ints, domain: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
-    """The cell, the model domain and the sum of `values` of each pair that has units."""
+def _robust_gap(model: SizeAwareModel, domains: Domains, predicted: Floats) -> tuple[Gap, Floats]:
+    """The gap by each cell's precision-weighted mean of clipped relative residuals, and that mean's variance.
+
+    The gap's own variance is smaller, by the part of the mean that the fitted domain effects took up.
+    """
+    rows = model.data.sample.rows
+    domain = model.data.population.domain
+    steadiness = model.magnitude[rows] / model.scale[rows]
+    precision = domains.sum(steadiness**2, rows)
+    amount = predicted * divide(domains.sum(steadiness * model.clipped, rows), precision)
+    noise = predicted**2 * divide(np.mean(model.clipped**2), precision)
+    taken = divide(1 - model.unknown, np.bincount(domain[rows], steadiness**2, len(model.unknown)))
+    fitted = [
+        np.bincount(cell, part**2 * taken[own], len(one))
+        for one, cell, own, part in _parts(domains, domain, steadiness**2, rows)
+    ]
+    return Gap(amount, noise * np.maximum(1 - divide(np.concatenate(fitted), precision), 0)), noise
+
+
+def _between_parts(domains: Domains, domain: Ints, effect_sd: Floats) -> Floats:
+    """Each cell's variance if its part of each model domain had an effect against the rest of that domain."""
+    whole = np.bincount(domain, effect_sd)
+    variances = [
+        np.bincount(cell, (part * (1 - divide(part, whole[own]))) ** 2, len(one))
+        for one, cell, own, part in _parts(domains, domain, effect_sd)
+    ]
+    return np.concatenate(variances).astype(float)
+
+
+def _parts(
+    domains: Domains, domain: Ints, values: Floats, rows: Ints | slice = slice(None)
+) -> Iterator[tuple[Breakdown, Ints, Ints, Floats]]:
+    """For each breakdown: the cell, the model domain and the sum of `values` of each pair that has units."""
     span = int(domain.max()) + 1
-    part, pairs = pd.factorize(cell.astype(np.int64) * span + domain)
-    return pairs // span, pairs % span, np.bincount(part, values).astype(float)
-
-
-def _between_parts(breakdown: Breakdown, domain: Ints, effect_sd: Floats) -> Floats:
-    """The variance that each cell gets if its part of each model domain differs from the rest of that."""
-    if nests_in(domain, breakdown.code):
-        return np.zeros(len(breakdown))
-    cell, own, part = _parts(breakdown.code, domain, effect_sd)
-    rest = 1 - divide(part, np.bincount(own, part)[own])
-    return np.bincount(cell, (PART_SD * part * rest) ** 2, len(breakdown)).astype(float)
+    for breakdown in domains.breakdowns:
+        part, pairs = pd.factorize(breakdown.code[rows].astype(np.int64) * span + domain[rows])
+        yield breakdown, pairs // span, pairs % span, np.bincount(part, values).astype(float)

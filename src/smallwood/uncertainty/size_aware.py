@@ -70,14 +70,15 @@ class SizeAwareModel:
         self.scale = Spread.of(self.magnitude[rows], residual).at(self.magnitude)
         widths = volatility(residual / self.scale[rows], y != 0, domain, population.n_domains)
         self.scale *= widths[population.domain]
-        standardised = residual / self.scale[rows]
-        signal = (self.effect_sd[rows] / self.scale[rows] / (standardised.std() or 1)) ** 2
-        unknown = 1 / (1 + np.bincount(domain, signal, population.n_domains))
-        self.effect_error = self.effect_sd * np.sqrt(unknown)[population.domain]
-        # The fitted effect of a respondent's own domain took a part of its residual.
-        self.standardised = standardised / np.sqrt(1 - np.minimum(signal * unknown[domain], 1 / 2))
+        self.standardised = residual / self.scale[rows]
+        self.clipped = winsorised(self.standardised, CLIP)
+        signal = divide(self.effect_sd[rows] / self.scale[rows], self.clipped.std()) ** 2
+        self.unknown = 1 / (1 + np.bincount(domain, signal, population.n_domains))
+        self.effect_error = self.effect_sd * np.sqrt(self.unknown)[population.domain]
+        # The fitted effect of a respondent's own domain took a part of its residual, and at most half counts.
+        self.unshrunk = self.standardised / np.sqrt(1 - np.minimum(signal * self.unknown[domain], 1 / 2))
 
-        self.usual = np.abs(winsorised(self.standardised, CLIP)).max()
+        self.usual = np.abs(self.clipped).max()
         largest = np.zeros(population.n_domains)
         np.maximum.at(largest, population.domain, self.magnitude)
         self.largest = largest[population.domain]
@@ -87,7 +88,7 @@ class SizeAwareModel:
         gives = ~self.absent[rows] | self.absent[rows].all()
         pool = _pools(self.magnitude, rows[gives])
         self.copies = np.rint(data.sample.weight).astype(int) * gives
-        self.order = np.lexsort((self.standardised, pool[rows]))
+        self.order = np.lexsort((self.unshrunk, pool[rows]))
         self.donors = self.order.repeat(self.copies[self.order])
         counts = np.bincount(pool[rows], self.copies).astype(int)
         self.first = (np.cumsum(counts) - counts)[pool]
@@ -101,7 +102,7 @@ class SizeAwareModel:
             return (levels > 1 - expected).astype(float)
         donor = self.donors[self.first + np.minimum((levels * self.count).astype(np.intp), self.count - 1)]
         ceiling = np.maximum(self.usual * self.scale, self.jump[donor] * self.largest)
-        y = expected + np.minimum(self.standardised[donor] * self.scale, ceiling)
+        y = expected + np.minimum(self.unshrunk[donor] * self.scale, ceiling)
         y[(sample.y == 0)[donor] | self.absent] = 0
         if (sample.y >= 0).all():
             y = np.maximum(y, 0)
