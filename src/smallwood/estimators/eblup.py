@@ -11,7 +11,7 @@ from smallwood.estimators.linear import NestedErrorEstimator
 from smallwood.models.linear.model import LinearModel
 from smallwood.models.linear.model_choice import with_best_effect
 from smallwood.models.linear.prasad_rao import total_mse
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.transformations import Transformation
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
@@ -42,9 +42,11 @@ class Eblup(NestedErrorEstimator):
         return self
 
     def calibrates(self) -> bool:
+        """By default yes, unless the MSE is analytic."""
         return self.mse != "analytic" if self.calibrate is None else self.calibrate
 
-    def specification(self, data: TargetData) -> Specification:
+    def specification(self, data: TargetData) -> LinearSpecification:
+        """Without a transformation, and with the likelier kind of effect unless one is named."""
         chosen = self.chosen(data, "none")
         if not self.nonnegative:
             chosen = chosen.model_copy(update={"transformation": Transformation()})
@@ -53,9 +55,11 @@ class Eblup(NestedErrorEstimator):
         return chosen.model_copy(update={"random_slope": self.effect == "slope"})
 
     def expectation(self, fitted: LinearModel, mean: Floats) -> Floats:
+        """The mean itself, raised to zero if the options say so."""
         return fitted.specification.transformation.inverse(mean)
 
     def estimate(self, block: Block, fits: Fits, seed: int) -> BlockEstimates:
+        """With `mse: analytic`, totals and means get their error here."""
         estimates = super().estimate(block, fits, seed)
         divisors = {"total": 1.0, "mean": block.domains.counts}
         for name, data in block.data.items():

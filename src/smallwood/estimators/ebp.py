@@ -5,7 +5,7 @@ from typing import Literal
 from smallwood.estimators.linear import NestedErrorEstimator
 from smallwood.models.linear.back_transformations import normal_expectation, smeared
 from smallwood.models.linear.model import LinearModel
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 
@@ -25,12 +25,15 @@ class Ebp(NestedErrorEstimator):
     """The error variance, on the transformed scale, is proportional to this power of `variance_of`."""
 
     def calibrates(self) -> bool:
+        """Only under the calibrated back-transformation."""
         return self.back_transformation == "calibrated"
 
-    def specification(self, data: TargetData) -> Specification:
+    def specification(self, data: TargetData) -> LinearSpecification:
+        """With the named transformation, or the one that predicts best."""
         return self.chosen(data, self.transformation)
 
     def expectation(self, fitted: LinearModel, mean: Floats) -> Floats:
+        """By the chosen back-transformation."""
         transformation = fitted.specification.transformation
         if self.back_transformation == "lognormal":
             return normal_expectation(transformation, mean, fitted.conditional_variance)

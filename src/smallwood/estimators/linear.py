@@ -15,8 +15,8 @@ from smallwood.models.calibration import calibrated
 from smallwood.models.linear import tables
 from smallwood.models.linear.formula import columns_of, parse_formula
 from smallwood.models.linear.model import LinearModel
-from smallwood.models.linear.model_choice import Wishes, choose
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.model_choice import FixedChoices, choose
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.transformations import Kind
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
@@ -30,6 +30,8 @@ def relative_change(prediction: Floats, raw: Floats) -> float:
 
 
 class LinearEstimator(ModelEstimator):
+    """The options of a fixed part and of an error variance."""
+
     formula: str | None = Field(None, max_length=10_000)
     """The fixed part, such as `x + wp + wp:x`. Default: chosen from the target's covariates."""
     variance_of: str | None = None
@@ -52,23 +54,27 @@ class LinearEstimator(ModelEstimator):
         return power
 
     def named_covariates(self) -> list[str]:
+        """Those of `formula` and `variance_of`."""
         in_formula = columns_of(parse_formula(self.formula)) if self.formula else []
         return [*in_formula, *filter(None, [self.variance_of])]
 
-    def chosen(self, data: TargetData, transformation: Kind | Literal["auto"]) -> Specification:
+    def chosen(self, data: TargetData, transformation: Kind | Literal["auto"]) -> LinearSpecification:
+        """The options, with the rest chosen from the sample."""
         formula = None if self.formula is None else parse_formula(self.formula)
         power = None if self.variance_power == "auto" else self.variance_power
-        return choose(data, Wishes(formula, transformation, self.variance_of, power))
+        return choose(data, FixedChoices(formula, transformation, self.variance_of, power))
 
 
 class NestedErrorEstimator(LinearEstimator):
+    """t(y) = x'b + z v + e, with a normal effect v for each model domain."""
+
     likelihood: Literal["reml", "ml"] = "reml"
     """How the variance components are estimated."""
     bootstrap: Literal["size_aware", "parametric"] = "size_aware"
     """Where drawn errors come from: respondents of like size, or the model's normal distributions."""
 
     @abstractmethod
-    def specification(self, data: TargetData) -> Specification:
+    def specification(self, data: TargetData) -> LinearSpecification:
         """The model for this sample."""
 
     @abstractmethod
@@ -76,16 +82,19 @@ class NestedErrorEstimator(LinearEstimator):
         """The predictions of the target that follow from `mean` on the model's scale."""
 
     @abstractmethod
-    def calibrates(self) -> bool: ...
+    def calibrates(self) -> bool:
+        """Whether the predictions are scaled to the weighted sample."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        specification = Specification.stored_in(tuned.parameters) if tuned else self.specification(data)
+        """A refit keeps the specification, and estimates its parameters again."""
+        specification = LinearSpecification.stored_in(tuned.parameters) if tuned else self.specification(data)
         fitted = LinearModel.fit(data, specification, self.likelihood)
         raw = self.expectation(fitted, fitted.conditional)
         prediction = calibrated(raw, data.sample) if self.calibrates() else raw
         if tuned:
             return Fit(prediction, {"specification": tuned.parameters["specification"]})
-        model, change = fitted.model, relative_change(prediction, raw)
+        model = fitted.model
+        change = relative_change(prediction, raw)
         step = fitted.by_unit(np.full(len(model.effects), np.sqrt(model.effect_variance)))
         low, centre, high = (self.expectation(fitted, fitted.fixed + sign * step) for sign in (-1, 0, 1))
         arrays = {"marginal": centre + change * np.abs(centre), "effect_sd": (1 + change) * (high - low) / 2}
@@ -106,14 +115,16 @@ class NestedErrorEstimator(LinearEstimator):
 
     def linear_model(self, data: TargetData, fit: Fit) -> LinearModel:
         """Fitting again takes less time than reading the model's arrays would."""
-        return LinearModel.fit(data, Specification.stored_in(fit.parameters), self.likelihood)
+        return LinearModel.fit(data, LinearSpecification.stored_in(fit.parameters), self.likelihood)
 
     def population_model(self, data: TargetData, fit: Fit) -> PopulationModel:
+        """That of the chosen `bootstrap`."""
         if self.bootstrap == "parametric":
             return ParametricModel(self.linear_model(data, fit))
         return super().population_model(data, fit)
 
     def active_units(self, data: TargetData, fit: Fit) -> ActiveUnits:
+        """Parametric populations are the model's own, and are not aligned with the sample."""
         units = super().active_units(data, fit)
         return replace(units, is_aligned=not isinstance(units.model, ParametricModel))
 

@@ -13,12 +13,13 @@ from smallwood.models.merf.diagnostics import diagnostic_findings, diagnostic_ta
 from smallwood.models.merf.fitting import MixedForest, fit_merf, variance_factor
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, describe, fit_scale
-from smallwood.models.merf.specification import Specification, pose, specify
+from smallwood.models.merf.specification import MerfSpecification, pose, specify
 from smallwood.survey.data import TargetData
 from smallwood.uncertainty.population_model import PopulationModel
 from smallwood.uncertainty.two_level import TwoLevelModel
 
 REFIT_GROWING_ITERATIONS = 2
+"""Growing is most of a refit's time, and after the second pass the trees hardly change."""
 
 
 class Merf(MerfOptions, ModelEstimator):
@@ -32,11 +33,16 @@ class Merf(MerfOptions, ModelEstimator):
     """
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        """A refit keeps the specification and the leaf size, and grows a smaller forest."""
         if tuned is None or self.refit_trees is None:
-            options, specification, correction = self, specify(data, self, rng), None
+            options = self
+            specification = specify(data, self, rng)
+            correction = None
         else:
             kept = tuned.parameters
-            options, specification, correction = self._lighter(kept), _kept(kept, data), kept["correction"]
+            options = self._lighter(kept)
+            specification = _kept(kept, data)
+            correction = kept["correction"]
         scale = fit_scale(data, specification.transformation, specification.baseline, self)
         model = fit_merf(pose(data, scale, specification.relative_size), options, rng, correction)
 
@@ -57,9 +63,11 @@ class Merf(MerfOptions, ModelEstimator):
         return replace(fit, tables=tables, findings=diagnostic_findings(model, data.name))
 
     def population_model(self, data: TargetData, fit: Fit) -> PopulationModel:
+        """That of the chosen `bootstrap`."""
         if self.bootstrap == "size_aware":
             return super().population_model(data, fit)
-        arrays, transformation = fit.arrays, Transformation(**fit.parameters["transformation"])
+        arrays = fit.arrays
+        transformation = Transformation(**fit.parameters["transformation"])
         scale = Scale(transformation, arrays["fixed"], arrays["unit"], arrays["precision"])
         return TwoLevelModel(data, scale, arrays["effects"], variance_factor(fit.parameters["correction"]))
 
@@ -70,12 +78,12 @@ class Merf(MerfOptions, ModelEstimator):
         return self.model_copy(update={"learner": learner, "growing_iterations": growing})
 
 
-def _kept(parameters: dict[str, Any], data: TargetData) -> Specification:
+def _kept(parameters: dict[str, Any], data: TargetData) -> MerfSpecification:
     stored = parameters["transformation"] | {"nonnegative": bool((data.sample.y >= 0).all())}
-    return Specification(Transformation(**stored), parameters["baseline"], parameters["relative_size"])
+    return MerfSpecification(Transformation(**stored), parameters["baseline"], parameters["relative_size"])
 
 
-def _parameters(specification: Specification, model: MixedForest) -> dict[str, Any]:
+def _parameters(specification: MerfSpecification, model: MixedForest) -> dict[str, Any]:
     return asdict(specification) | {
         "scale": describe(specification.transformation, specification.baseline),
         "leaf_size": model.forest.leaf_size,

@@ -12,13 +12,14 @@ from smallwood.estimators.linear import LinearEstimator, relative_change
 from smallwood.models.calibration import calibrated
 from smallwood.models.linear.m_quantiles import MQuantiles, fit_m_quantiles
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.tables import domain_table
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.robust import robust_sd
 from smallwood.survey.data import TargetData
 
 OUTLYING = 3.0
+"""Robust standard deviations beyond which a residual says nothing more of its domain's effect."""
 
 
 class _Orders(NamedTuple):
@@ -45,9 +46,14 @@ class MQuantile(LinearEstimator):
     """Scale the predictions to the weighted sample, which keeps the outliers in the overall level."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        specification = Specification.stored_in(tuned.parameters) if tuned else self.chosen(data, "none")
-        population, sample = data.population, data.sample
-        design, bounded = specification.design(population), specification.transformation.inverse
+        """Fit the lines, and predict each unit at its domain's order."""
+        specification = (
+            LinearSpecification.stored_in(tuned.parameters) if tuned else self.chosen(data, "none")
+        )
+        population = data.population
+        sample = data.sample
+        design = specification.design(population)
+        bounded = specification.transformation.inverse
         lines = self._lines(data, specification)
         orders = self._orders(data, lines)
         raw = design.predict_by_group(lines.at(orders.domain), population.domain)
@@ -85,8 +91,9 @@ class MQuantile(LinearEstimator):
     def _weight(self, data: TargetData) -> Floats:
         return data.sample.weight if self.weighted else np.ones(len(data.sample))
 
-    def _lines(self, data: TargetData, specification: Specification) -> MQuantiles:
-        design, rows = specification.design(data.population), data.sample.rows
+    def _lines(self, data: TargetData, specification: LinearSpecification) -> MQuantiles:
+        design = specification.design(data.population)
+        rows = data.sample.rows
         spread = np.sqrt(specification.variances(data.population)[rows])
         x = design.rows(rows)
         x /= spread[:, None]
@@ -94,7 +101,8 @@ class MQuantile(LinearEstimator):
         return replace(lines, coefficients=design.fill_unseen(lines.coefficients, rows))
 
     def _orders(self, data: TargetData, lines: MQuantiles) -> _Orders:
-        domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+        domain = data.population.domain[data.sample.rows]
+        n_domains = data.population.n_domains
         model = fit_nested_error(
             Observations(lines.unit_orders, domain, n_domains, np.ones((len(domain), 1)))
         )
@@ -104,19 +112,23 @@ class MQuantile(LinearEstimator):
         return _Orders(_domain_means(data, lines.unit_orders, self._weight(data), 0.5), centre)
 
     def _adjustment(
-        self, data: TargetData, specification: Specification, raw: Floats, scale: float
+        self, data: TargetData, specification: LinearSpecification, raw: Floats, scale: float
     ) -> Floats:
         """Welsh and Ronchetti's correction, shared among a domain's units by their error scales."""
-        rows, cut = data.sample.rows, self.bias_adjustment * scale
+        rows = data.sample.rows
+        cut = self.bias_adjustment * scale
         spread = np.sqrt(specification.variances(data.population))
         residuals = np.clip((data.sample.y - raw[rows]) / spread[rows], -cut, cut)
         means = _domain_means(data, residuals, self._weight(data) * spread[rows], 0.0)
         return spread * means[data.population.domain]
 
 
-def _effect_sd(data: TargetData, specification: Specification, marginal: Floats, scale: float) -> Floats:
+def _effect_sd(
+    data: TargetData, specification: LinearSpecification, marginal: Floats, scale: float
+) -> Floats:
     """For the bootstrap. It comes from the residuals: the orders lie closer together than the domains do."""
-    population, rows = data.population, data.sample.rows
+    population = data.population
+    rows = data.sample.rows
     spread = np.sqrt(specification.variances(population))
     residuals = (data.sample.y - marginal[rows]) / spread[rows]
     if data.unchanged.any():
@@ -129,7 +141,8 @@ def _effect_sd(data: TargetData, specification: Specification, marginal: Floats,
 
 
 def _domain_means(data: TargetData, values: Floats, weight: Floats, otherwise: float) -> Floats:
-    domain, n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+    domain = data.population.domain[data.sample.rows]
+    n_domains = data.population.n_domains
     mass = np.bincount(domain, weight, n_domains)
     return np.divide(
         np.bincount(domain, weight * values, n_domains),

@@ -17,6 +17,7 @@ from smallwood.numerics.spread import Spread
 from smallwood.survey.data import TargetData
 
 CLIPS = (2.0, 3.0, 5.0, 8.0)
+"""From what suits very skewed targets to what leaves a normal one whole."""
 
 
 class RobustRatio(ModelEstimator):
@@ -35,7 +36,9 @@ class RobustRatio(ModelEstimator):
     """With false, one calibrated ratio serves all domains."""
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
-        size, sample = ratio_magnitude(data), data.sample
+        """Fit the slopes and calibrate. A refit keeps the chosen clip."""
+        size = ratio_magnitude(data)
+        sample = data.sample
         if not self.domain_slopes:
             return Fit(calibrated(size, sample))
 
@@ -61,8 +64,10 @@ class RobustRatio(ModelEstimator):
 
 class _Slopes:
     def __init__(self, data: TargetData, x: Floats, power: float | None) -> None:
-        self.x, self.y = x, data.sample.y
-        self.domain, self.n_domains = data.population.domain[data.sample.rows], data.population.n_domains
+        self.x = x
+        self.y = data.sample.y
+        self.domain = data.population.domain[data.sample.rows]
+        self.n_domains = data.population.n_domains
         self.common = x * starting_ratio(self.y, x)
         self.spread = Spread.of(x, self.y - self.common, power)
         self.scale = self.spread.at(x)

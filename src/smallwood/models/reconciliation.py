@@ -7,6 +7,7 @@ from smallwood.survey.data import TargetData
 from smallwood.survey.identities import Identities
 
 PASSES = 4
+"""Each pass repeats only the units in which a value went below zero."""
 
 
 def reconciled(tied: list[TargetData], predictions: list[Floats], identities: Identities) -> list[Floats]:

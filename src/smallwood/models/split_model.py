@@ -13,11 +13,16 @@ UNITS_FOR_SIZE = 500
 
 
 class SplitModel:
+    """Single learners on parts of one sample, none of which sees an answer outside its part."""
+
     def __init__(
         self, learner: Learner, population: Population, rows: Ints, y: Floats, weight: Floats
     ) -> None:
         """`y` is these units by targets, and `weight` their design weights."""
-        self.population, self.rows, self.y, self.weight = population, rows, y, weight
+        self.population = population
+        self.rows = rows
+        self.y = y
+        self.weight = weight
         # One tree has no out-of-bag error to choose its leaves on, so they grow with the sample alone.
         leaf_size = learner.leaf_size or max(5, round(np.sqrt(len(rows)) / 2))
         self.singles = learner.model_copy(update={"leaf_size": leaf_size}).singles(population, rows)
@@ -31,7 +36,8 @@ class SplitModel:
         if len(chosen) == 0 or not with_baseline:
             return self.singles.predict(chosen, y, np.ones(len(chosen)), rng)
         scale = self.population.derived(residual_scale, self._size_name(chosen))
-        weight, own_scale = fitting_weight(self.weight[chosen]), scale[self.rows[chosen]]
+        weight = fitting_weight(self.weight[chosen])
+        own_scale = scale[self.rows[chosen]]
         prediction, residual = self.baseline.on(chosen).fit(y, weight, own_scale)
         return prediction + scale[:, None] * self.singles.predict(
             chosen, *training_residuals(residual, weight, own_scale), rng

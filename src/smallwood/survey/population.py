@@ -48,6 +48,7 @@ def population_of(
 
 
 def size_findings(population: Population, candidates: pd.DataFrame, target: str) -> list[Finding]:
+    """A note that says which size measure is used, and why."""
     name = population.size_name
     if name is None:
         message = (

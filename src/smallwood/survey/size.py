@@ -15,7 +15,9 @@ from smallwood.survey.data import Population
 UNITS_COMPARED = 2_000
 """Frame units on which the covariates are compared as fillers of each other's gaps."""
 CAPPED_SHARE = 0.05
+"""The largest errors are capped, so that a few outliers don't choose the size measure."""
 LEAST_WEIGHT = 0.01
+"""Take-all units stand for no others, but they decide where there are no other respondents."""
 DIGITS = 9
 """Errors that agree to this many digits are tied, so that rounding never decides a choice."""
 
@@ -33,7 +35,8 @@ def size_errors(candidates: Mapping[str, Floats], y: Floats, weight: Floats) -> 
     Zeros are left out, since they say nothing about proportion.
     """
     used = y != 0
-    magnitude, weight = np.abs(y[used]), np.maximum(weight[used] - 1, LEAST_WEIGHT)
+    magnitude = np.abs(y[used])
+    weight = np.maximum(weight[used] - 1, LEAST_WEIGHT)
     if not used.any():
         return dict.fromkeys(candidates, 1.0)
 

@@ -26,6 +26,7 @@ def design_variables(population: Population) -> dict[str, pd.Series]:
 
 
 def has_many_levels(column: pd.Series) -> bool:
+    """Whether it is a classification with too many levels for a coefficient each."""
     return column.dtype == "category" and len(column.cat.categories) > MAX_LEVELS
 
 
@@ -33,7 +34,7 @@ def groupings(population: Population) -> list[Ints]:
     """Each unit's group in each classification that gets random effects, coarsest first.
 
     They are the variables of a model domain that has several, strata of many levels, and the other
-    categorical covariates, of whose effects an average with the ratio baseline keeps only a part.
+    categorical covariates, whose effects the linear baseline takes to be the same at all sizes.
     """
     parts = [pd.factorize(labels)[0] for _, labels in population.domain_labels.items()]
     levels = [part[population.domain] for part in parts if part.max() + 1 < population.n_domains]

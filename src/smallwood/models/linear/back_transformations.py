@@ -8,6 +8,7 @@ from smallwood.numerics.arrays import Floats
 
 NODES = 48
 BANDS = 64
+"""Quadrature nodes and bands of residuals: enough that neither shows in a total."""
 
 
 def normal_expectation(transformation: Transformation, mean: Floats, variance: Floats) -> Floats:

@@ -52,6 +52,7 @@ class Columns:
     """The frame's units at each level."""
 
     def product(self, rows: Ints | slice) -> Floats | float:
+        """The product of the numeric factors at these units, or 1 if there are none."""
         return reduce(np.multiply, [values[rows] for values in self.values]) if self.values else 1.0
 
 
@@ -64,6 +65,7 @@ class DesignMatrix:
 
     @property
     def names(self) -> list[str]:
+        """Of the columns, in order."""
         return [name for term in self.terms for name in term.names]
 
     def rows(self, rows: Ints) -> Floats:
@@ -164,6 +166,7 @@ def filled_column(population: Population, name: str) -> Floats:
 
 
 def covariate(population: Population, name: str) -> pd.Series:
+    """A covariate or the size measure by name. Any other name is refused."""
     if name in population.covariates:
         return population.covariates[name]
     if name == population.size_name:

@@ -23,10 +23,12 @@ class ErrorVariance:
     floor: float = 0.0
 
     def at(self, values: Floats) -> Floats:
+        """The variances at these values of the column, up to a constant."""
         return (np.maximum(np.abs(values), self.floor) + self.offset) ** self.power
 
 
 def relative_variances(population: Population, variance: ErrorVariance) -> Floats:
+    """Each of the N units' error variance, up to a constant."""
     if variance.column is None:
         return np.ones(len(population))
     return variance.at(population.derived(filled_column, variance.column))
@@ -56,9 +58,11 @@ def estimate_variance(
         if precision @ squares <= 1e-24 * (precision @ y**2):
             break
         # The Bayesian information criterion keeps equal variances unless the data speak against them.
-        lowest, best = np.log(squares.mean()) - np.log(len(y)) / len(y), ErrorVariance()
+        lowest = np.log(squares.mean()) - np.log(len(y)) / len(y)
+        best = ErrorVariance()
         for (offset, log), power in product(logs.items(), powers):
             deviance = np.log(np.mean(squares * np.exp(-power * (log - log.mean()))))
             if deviance < lowest - 1e-9:
-                lowest, best = deviance, replace(start, power=float(power), offset=offset)
+                lowest = deviance
+                best = replace(start, power=float(power), offset=offset)
     return best

@@ -14,6 +14,8 @@ _TOKEN = re.compile(r"""`[^`]+`|"[^"]+"|'[^']+'|[\w.]+|\S""")
 
 
 class Factor(NamedTuple):
+    """A covariate, as it stands or under a function such as `log`."""
+
     column: str
     function: str = ""
 
@@ -32,6 +34,7 @@ def main_effects(columns: list[str], function: str = "") -> Formula:
 
 
 def columns_of(formula: Formula) -> list[str]:
+    """The covariates that it uses, each once."""
     return list(dict.fromkeys(factor.column for term in formula for factor in term))
 
 

@@ -17,12 +17,15 @@ ORDERS = np.array([0.01, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96
 CENTRE = len(ORDERS) // 2
 MAX_ITERATIONS = 200
 UNITS_AT_ONCE = 1_024
+"""Few enough to stay in the processor's cache."""
 TRACE = 1e-6
 """Curvature beyond the cut-off. It settles a line that only outliers bear on, as in a small category."""
 
 
 @dataclass(frozen=True)
 class MQuantiles:
+    """The regression lines of all orders, and where each respondent lies among them."""
+
     coefficients: Floats
     """One row for each of `ORDERS`."""
     estimable: Bools
@@ -46,10 +49,13 @@ def fit_m_quantiles(x: Floats, y: Floats, weight: Floats, huber: float) -> MQuan
     orthonormal = np.ascontiguousarray(x @ basis.rotation)
     residual = y - x @ start
     rounding = 1e-10 * np.sqrt(weight @ y**2 / weight.sum())
-    steps, residuals = np.zeros((len(ORDERS), len(basis.kept))), np.zeros((len(ORDERS), len(y)))
-    curvature, hessian = weight.astype(float), np.eye(len(basis.kept))
+    steps = np.zeros((len(ORDERS), len(basis.kept)))
+    residuals = np.zeros((len(ORDERS), len(y)))
+    curvature = weight.astype(float)
+    hessian = np.eye(len(basis.kept))
 
-    scale, converged = robust_sd(residual, rounding), False
+    scale = robust_sd(residual, rounding)
+    converged = False
     if scale == 0:
         return MQuantiles(np.tile(start, (len(ORDERS), 1)), estimable, 0.0, np.full(len(y), 0.5), True)
     for iteration in range(MAX_ITERATIONS):
@@ -89,8 +95,10 @@ def _descend(
 ) -> tuple[Floats, bool]:
     """Newton's method. It updates the residuals, and the Hessian for the units whose curvature changes."""
     n, p = x.shape
-    total, influence = np.zeros(p), np.empty(n)
-    moved, changes = np.empty(n, np.intp), np.empty(n)
+    total = np.zeros(p)
+    influence = np.empty(n)
+    moved = np.empty(n, np.intp)
+    changes = np.empty(n)
     for _ in range(MAX_ITERATIONS):
         count = 0
         for unit in range(n):
@@ -100,7 +108,8 @@ def _descend(
             change = tilt * (1.0 if abs(r) <= cut else TRACE) - curvature[unit]
             if abs(change) > 1e-9 * tilt:
                 curvature[unit] += change
-                moved[count], changes[count] = unit, change
+                moved[count] = unit
+                changes[count] = change
                 count += 1
         _add_squares(x, moved[:count], changes, hessian)
         gradient = influence @ x
@@ -120,7 +129,8 @@ def _add_squares(x: Floats, units: Ints, weight: Floats, total: Floats) -> None:
     """Add X'WX of these units, a few at a time so that a wide X is never copied."""
     for start in range(0, len(units), UNITS_AT_ONCE):
         size = min(UNITS_AT_ONCE, len(units) - start)
-        rows, weighted = np.empty((size, x.shape[1])), np.empty((size, x.shape[1]))
+        rows = np.empty((size, x.shape[1]))
+        weighted = np.empty((size, x.shape[1]))
         for row in range(size):
             for column in range(x.shape[1]):
                 rows[row, column] = x[units[start + row], column]
@@ -133,7 +143,9 @@ def _step_length(
     residual: Floats, move: Floats, weight: Floats, order: float, cut: float, gain: float
 ) -> float:
     """The full step, or a shorter one at whose end the loss still falls, but at most half as steeply."""
-    short, long, length = 0.0, 1.0, 1.0
+    short = 0.0
+    long = 1.0
+    length = 1.0
     for attempt in range(MAX_ITERATIONS):
         slope = 0.0
         for unit in range(len(move)):
@@ -155,7 +167,8 @@ def _crossing_orders(residuals: Floats, orders: Floats, rounding: float) -> Floa
     found = np.full(residuals.shape[1], orders[0])
     for index in range(len(orders) - 1):
         for unit in range(len(found)):
-            first, second = residuals[index, unit], residuals[index + 1, unit]
+            first = residuals[index, unit]
+            second = residuals[index + 1, unit]
             span = abs(first) + abs(second)
             below = (max(first, 0) + max(second, 0)) / span if span > rounding else 0.5
             found[unit] += below * (orders[index + 1] - orders[index])

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from smallwood.models.linear.nested_error import Method, NestedError, fit_nested_error
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 
@@ -16,15 +16,17 @@ class LinearModel:
     """Its arrays hold N values on the model's scale."""
 
     data: TargetData
-    specification: Specification
+    specification: LinearSpecification
     model: NestedError
 
     @classmethod
-    def fit(cls, data: TargetData, specification: Specification, method: Method) -> "LinearModel":
+    def fit(cls, data: TargetData, specification: LinearSpecification, method: Method) -> "LinearModel":
+        """Estimate the coefficients, the variance components and the effects."""
         return cls(data, specification, fit_nested_error(specification.observations(data), method))
 
     @cached_property
     def fixed(self) -> Floats:
+        """The fixed part x'b."""
         design = self.specification.design(self.data.population)
         return design.predict(self.model.coefficients, self.data.sample.rows)
 
@@ -35,6 +37,7 @@ class LinearModel:
 
     @cached_property
     def error_sd(self) -> Floats:
+        """The standard deviation of each unit's own error."""
         return np.sqrt(self.model.residual_variance * self.specification.variances(self.data.population))
 
     @cached_property
@@ -49,6 +52,7 @@ class LinearModel:
         return shifts * self.specification.loading(population) if self.specification.random_slope else shifts
 
     def standardised_residuals(self) -> Floats:
+        """The respondents' (t(y) - x'b - z v) / sd(e)."""
         sample = self.data.sample
         if self.model.residual_variance == 0:
             return np.zeros(len(sample))

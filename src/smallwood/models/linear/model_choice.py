@@ -16,7 +16,7 @@ from smallwood.models.linear.design_matrix import (
 from smallwood.models.linear.error_variance import ErrorVariance, estimate_variance, fixed_variance
 from smallwood.models.linear.formula import Formula, columns_of, main_effects
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
-from smallwood.models.linear.specification import Specification
+from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.transformations import Kind, Transformation, alike, estimate_transformation
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.least_squares import Basis, weighted_least_squares
@@ -25,10 +25,11 @@ from smallwood.survey.data import Population, TargetData
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The Box-Cox powers that `auto` compares."""
 RESPONDENTS_PER_COLUMN = 4
+"""With fewer, the default formula would mostly fit noise."""
 
 
 @dataclass(frozen=True)
-class Wishes:
+class FixedChoices:
     """What the user fixed. None and `auto` are left to the data."""
 
     formula: Formula | None
@@ -37,11 +38,12 @@ class Wishes:
     variance_power: float | None
 
 
-def choose(data: TargetData, wishes: Wishes) -> Specification:
-    return _Chooser(data, wishes).best()
+def choose(data: TargetData, fixed: FixedChoices) -> LinearSpecification:
+    """The candidate with the least leave-one-out sum of (w - 1) |y - prediction|."""
+    return _Chooser(data, fixed).best()
 
 
-def with_best_effect(data: TargetData, specification: Specification) -> Specification:
+def with_best_effect(data: TargetData, specification: LinearSpecification) -> LinearSpecification:
     """A random slope on the size measure, if that is more likely than a random intercept."""
     slope = specification.model_copy(update={"random_slope": True})
     plain, sloped = (
@@ -53,16 +55,17 @@ def with_best_effect(data: TargetData, specification: Specification) -> Specific
 class _Chooser:
     """It works on the respondents' rows of the frame, so that no candidate costs a column of N values."""
 
-    def __init__(self, data: TargetData, wishes: Wishes) -> None:
-        self.population, self.wishes = data.population, wishes
+    def __init__(self, data: TargetData, fixed: FixedChoices) -> None:
+        self.population = data.population
+        self.fixed = fixed
         self.sample = replace(data.sample, rows=np.arange(len(data.sample)))
         self.rows = data.sample.rows
         # Where all respondents are take-all units, a take-none stratum may still need predictions.
-        self.others = np.maximum(data.sample.weight - 1, 1e-6)
+        self.others = np.maximum(data.sample.design.represented, 1e-6)
         self.respondents = data.population.subset(self.rows)
-        self.variance_of = wishes.variance_of or data.population.size_name
+        self.variance_of = fixed.variance_of or data.population.size_name
 
-    def best(self) -> Specification:
+    def best(self) -> LinearSpecification:
         formulas = self.formulas()
         candidates = [
             self.specification(formula, transformation)
@@ -77,9 +80,10 @@ class _Chooser:
 
     def formulas(self) -> list[Formula]:
         """All the covariates, or the size measure alone: small units' intercepts can swamp a small domain."""
-        if self.wishes.formula is not None:
-            return [self.wishes.formula]
-        size, plain = self.population.size_name, self.wishes.transformation == "none"
+        if self.fixed.formula is not None:
+            return [self.fixed.formula]
+        size = self.population.size_name
+        plain = self.fixed.transformation == "none"
         function = "" if plain else "scaled"
         numbers, categories = _affordable(self.population, len(self.rows))
         formulas = [main_effects(numbers, function) + main_effects(categories)[1:]]
@@ -90,16 +94,17 @@ class _Chooser:
         return list(dict.fromkeys(formulas))
 
     def transformations(self, formula: Formula) -> list[Transformation]:
-        kind, y = self.wishes.transformation, self.sample.y
+        kind = self.fixed.transformation
+        y = self.sample.y
         if kind != "auto":
             return [estimate_transformation(kind, y, lambda one: self.log_likelihood(formula, one))]
         log = estimate_transformation("log", y, lambda one: self.log_likelihood(formula, one))
         unit = 1.0 if log.shift else float(np.median(y))
         return [log, *(replace(log, kind="box_cox", power=power, unit=unit) for power in POWERS[1:])]
 
-    def specification(self, formula: Formula, transformation: Transformation) -> Specification:
+    def specification(self, formula: Formula, transformation: Transformation) -> LinearSpecification:
         start = self.unweighted(formula, transformation)
-        power = self.wishes.variance_power
+        power = self.fixed.variance_power
         variance = fixed_variance(self.population, self.variance_of, 1.0 if power is None else power)
         if power is None and variance.column is not None:
             lowest = 0 if transformation.kind == "none" else -1
@@ -107,19 +112,19 @@ class _Chooser:
             variance = estimate_variance(variance, self.values(variance.column), *self.xy(start), powers)
         return start.model_copy(update={"variance": variance})
 
-    def unweighted(self, formula: Formula, transformation: Transformation) -> Specification:
+    def unweighted(self, formula: Formula, transformation: Transformation) -> LinearSpecification:
         scaled = [(factor,) for term in formula for factor in term if factor.function == "scaled"]
         scales = []
         for name in columns_of(tuple(scaled)):
             if covariate(self.population, name).dtype != "category":
                 positive = bool(self.population.derived(filled_column, name).min() > 0)
                 scales.append((name, alike(transformation, self.sample.y, self.values(name), positive)))
-        return Specification(formula=formula, transformation=transformation, scales=tuple(scales))
+        return LinearSpecification(formula=formula, transformation=transformation, scales=tuple(scales))
 
     def values(self, name: str) -> Floats:
         return self.population.derived(filled_column, name)[self.rows]
 
-    def xy(self, specification: Specification) -> tuple[Floats, Floats]:
+    def xy(self, specification: LinearSpecification) -> tuple[Floats, Floats]:
         design = design_matrix(self.respondents, specification.formula, specification.scales)
         return design.rows(self.sample.rows), specification.transformation.forward(self.sample.y)
 
@@ -134,7 +139,7 @@ class _Chooser:
         """Of the untransformed target under the nested-error model."""
         x, y = self.xy(self.unweighted(formula, transformation))
         precision = self.precision(
-            fixed_variance(self.population, self.variance_of, self.wishes.variance_power or 0)
+            fixed_variance(self.population, self.variance_of, self.fixed.variance_power or 0)
         )
         observations = Observations(y, self.respondents.domain, self.population.n_domains, x, precision)
         return (
@@ -142,7 +147,7 @@ class _Chooser:
             + transformation.log_slope(self.sample.y).sum()
         )
 
-    def loss(self, specification: Specification) -> float:
+    def loss(self, specification: LinearSpecification) -> float:
         """The absolute error that calibrated predictions make outside the sample, by leaving one out."""
         x, y = self.xy(specification)
         precision = self.precision(specification.variance)

@@ -22,11 +22,15 @@ RATIOS = np.concatenate([[0], 10.0 ** np.arange(-4, 9.5)])
 FLAT = 1e-7
 """A gain in deviance below this is rounding, and no evidence of domain effects."""
 FEWEST_WITHIN = 5
+"""Respondents beyond each domain's first. With fewer, the two variances can't be told apart."""
 PERFECT = 1e-24
+"""A residual sum of squares below this share of the total one is rounding."""
 
 
 @dataclass(frozen=True)
 class Observations:
+    """The respondents on the model's scale."""
+
     y: Floats
     domain: Ints
     n_domains: int
@@ -40,6 +44,8 @@ class Observations:
 
 @dataclass(frozen=True)
 class NestedError:
+    """The estimates, and the best linear unbiased predictions of the domain effects."""
+
     coefficients: Floats
     """Zero for aliased columns."""
     estimable: Bools
@@ -161,9 +167,11 @@ def domain_sums(x: Floats, weight: Floats, domain: Ints, n_domains: int) -> Floa
 
 
 def _profile(data: Observations, start: Floats, basis: Basis, method: Method) -> _Profile:
-    x, precision = data.x, data.precision
+    x = data.x
+    precision = data.precision
     assert x is not None and precision is not None
-    residual, domain = data.y - x @ start, data.domain.astype(np.intp)
+    residual = data.y - x @ start
+    domain = data.domain.astype(np.intp)
     loading = 1.0 if data.loading is None else data.loading
     pull = precision * loading
     mass = np.bincount(domain, pull * loading, data.n_domains).astype(float)

@@ -14,7 +14,9 @@ from smallwood.survey.domains import Domains
 
 def total_mse(fitted: LinearModel, domains: Domains, method: Method) -> Floats:
     """One entry for each cell."""
-    model, specification, population = fitted.model, fitted.specification, fitted.data.population
+    model = fitted.model
+    specification = fitted.specification
+    population = fitted.data.population
     if model.residual_variance == 0:
         return np.zeros(len(domains))
     unobserved = np.ones(len(population))
@@ -26,7 +28,8 @@ def total_mse(fitted: LinearModel, domains: Domains, method: Method) -> Floats:
 
     parts = []
     for breakdown in domains.breakdowns:
-        places, shape = (breakdown.code, population.domain), (len(breakdown), population.n_domains)
+        places = (breakdown.code, population.domain)
+        shape = (len(breakdown), population.n_domains)
         loadings = csr_array((unobserved * specification.loading(population), places), shape)
         x_totals = design.sums(unobserved, breakdown.code, len(breakdown)) @ borrowing.T
         contrast = x_totals - loadings @ (model.shrinkage[:, None] * x_means)
@@ -40,7 +43,8 @@ def total_mse(fitted: LinearModel, domains: Domains, method: Method) -> Floats:
 
 def _domain_terms(fitted: LinearModel, method: Method) -> tuple[Floats, Floats, float]:
     """Each domain's mean of x and its g1 + 2 g3, and the residual variance, with the bias of ML removed."""
-    model, data = fitted.model, fitted.specification.observations(fitted.data)
+    model = fitted.model
+    data = fitted.specification.observations(fitted.data)
     assert data.x is not None and data.precision is not None and data.loading is not None
     mass = np.bincount(data.domain, data.precision * data.loading**2, data.n_domains)
     x_sums = domain_sums(data.x, data.precision * data.loading, data.domain, data.n_domains)

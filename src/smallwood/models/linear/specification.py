@@ -14,7 +14,9 @@ from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Population, TargetData
 
 
-class Specification(Settings):
+class LinearSpecification(Settings):
+    """The formula, the transformation, the error variance and the kind of domain effect."""
+
     formula: Formula
     transformation: Transformation = Transformation()
     scales: Scales = ()
@@ -23,7 +25,8 @@ class Specification(Settings):
     """Whether a domain's effect is proportional to the size measure, and not the same for all its units."""
 
     @classmethod
-    def stored_in(cls, parameters: dict[str, Any]) -> "Specification":
+    def stored_in(cls, parameters: dict[str, Any]) -> "LinearSpecification":
+        """Read it back from a fit's parameters."""
         return cls.model_validate(parameters["specification"])
 
     def parameters(self) -> dict[str, Any]:
@@ -37,16 +40,21 @@ class Specification(Settings):
         }
 
     def design(self, population: Population) -> DesignMatrix:
+        """The columns of the fixed part."""
         return population.derived(design_matrix, self.formula, self.scales)
 
     def variances(self, population: Population) -> Floats:
+        """Each unit's error variance, up to a constant."""
         return population.derived(relative_variances, self.variance)
 
     def loading(self, population: Population) -> Floats:
+        """z, by which each unit multiplies its domain's effect."""
         return population.derived(_loading, self.random_slope)
 
     def observations(self, data: TargetData) -> Observations:
-        population, rows = data.population, data.sample.rows
+        """The respondents on the model's scale."""
+        population = data.population
+        rows = data.sample.rows
         return Observations(
             y=self.transformation.forward(data.sample.y),
             domain=population.domain[rows],

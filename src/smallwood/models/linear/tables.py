@@ -8,22 +8,26 @@ from smallwood.survey.data import TargetData
 
 
 def coefficients(model: NestedError, names: list[str]) -> pd.DataFrame:
+    """Each estimable coefficient with its standard error."""
     errors = np.sqrt(np.diag(model.covariance))
     table = pd.DataFrame({"term": names, "estimate": model.coefficients, "standard_error": errors})
     return table[model.estimable].reset_index(drop=True)
 
 
 def variance_components(model: NestedError) -> pd.DataFrame:
+    """The variances of the domain effects and of the residuals."""
     variances = [model.effect_variance, model.residual_variance]
     return pd.DataFrame({"component": ["domain", "residual"], "variance": variances})
 
 
 def domain_effects(model: NestedError, data: TargetData) -> pd.DataFrame:
+    """Each model domain's effect, with its standard error and shrinkage."""
     errors = np.sqrt(model.effect_error_variance)
     return domain_table(data).assign(effect=model.effects, standard_error=errors, shrinkage=model.shrinkage)
 
 
 def domain_table(data: TargetData) -> pd.DataFrame:
+    """Each model domain's name and number of respondents."""
     population = data.population
     names = [" / ".join(labels) or "overall" for labels in population.domain_labels.to_numpy(str)]
     counts = np.bincount(population.domain[data.sample.rows], minlength=population.n_domains)

@@ -36,6 +36,7 @@ class Transformation:
     """Whether the inverse stops at zero."""
 
     def forward(self, y: Floats) -> Floats:
+        """(u^power - 1) / power, or log u at power 0, for u = y / unit or 1 + |y| / shift."""
         if self.kind == "none":
             return y
         logs = self._logs(y)
@@ -43,6 +44,7 @@ class Transformation:
         return np.copysign(values, y) if self.shift else values
 
     def inverse(self, values: Floats) -> Floats:
+        """Back to the target's scale."""
         y = values if self.kind == "none" else self._undo(values)
         return np.maximum(y, 0) if self.nonnegative else y
 
@@ -85,7 +87,8 @@ def estimate_transformation(
         start = replace(start, unit=typical_magnitude(y))
     else:
         # With zeros the likelihood grows without bound as the shift vanishes, so the search has a lower end.
-        low, high = typical_magnitude(y, 0.01), 10 * typical_magnitude(y, 0.9)
+        low = typical_magnitude(y, 0.01)
+        high = 10 * typical_magnitude(y, 0.9)
         start = _search(lambda step: replace(start, power=0.0, shift=low * (high / low) ** step), score)
     return _search(lambda step: replace(start, power=step), score) if kind == "box_cox" else start
 

@@ -13,6 +13,7 @@ from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import Sample, TargetData
 
 RESPONDENTS_FOR_EACH_TRIMMED = 100
+"""Trimming more than one answer in a hundred would bias the total by much."""
 
 
 def back_transform(

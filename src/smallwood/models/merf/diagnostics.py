@@ -15,6 +15,7 @@ from smallwood.survey.data import TargetData
 def diagnostic_tables(
     model: MixedForest, data: TargetData, options: MerfOptions, rng: np.random.Generator
 ) -> dict[str, pd.DataFrame]:
+    """Convergence, variance components, domain effects, importance and partial dependence."""
     components = tables.variance_components(model.components)
     if options.variant == "modified":
         naive = model.components.residual_variance / variance_factor(model.correction)
@@ -35,6 +36,7 @@ def diagnostic_tables(
 
 
 def diagnostic_findings(model: MixedForest, target: str) -> list[Finding]:
+    """Warnings of a fit that did not converge, or whose variance correction failed."""
     findings = []
     if not model.converged:
         last = model.trace[-1]

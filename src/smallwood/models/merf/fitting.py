@@ -30,18 +30,23 @@ class Problem:
 
     @property
     def domain(self) -> Ints:
+        """Each respondent's model domain."""
         return self.population.domain[self.rows]
 
     def random_intercepts(self, residual: Floats) -> NestedError:
+        """Fit residual = b + v_d + e by REML."""
         intercept = np.ones((len(residual), 1))
         domains = self.population.n_domains
         return fit_nested_error(Observations(residual, self.domain, domains, intercept, self.precision))
 
     def mean_square(self, values: Floats) -> float:
+        """Weighted by precision."""
         return float(np.mean(self.precision * values**2))
 
 
 class Step(NamedTuple):
+    """One row of the convergence table."""
+
     iteration: int
     largest_change: float
     domain_variance: float
@@ -72,7 +77,9 @@ def fit_merf(
     With a bound, the forest is a step of reweighted least squares and the domain effects are fitted to
     Huber's pseudo-values. Without one, both are the plain steps of the literature.
     """
-    z, domain, random = problem.z, problem.domain, options.domains == "random"
+    z = problem.z
+    domain = problem.domain
+    random = options.domains == "random"
     learner = options.learner
     if options.domains == "covariate":
         learner = learner.model_copy(update={"domain_as_covariate": True})
@@ -83,9 +90,11 @@ def fit_merf(
     effects: Floats = np.zeros(problem.population.n_domains)
     if options.baseline != "none":
         start = problem.random_intercepts(_bounded(problem, z - fixed, options.bound))
-        fixed, effects = fixed + start.coefficients[0], start.effects * random
+        fixed = fixed + start.coefficients[0]
+        effects = start.effects * random
 
-    forest, trace = None, []
+    forest = None
+    trace = []
     for iteration in range(1, options.max_iterations + 1):
         grows = iteration <= options.growing_iterations
         response = z - effects[domain]
@@ -105,8 +114,10 @@ def fit_merf(
             correction = forest_error / (problem.mean_square(residual) or 1)
         components = problem.random_intercepts(residual * np.sqrt(variance_factor(correction)))
 
-        level, previous = float(components.coefficients[0]), (fixed, effects)
-        fixed, effects = forest.out_of_bag + level, components.effects * random
+        level = float(components.coefficients[0])
+        previous = (fixed, effects)
+        fixed = forest.out_of_bag + level
+        effects = components.effects * random
         change = np.abs(effects - previous[1]).max()
         if options.bound is not None:
             # The bound makes the forest depend on its own last fit, so that has to settle too.

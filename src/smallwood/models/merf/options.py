@@ -15,6 +15,8 @@ NEED_TRANSFORMATION = ("lognormal", "smearing")
 
 
 class MerfOptions(Settings):
+    """The defaults suit business data, and `baseline: none` gives the model of the literature."""
+
     learner: Learner = Learner()
     """The forest's settings, or another regressor in its place."""
     domains: Literal["random", "none", "covariate"] = "random"

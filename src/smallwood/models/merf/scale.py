@@ -30,12 +30,15 @@ class Scale:
     """How many the baseline took from the sample."""
 
     def to_model(self, y: Floats, rows: Ints) -> Floats:
+        """z for the values y of the units `rows`."""
         return (self.transformation.forward(y) - self.baseline[rows]) / self.unit[rows]
 
     def transformed(self, z: Floats) -> Floats:
+        """transformation(y) for the N values z."""
         return self.baseline + self.unit * z
 
     def from_model(self, z: Floats) -> Floats:
+        """y for the N values z."""
         return self.transformation.inverse(self.transformed(z))
 
 
@@ -79,11 +82,13 @@ def _precision(magnitude: Floats, rows: Ints, power: float) -> Floats:
 
 def _linear(data: TargetData, ratio: Scale, options: MerfOptions) -> Scale:
     """Huber regression, started from the ratio. On a transformed scale it takes the covariates' logs."""
-    population, rows = data.population, data.sample.rows
+    population = data.population
+    rows = data.sample.rows
     raw = ratio.transformation.kind == "none"
     formula = main_effects(_numeric_covariates(population), "" if raw else "log")
     design = population.derived(design_matrix, formula)
-    x, y = design.rows(rows), ratio.transformation.forward(data.sample.y)
+    x = design.rows(rows)
+    y = ratio.transformation.forward(data.sample.y)
 
     def gross_scale(coefficients: Floats) -> Floats:
         return floored(x @ np.abs(coefficients)) ** (1 - options.size_power / 2)

@@ -19,16 +19,19 @@ of domain totals, so a near tie goes to the model that moves less between domain
 LOSS_BOUND = 3.0
 """In robust standard deviations."""
 PILOT_TREES = 24
+"""Enough to give nearly every respondent an out-of-bag prediction."""
 
 
 @dataclass(frozen=True)
-class Specification:
+class MerfSpecification:
+    """The transformation, the kind of baseline, and whether the forest sees size over its domain's mean."""
+
     transformation: Transformation
     baseline: str
     relative_size: bool
 
 
-def specify(data: TargetData, options: MerfOptions, rng: np.random.Generator) -> Specification:
+def specify(data: TargetData, options: MerfOptions, rng: np.random.Generator) -> MerfSpecification:
     """Settle the options that say `auto`, by small pilot fits."""
     y = data.sample.y
     score = regression_score(y, data.population.size[data.sample.rows])
@@ -36,30 +39,34 @@ def specify(data: TargetData, options: MerfOptions, rng: np.random.Generator) ->
     baselines = ["ratio", "linear"] if options.baseline == "auto" else [options.baseline]
     views = [True, False] if options.relative_size == "auto" else [options.relative_size]
     candidates = [
-        Specification(transformation, baseline, view) for view, baseline in product(views, baselines)
+        MerfSpecification(transformation, baseline, view) for view, baseline in product(views, baselines)
     ]
     if len(candidates) == 1:
         return candidates[0]
 
     scales = {baseline: fit_scale(data, transformation, baseline, options) for baseline in baselines}
-    first, seed = scales[baselines[0]], rng.integers(2**63)
+    first = scales[baselines[0]]
+    seed = rng.integers(2**63)
     weight = (np.sqrt(first.precision) / first.unit)[data.sample.rows]
     errors = [
         weight * _pilot_errors(data, scales[one.baseline], one, options, np.random.default_rng(seed))
         for one in candidates
     ]
     cap = LOSS_BOUND * robust_sd(errors[0][varying_units(data)])
-    best, least = candidates[0], np.inf
+    best = candidates[0]
+    least = np.inf
     for candidate, error in zip(candidates, errors, strict=True):
         # The baseline's coefficients are not out of bag, so Akaike's final prediction error charges for them.
         spent = scales[candidate.baseline].coefficients / len(y)
         loss = np.mean(np.minimum(np.abs(error), cap) ** 2) * (1 + spent) / max(1 - spent, 1e-9)
         if loss < (1 - REQUIRED_GAIN) * least and (spent < 0.5 or least == np.inf):
-            best, least = candidate, loss
+            best = candidate
+            least = loss
     return best
 
 
 def pose(data: TargetData, scale: Scale, relative_size: bool) -> Problem:
+    """The respondents on this scale, with the covariates as the forest is to see them."""
     sample = data.sample
     population = data.population.derived(_with_relative_size) if relative_size else data.population
     z = scale.to_model(sample.y, sample.rows)
@@ -69,7 +76,11 @@ def pose(data: TargetData, scale: Scale, relative_size: bool) -> Problem:
 
 
 def _pilot_errors(
-    data: TargetData, scale: Scale, candidate: Specification, options: MerfOptions, rng: np.random.Generator
+    data: TargetData,
+    scale: Scale,
+    candidate: MerfSpecification,
+    options: MerfOptions,
+    rng: np.random.Generator,
 ) -> Floats:
     """Out-of-bag errors of the transformed target, domain effects included: those should be small too."""
     whole = pose(data, scale, candidate.relative_size)
@@ -87,7 +98,8 @@ def _pilot_errors(
 def _with_relative_size(population: Population) -> Population:
     """Firms regress to the mean size of their own industry. A forest that sees plain size takes that for a
     trend across industries, and overstates those whose firms are small."""
-    name, domain = population.size_name, population.domain
+    name = population.size_name
+    domain = population.domain
     if name is None:
         return population
     mean = np.bincount(domain, np.abs(population.size)) / np.maximum(np.bincount(domain), 1)
