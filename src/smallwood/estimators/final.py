@@ -84,7 +84,9 @@ class Final(ModelEstimator):
             for number, level in enumerate(data.population.derived(groupings))
         ]
         centre = fit.arrays["unbenchmarked"]
-        return SizeAwareModel(data, centre, fit.arrays["effect_sd"], groups, self.totals.get(data.name))
+        # A few dozen domains estimate the effects' variance poorly, and narrower draws missed small domains.
+        known = self.totals.get(data.name)
+        return SizeAwareModel(data, centre, fit.arrays["effect_sd"], groups, known, whole_effects=True)
 
     def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
         if tuned is None or self.refit_trees is None:
@@ -126,6 +128,7 @@ class Final(ModelEstimator):
             ),
             "leaf_size": model.forest.ensemble.leaf_size if model.forest else None,
             "variance_ratio": model.effects.effect_variance / (model.effects.residual_variance or 1),
+            "converged": model.converged,
             "scale": "log of the ratio to the baseline",
         }
         arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal, "effect_sd": model.effect_sd}

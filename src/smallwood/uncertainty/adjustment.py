@@ -81,12 +81,13 @@ class Adjustment:
         prior = _between_parts(domains, domain, model.effect_sd * unobserved) * PART_SD**2
         self.parts = np.where(noise > 0, divide(prior * noise, prior + noise), prior)
 
+        # Each model domain may hold none of the clipped outliers' mass, or twice its share.
         excess = design.conditional_biases((model.standardised - model.clipped) * model.scale[rows])
-        self.outlier_share = np.clip(divide(excess, predicted[0]), -SHARED_MOVE, SHARED_MOVE).sum()
+        outlier_share = np.clip(divide(excess, predicted[0]), -SHARED_MOVE, SHARED_MOVE).sum()
         squares = [
             np.bincount(cell, part**2, len(one)) for one, cell, _, part in _parts(domains, domain, magnitude)
         ]
-        self.outliers = self.outlier_share**2 * np.concatenate(squares)
+        self.outliers = outlier_share**2 * np.concatenate(squares)
         cut = np.sign(model.standardised) * (model.standardised**2 - model.clipped**2)
         self.skew = float(divide(design.represented @ cut, design.represented @ model.standardised**2))
         if model.known_total is not None:
@@ -102,21 +103,20 @@ class Adjustment:
         mse = np.where(self.absent, 0, mse)
         unit = np.abs(divide(estimate, self.total))
         unit = np.where(unit > 0, unit, np.nan)
-        own = np.maximum(mse / unit**2, self.least * is_sum) + self.parts
+        own = np.maximum(mse / unit**2, self.least * is_sum) + self.parts + self.outliers * is_sum
         weighted = self.weighted.squared_bias(own)
         robust = self.robust.squared_bias(own) * self.robust.significant
         bias = np.maximum(weighted, robust)
         upwards = np.where(weighted > robust, self.weighted.amount, self.robust.amount) > 0
-        outliers = self.outliers * is_sum
         skew = TAIL_REACH * self.skew * is_sum
 
         def scaled(squares: Floats) -> Floats:
             return np.where(np.isnan(unit), np.sqrt(mse), unit * np.sqrt(squares))
 
         return Errors(
-            rmse=scaled(own + bias + outliers / 2),
-            below=scaled(own + bias * ~upwards + outliers * (self.outlier_share < 0)) * (1 + max(-skew, 0)),
-            above=scaled(own + bias * upwards + outliers * (self.outlier_share > 0)) * (1 + max(skew, 0)),
+            rmse=scaled(own + bias),
+            below=scaled(own + bias * ~upwards) * (1 + max(-skew, 0)),
+            above=scaled(own + bias * upwards) * (1 + max(skew, 0)),
             contradicted=(self.weighted.significant | self.robust.significant)
             & (np.sqrt(bias) > np.sqrt(own) / 2),
         )

@@ -46,10 +46,12 @@ class SizeAwareModel:
         effect_sd: Floats | None = None,
         groups: Sequence[GroupEffects] = (),
         known_total: float | None = None,
+        whole_effects: bool = False,
     ) -> None:
         """`effect_sd` is how far a domain effect of one standard deviation moves each unit.
 
         Each population adds up to `known_total`, so that a replicate knows its own total as the round does.
+        With `whole_effects`, u is all of `effect_sd`, as if the sample had told nothing of the effect.
         """
         population = data.population
         rows = data.sample.rows
@@ -74,7 +76,9 @@ class SizeAwareModel:
         self.clipped = winsorised(self.standardised, CLIP)
         signal = divide(self.effect_sd[rows] / self.scale[rows], self.clipped.std()) ** 2
         self.unknown = 1 / (1 + np.bincount(domain, signal, population.n_domains))
-        self.effect_error = self.effect_sd * np.sqrt(self.unknown)[population.domain]
+        self.effect_error = self.effect_sd * (
+            1 if whole_effects else np.sqrt(self.unknown)[population.domain]
+        )
         # The fitted effect of a respondent's own domain took a part of its residual, and at most half counts.
         self.unshrunk = self.standardised / np.sqrt(1 - np.minimum(signal * self.unknown[domain], 1 / 2))
 

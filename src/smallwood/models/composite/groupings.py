@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from smallwood.config.sampling import STRATUM
 from smallwood.numerics.arrays import Ints
 from smallwood.survey.data import Population
 
@@ -13,9 +14,10 @@ MAX_LEVELS = 30
 def design_variables(population: Population) -> dict[str, pd.Series]:
     """The variables of the strata that the config has not put in the model.
 
-    A model that ignores them mistakes the oversampled strata for the population.
+    A model that ignores them mistakes the oversampled strata for the population. Planned strata are bands
+    of size, which the model knows already.
     """
-    known = {*population.covariates, *population.domain_labels, population.size_name}
+    known = {*population.covariates, *population.domain_labels, population.size_name, STRATUM}
     levels = {
         name: pd.factorize(labels) for name, labels in population.stratum_labels.items() if name not in known
     }

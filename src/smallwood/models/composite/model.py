@@ -60,6 +60,7 @@ class Composite:
     """One for each of the `groupings`."""
     forest: Correction | None
     """The forest that was tried, whether it was kept or not."""
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
         effects=last.model,
         groups=groups,
         forest=forest,
+        converged=last.converged,
     )
 
 

@@ -11,7 +11,7 @@ from smallwood.numerics.robust import ROUNDING, winsorised
 from smallwood.numerics.spread import CLIP, Spread, volatility
 
 TOLERANCE = 0.05
-"""The fit stops when no domain's predictions move by this share of a typical residual."""
+"""The fit stops when no domain moves by this share of a typical residual, or of themselves."""
 MAX_ITERATIONS = 20
 """Most fits take three or four. A domain at twenty times the level of the others takes about ten."""
 
@@ -45,6 +45,7 @@ class RelativeFit:
     model: NestedError
     fitted: Floats
     """The respondents' predictions, with their domain effects."""
+    converged: bool
 
 
 def fit_relative(
@@ -69,7 +70,7 @@ def fit_relative(
         step = np.clip(x @ model.coefficients + model.effects[domain] - correction, -1, 1)
         correction = correction + step
         fitted = offset * np.exp(correction)
-        allowed = TOLERANCE**2 * model.residual_variance + ROUNDING**2
-        if (np.bincount(domain, precision * (step**2 - allowed)) <= 0).all():
+        allowed = TOLERANCE**2 * min(model.residual_variance, 1) + ROUNDING**2
+        if converged := bool((np.bincount(domain, precision * (step**2 - allowed)) <= 0).all()):
             break
-    return RelativeFit(model, fitted)
+    return RelativeFit(model, fitted, converged)
