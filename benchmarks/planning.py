@@ -55,7 +55,7 @@ def main() -> None:
     settings = [
         f"seed={SEED}",
         "bootstrap.replicates=0",
-        "bootstrap.estimators=null",
+        "bootstrap.estimators=[]",
         "estimators=[direct, final]",
     ]
     for trial in arguments.trials:

@@ -170,7 +170,9 @@ def test_planned_samples_follow_each_other_and_their_rounds_read_them_unedited(t
 
     first = sample("first", "before.parquet")
     assert "assumed spread" in (tmp_path / "first" / "plan.html").read_text()
-    assert pd.read_csv(tmp_path / "first" / "anticipated.csv")["sample"].sum() == pytest.approx(2 * 120)
+    assert pd.read_csv(tmp_path / "first" / "anticipated.csv")["sample"].sum() == pytest.approx(
+        2 * 120, abs=0.01
+    )
     survivors = first & set(units["id"][50:])
     topped = sample("topped", "after.csv", "--top-up", tmp_path / "first")
     assert survivors < topped and len(topped & set(units["id"][900:])) >= 8

@@ -51,9 +51,9 @@ def anticipated(planner: Planner, chosen: Stratification) -> pd.DataFrame:
 
     return planner.figures.assign(
         units=expected(np.ones(len(probability))).astype(int),
-        sample=expected(chosen.probability),
+        sample=expected(chosen.probability).round(3),
         cv=np.sqrt(chosen.variances),
-        neyman_sample=expected(probability),
+        neyman_sample=expected(probability).round(3),
         neyman_cv=np.sqrt(variances),
     )
 
@@ -68,7 +68,7 @@ def render(name: str, planner: Planner, chosen: Stratification, overlap: pd.Data
         Section(
             "Domains",
             [_by_table(figures, _domains)],
-            f"Neyman's allocation spends as much, on {sampling.size}, with {strata} as its strata.",
+            f"Neyman's allocation has the same cost and follows {sampling.size}. Its strata are {strata}.",
         ),
         Section("Sample size", [_by_table(_curve(planner, chosen), _against_n)]),
         Section("Response burden", [_burden(planner, chosen)]),
@@ -131,7 +131,10 @@ def _by_table(rows: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Block]])
 
 def _domains(rows: pd.DataFrame) -> list[Block]:
     chart = Scatter("Anticipated CVs", rows, DOMAIN_COLUMNS[5], DOMAIN_COLUMNS[3], None, "domain", "diagonal")
-    return [*([chart] if len(rows) > 1 else []), Table("Sample and error by domain", rows, DOMAIN_COLUMNS)]
+    return [
+        *([chart] if len(rows) > 1 else []),
+        Table("Sample and error by domain", rows.sort_values("domain"), DOMAIN_COLUMNS),
+    ]
 
 
 def _curve(planner: Planner, chosen: Stratification) -> pd.DataFrame:

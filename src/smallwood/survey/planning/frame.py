@@ -97,7 +97,7 @@ class SamplingFrame:
             mean, variance = model.moments(size, domain, names)
             targets[name] = Expected(mean[rows], variance[rows], model)
         units = {
-            "size": self._size(sampling.size, config, name, domain),
+            "size": self.numbers[sampling.size].fillna(0),
             "stratum": group_codes(codes, sampling.strata),
             "certain": over_threshold(self.numbers, sampling),
             "cost": unit_costs(self.numbers, sampling),

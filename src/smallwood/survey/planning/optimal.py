@@ -59,8 +59,6 @@ class Stratification:
     cost: float
     probability: Floats
     """Each piece's inclusion probability."""
-    ideal: Floats
-    """What that would best be, which decided the bands."""
     variances: Floats
     """Each figure's anticipated squared CV."""
     score: float
@@ -149,7 +147,7 @@ class Planner:
     def resized(self, plan: Stratification, factor: float) -> Stratification | None:
         """A plan like this one that costs `factor` times as much, if its strata's minimum allows that."""
         aim = self._aim(factor * plan.cost, None)
-        return self._banded(plan.breakdowns, np.minimum(factor * plan.ideal, 1), aim)
+        return self._banded(plan.breakdowns, self._ideal.solve(aim, rough=True) / self._ideal.units, aim)
 
     def neyman(self, budget: float) -> tuple[Floats, Floats]:
         """Each piece's inclusion probability and each figure's squared CV under Neyman's allocation.
@@ -230,7 +228,6 @@ class Planner:
             counts=counts,
             cost=float(allocation.cost @ counts),
             probability=(counts / allocation.units)[stratum],
-            ideal=probability,
             variances=variances,
             score=score,
             breakdowns=breakdowns,
