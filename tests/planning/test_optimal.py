@@ -9,6 +9,7 @@ from smallwood.study.loading import parse_study
 from smallwood.study.reading import read_frame
 from smallwood.study.scenarios import round_config
 from smallwood.survey.planning.error_model import learn
+from tests.docs.pages import ROOT, blocks
 
 BREAKDOWNS = {"by_industry": ["industry"]}
 PROXIES = {"earlier": "size", "later": "proxy"}
@@ -205,3 +206,10 @@ def test_any_possible_size_is_planned(n):
 def test_what_cannot_be_planned_is_refused_with_its_cause(sampling, cause):
     with pytest.raises(smallwood.InputError, match=cause):
         plan(sampling, targets={"sales": {}})
+
+
+def test_the_example_of_the_manual_runs():
+    (example,) = (text for language, text in blocks(ROOT / "docs" / "planning.md") if language == "python")
+    names = {}
+    exec(example, names)
+    assert len(names["plan"]) == len(names["frame"])

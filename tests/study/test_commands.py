@@ -234,3 +234,28 @@ def test_a_plan_learns_from_a_stored_round_and_a_study_never_shows_it_the_target
     rows = rows.query("indicator == 'total' and breakdown == 'by_industry'")
     rrmse = np.sqrt(((rows["estimate"] / rows["truth"] - 1) ** 2).groupby(rows["cell"]).mean())
     assert 0.03 / 1.5 < rrmse.median() < 0.03 * 1.5
+
+
+def test_a_plan_serves_each_level_of_a_classification_and_its_round_knows_the_size(tmp_path):
+    codes = {"code": ["A", "B", "01", "02", "47.10", "NA"], "parent": ["", "", "A", "A", "B", "B"]}
+    pd.DataFrame({**codes, "label": codes["code"]}).to_csv(tmp_path / "nace.csv", index=False)
+    path = study_file(
+        tmp_path,
+        sampling=OPTIMAL,
+        targets={"sales": {}},
+        classifications={"nace": {"path": "nace.csv", "column": "industry"}},
+        breakdowns={"by_nace": ["nace"]},
+    )
+    assert main(["sample", str(path), str(tmp_path / "survey")]) == 0
+    answer(tmp_path / "survey", firms())
+    assert main(["trial", str(path), str(tmp_path / "trial")]) == 0
+    planned = pd.read_csv(tmp_path / "survey" / "anticipated.csv")
+    assert planned.groupby("breakdown").size().sort_values().tolist() == [1, 2, 4]
+    for folder in ["survey", "trial"]:
+        assert load_config(tmp_path / folder / "round.yaml").targets["sales"].covariates == ["size"]
+        estimates = estimates_of(tmp_path / folder / "round.yaml").drop_duplicates(["breakdown", "nace"])
+        assert sorted(estimates["n_sample"]) == sorted(planned["sample"])
+    study = load_study(path)
+    assert (
+        estimate_samples(read_population(study), study, scenarios(study)[0], range(1))["cell"].nunique() == 14
+    )

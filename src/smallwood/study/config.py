@@ -167,6 +167,20 @@ class Study(Settings):
 
     _bare_targets = field_validator("targets", mode="before")(with_bare_targets_filled)
 
+    @field_validator("targets")
+    @classmethod
+    def _models_know_the_size(cls, targets: dict[str, Target], info: ValidationInfo) -> dict[str, Target]:
+        """A planned sample favours large units. A model that lacks their size takes them for typical."""
+        sampling = info.data.get("sampling")
+        if not sampling or sampling.allocation != "optimal" or sampling.size in targets:
+            return targets
+        return {
+            name: target
+            if target.size or sampling.size in target.covariates
+            else target.model_copy(update={"covariates": [*target.covariates, sampling.size]})
+            for name, target in targets.items()
+        }
+
     @model_validator(mode="after")
     def _periods_are_a_series(self) -> Self:
         periods = {Period.read(name) for name in self.periods}

@@ -11,7 +11,6 @@ from smallwood.study.known import surveyed
 from smallwood.study.planning import plan_of
 from smallwood.study.reading import read_population, source_settings
 from smallwood.study.scenarios import round_settings, sample_seed
-from smallwood.survey.domains import PART
 from smallwood.survey.linked import Linked
 from smallwood.synthetic.round_files import refuse_to_overwrite, split_round, write_round
 
@@ -53,7 +52,8 @@ def frame_sources(
     """Add the linked units to `tables` as a frame and a register, and return the settings that read them."""
     ids = list(linked.ids)
     # The round derives the levels of a classification again.
-    codes = linked.codes[[name for name in linked.codes if PART not in name]]
+    levels = tuple(f"{name}:" for name in study.classifications)
+    codes = linked.codes[[name for name in linked.codes if not name.startswith(levels)]]
     # A column that is both a code and a number is written as the code, which keeps its spelling.
     covariates = linked.covariates.drop(columns=linked.codes.columns, errors="ignore")
     in_register = [name for name in covariates if name not in study.sampling.numeric_columns]

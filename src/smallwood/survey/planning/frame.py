@@ -1,7 +1,8 @@
 """The units that a sample is drawn from, and the plans that a config gives for them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,9 @@ from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains, group_codes, group_labels, nests_in
 from smallwood.survey.linked import Linked
 from smallwood.survey.planning.error_model import ErrorModel, learn, planning_size
-from smallwood.survey.planning.optimal import Planner, Stratification
+from smallwood.survey.planning.optimal import ONE_THREAD, Planner, Stratification
 from smallwood.survey.planning.pieces import Expected, first_rows
-from smallwood.survey.planning.plan import Plan, over_threshold, response_rates, unit_costs
+from smallwood.survey.planning.plan import Plan, distinct, over_threshold, response_rates, unit_costs
 from smallwood.survey.planning.selection import topped_up
 from smallwood.survey.size import numeric_columns
 from smallwood.survey.strata import Strata, joined
@@ -82,18 +83,21 @@ class SamplingFrame:
         strata = Strata.of(self.linked, config.design.model_copy(update={"strata": columns}))
         return strata.take_none[strata.code]
 
+    @ONE_THREAD
     def planner(self, config: Config, sampling: Sampling, earlier: Earlier | None = None) -> Planner:
         """What `allocation: optimal` works on. It leaves out take-none strata, and reads no target."""
         codes = self.linked.codes
         kept = ~self.take_none(config)
         rows = slice(None) if kept.all() else kept
+        # Targets that share their covariates share this work.
+        size_of = cache(self._size)
         targets = {}
         for name, target in config.targets.items():
             columns = config.model_domain(name)
             domain = group_codes(codes, columns)
             names = joined(group_labels(codes, columns, domain))
             model = self._error_model(name, sampling, earlier, domain, names, columns)
-            size = self._size(target.size or sampling.size, config, name, domain)
+            size = size_of(target.size or sampling.size, tuple(target.covariates), tuple(columns))
             mean, variance = model.moments(size, domain, names)
             targets[name] = Expected(mean[rows], variance[rows], model)
         units = {
@@ -116,7 +120,9 @@ class SamplingFrame:
         for place in chosen.breakdowns:
             breakdown = planner.domains.breakdowns[place]
             labels.append(breakdown.labels.iloc[breakdown.code[first]])
-        table = pd.DataFrame({name: column.to_numpy() for each in labels for name, column in each.items()})
+        table = pd.concat([each.reset_index(drop=True) for each in labels], axis=1)
+        variables = list(dict.fromkeys(table.columns))
+        table = table.loc[:, ~table.T.duplicated().to_numpy()]
         band = pd.Series(chosen.band).groupby(chosen.group).rank().astype(int)
         table[STRATUM] = "band " + band.astype("str")
 
@@ -125,11 +131,9 @@ class SamplingFrame:
         unsampled = group_codes(codes[take_none], sampling.strata)
         stratum[take_none] = len(table) + unsampled
         others = group_labels(codes[take_none], sampling.strata, unsampled).assign(**{STRATUM: "take-none"})
-        names = np.concatenate([joined(table), joined(others)])
+        names = distinct(np.concatenate([joined(table), joined(others)]))
         # The round joins a stratum that lacks respondents to one that differs in the last column only.
-        outer = [
-            name for name in table.columns[:-1] if nests_in(stratum, codes[name].array.codes.astype(np.int64))
-        ]
+        outer = [name for name in variables if nests_in(stratum, codes[name].array.codes)]
         return Plan(
             stratum=stratum,
             sample_counts=np.concatenate([chosen.counts, np.zeros(len(others), dtype=int)]),
@@ -139,13 +143,13 @@ class SamplingFrame:
             added={STRATUM: names},
         )
 
-    def _size(self, column: str | None, config: Config, target: str, domain: Ints) -> Floats:
+    def _size(self, column: str | None, covariates: Sequence[str], domain_columns: Sequence[str]) -> Floats:
         assert column
         size = (self.numbers[column] if column in self.numbers else numbers_of(self.linked, column)).abs()
         if not size.any():
             raise InputError(f"The size measure {column} is zero for every unit.")
-        names = [name for name in config.targets[target].covariates if name != column]
-        return planning_size(size.to_numpy(), numeric_columns(self.linked.covariates[names]), domain)
+        others = numeric_columns(self.linked.covariates[[name for name in covariates if name != column]])
+        return planning_size(size.to_numpy(), others, group_codes(self.linked.codes, list(domain_columns)))
 
     def _error_model(
         self,

@@ -10,12 +10,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from smallwood.config.messages import suggestion
 from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.survey.domains import OVERALL, PART, Domains
+from smallwood.survey.domains import OVERALL, Domains, nests_in
 from smallwood.survey.planning.error_model import ErrorModel
 from smallwood.survey.planning.pieces import Expected, Pieces, crossed, first_rows
 from smallwood.survey.planning.plan import check_size
@@ -41,6 +42,9 @@ WITHIN_BAND = 0.25
 ROUNDING = 1.02
 """Whole sample sizes that keep to a budget may pass `overall_cv` by this factor."""
 NO_MINIMUM = 1e-6
+"""A least sample that is as good as none, and still leaves every variance finite."""
+ONE_THREAD = threadpool_limits.wrap(limits=1, user_api="blas")
+"""Threaded BLAS sums in an order that depends on the number of cores."""
 DOMAIN_BONUS = 0.1
 """Strata follow the first breakdown unless that costs over a tenth, as it assures each domain a sample."""
 
@@ -120,6 +124,7 @@ class Planner:
             unit_cost=np.bincount(pieces.of_unit, units["cost"]).astype(float),
         )
 
+    @ONE_THREAD
     def best(self) -> Stratification:
         """The plan with the least error for `n` or `budget`, or the cheapest that meets the target CVs."""
         budget = self.sampling.n or self.sampling.budget
@@ -135,9 +140,12 @@ class Planner:
         ideal = self._ideal.solve(aim, rough=True) / self._ideal.units
         best = self._banded((), ideal, aim) or self._banded((), 0 * ideal, aim)
         assert best
-        for place in range(1, len(self.domains.breakdowns)):
+        families = [breakdown.name.partition(":")[0] for breakdown in self.domains.breakdowns]
+        for place in range(1, len(families)):
+            if nests_in(best.group[best.stratum], self.pieces.domains[place]):
+                continue
             finer = self._banded((*best.breakdowns, place), ideal, aim)
-            if finer and finer.score < best.score + DOMAIN_BONUS * (place == 1):
+            if finer and finer.score < best.score + DOMAIN_BONUS * (families[place] == families[1]):
                 best = finer
         if budget and self.sampling.overall_cv and np.any(best.variances > ROUNDING**2 * aim.limits):
             reached = np.sqrt(best.variances[self._overall].max())
@@ -273,7 +281,7 @@ class Planner:
         for entry in self.sampling.cv:
             wanted = {
                 "target": entry.target,
-                "breakdown" if PART in (entry.breakdown or "") else "family": entry.breakdown,
+                "breakdown" if ":" in (entry.breakdown or "") else "family": entry.breakdown,
                 "domain": entry.domain and " / ".join(entry.domain),
             }
             chosen = names
@@ -296,7 +304,7 @@ def size_classes(size: Floats) -> pd.Categorical:
 
 def _families(figures: pd.DataFrame) -> pd.Series:
     """The config's name of each breakdown. One by a classification has parts, like `by_nace:division`."""
-    return figures["breakdown"].str.partition(PART)[0]
+    return figures["breakdown"].str.partition(":")[0]
 
 
 def _bands(group: Ints, probability: Floats, worth: Floats) -> Ints:

@@ -1,5 +1,6 @@
 """A sampling design applied to a frame, and the textbook allocations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,7 +53,7 @@ class Plan:
         else:
             check_size(sampling.n, least.sum(), most.sum())
             counts = allocate(sampling.n, shares, least, most)
-        names = joined(labels) + np.where(certain[first], " / take-all", "")
+        names = distinct(joined(labels) + np.where(certain[first], " / take-all", ""))
         added = {TAKE_ALL: np.where(certain[first], "yes", "no")} if sampling.take_all else {}
         return cls(stratum, counts, response_rates(numbers, sampling), names, sampling.strata, added)
 
@@ -101,6 +102,14 @@ class Plan:
                 np.max(self.frame_counts[sampled] / self.sample_counts[sampled], initial=1)
             ),
         }
+
+
+def distinct(names: Sequence[str] | np.ndarray) -> np.ndarray:
+    """A round tells strata apart by name, so names that repeat are numbered."""
+    unique = pd.Series(names, dtype=object)
+    while (repeated := unique.duplicated()).any():
+        unique[repeated] += " #" + (unique.groupby(unique).cumcount()[repeated] + 1).astype(str)
+    return unique.to_numpy()
 
 
 def lowest(values: Floats, group: Ints, counts: Ints) -> Ints:

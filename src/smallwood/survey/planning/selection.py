@@ -12,7 +12,7 @@ import pandas as pd
 from smallwood.config.sampling import STRATUM, Sampling
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.planning.pieces import crossed, first_rows
-from smallwood.survey.planning.plan import Plan, lowest
+from smallwood.survey.planning.plan import Plan, distinct, lowest
 
 HISTORY = {
     "inclusion_probability": 0.0,
@@ -135,7 +135,7 @@ def topped_up(fresh: Plan, previous: pd.DataFrame, minimum: int, codes: pd.DataF
 
     prefixes = {name.partition(" / ")[0] for name in previous[STRATUM].dropna().unique()}
     number = next(number for number in range(1, len(prefixes) + 2) if f"{BIRTHS} {number}" not in prefixes)
-    names = pd.Series(
+    names = distinct(
         [
             old_names[old_stratum[row]]
             if old[row]
@@ -143,10 +143,7 @@ def topped_up(fresh: Plan, previous: pd.DataFrame, minimum: int, codes: pd.DataF
             for row in first
         ]
     )
-    # A stratum that one of the columns has split needs a name for each part.
-    part = names.groupby(names).cumcount()
-    unique = names.where(part == 0, names + f" / {number}." + part.astype("str")).to_numpy(object)
-    return Plan(stratum, counts.astype(int), fresh.response, unique, list(codes), {STRATUM: unique})
+    return Plan(stratum, counts.astype(int), fresh.response, names, list(codes), {STRATUM: names})
 
 
 def overlaps(
