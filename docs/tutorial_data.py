@@ -18,7 +18,10 @@ SAMPLING = Sampling(
     minimum=4,
     nonresponse=Nonresponse(size="revenue_2018", smallest=0.8, largest=0.95),
 )
-CLOSED_SHARE, LATE_SHARE = 0.03, 0.5
+CLOSED_SHARE = 0.03
+LATE_SHARE = 0.5
+CHANGED_SHARE = 0.05
+"""Of the firms that respond in just one of the two years."""
 
 
 def monthly_vat(units: pd.DataFrame) -> pd.DataFrame:
@@ -45,6 +48,11 @@ def write(folder: Path) -> None:
     monthly_vat(units).to_csv(folder / "vat.csv", sep=";", decimal=",", index=False)
     survey(units.iloc[rows], responds).to_excel(folder / "survey.xlsx", index=False)
     survey(units.iloc[rows], responds | late).to_excel(folder / "survey-late.xlsx", index=False)
+    next_year = units.assign(
+        revenue_2020=(units["revenue_2020"] * rng.lognormal(0.04, 0.1, len(units))).round()
+    )
+    responds = responds ^ (rng.random(len(rows)) < CHANGED_SHARE)
+    survey(next_year.iloc[rows], responds).to_excel(folder / "survey-2021.xlsx", index=False)
 
 
 if __name__ == "__main__":

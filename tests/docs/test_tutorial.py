@@ -12,7 +12,7 @@ from tests.docs.pages import FENCED, ROOT
 
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
 BEFORE_REVISION, REVISION = TUTORIAL.split("## 7. Revise\n")
-VERIFICATION = REVISION.split("## 8. Verify\n")[1]
+VERIFICATION = REVISION.split("## 8. Verify\n")[1].split("## 9. ")[0]
 
 
 def follow(markdown, folder):
@@ -65,3 +65,8 @@ def test_the_late_returns_make_a_revision_beside_the_release(released):
     )
     assert (second["n_sample"] > first["n_sample"]).all()
     assert (released / "results" / "2020a.r2" / "release" / "round.yaml").exists()
+    series = pd.read_csv(released / "results" / "series" / "publish" / "series.csv")
+    change = series.query("indicator == 'change' and breakdown == 'overall'")
+    assert (
+        change["estimate"].item() == pytest.approx(0.046, abs=0.015) and change["significant"].item() == "yes"
+    )

@@ -114,3 +114,13 @@ def test_keys_that_are_no_series_are_refused(keys):
     tables = dict.fromkeys(keys, pd.DataFrame())
     with pytest.raises(InputError, match="distinct periods of one frequency"):
         estimate_series(tables, tables, settings(["direct"]))
+
+
+def test_the_example_of_the_docs():
+    frame = pd.DataFrame({"id": range(4)})
+    surveys = {"2017": frame[:2].assign(y=[10, 20]), "2018": frame[:2].assign(y=[12, 21])}
+    table = estimate_series(
+        dict.fromkeys(surveys, frame), surveys, {"targets": {"y": {}}, "estimators": ["direct"]}
+    )
+    change = table.query("indicator == 'change'")
+    assert (change.estimate.item(), change.rmse.item()) == pytest.approx((0.1, np.sqrt(8) / 60))

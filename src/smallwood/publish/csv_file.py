@@ -6,6 +6,7 @@ import pandas as pd
 
 from smallwood.publish.publication import codes_of
 from smallwood.publish.release import NUMBERS, Publication
+from smallwood.publish.wording import significance
 
 # What a spreadsheet would run as a formula. A plain negative number is harmless.
 _FORMULA = re.compile(r"^(?!-\d+(?:\.\d+)?$)(?=\s*[=+@-]|[\t\r])")
@@ -19,6 +20,8 @@ def spreadsheet_csv(publication: Publication) -> bytes:
         keys["target_label"] = keys["target"].map(publication.title_of)
     keys = keys.filter(["round", "period", "target", "target_label", "indicator", "breakdown"])
     values = figures[[*NUMBERS, "grade", "status"]]
+    if figures["indicator"].str.startswith("change").any():
+        values = values.assign(significant=significance(figures))
     domains = _domains(publication, reserved=[*keys, *values]).iloc[figures["cell"]].set_axis(figures.index)
     return csv_text(pd.concat([keys.apply(_as_text), domains, values], axis=1)).encode("utf-8-sig")
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import pandas as pd
+
 from smallwood.config.indicators import Indicator
 from smallwood.publish.release import Publication
 
@@ -102,6 +104,14 @@ def grades(publication: Publication) -> dict[str, str]:
         " figure is predicted for units that the survey leaves out by design.",
         "C": f"Unreliable{' and withheld' if limits.withhold else ''}: the CV is above {unreliable}.",
     }
+
+
+def significance(figures: pd.DataFrame) -> pd.Series:
+    """For each change with an interval, whether that leaves out zero. The published limits decide."""
+    is_tested = figures["indicator"].astype("str").str.startswith("change") & figures["lower"].notna()
+    return (
+        ((figures["lower"] > 0) | (figures["upper"] < 0)).map({True: "yes", False: "no"}).where(is_tested, "")
+    )
 
 
 def error_note(publication: Publication) -> str:

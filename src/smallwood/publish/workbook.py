@@ -133,6 +133,9 @@ class _Writer:
     ) -> int:
         """Write one indicator's columns, and return the next free one."""
         headers = _HEADERS | {"grade": "Grade"} if self._graded else {"estimate": "Estimate"}
+        if self._graded and figures["indicator"].astype("str").str.startswith("change").any():
+            figures = figures.assign(significant=wording.significance(figures))
+            headers["significant"] = "Significant"
         name = measure.name + (f" ({measure.unit})" if measure.unit else "")
         digits, width = ("0.0%", 12) if measure.is_fraction else _number_format(figures)
         for column, (key, header) in enumerate(headers.items(), first):
@@ -145,7 +148,11 @@ class _Writer:
             self._text(sheet, (_FIRST_ROW - 1, column), header, **_HEADER, **edge, align="center")
             style = {**edge, "num_format": "0.0%" if key == "cv" else digits}
             self._column(
-                sheet, column, figures, key, style | {"align": "center" if key == "grade" else "right"}
+                sheet,
+                column,
+                figures,
+                key,
+                style | {"align": "center" if key in ("grade", "significant") else "right"},
             )
         return first + len(headers)
 

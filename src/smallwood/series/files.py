@@ -1,6 +1,5 @@
 """Write a series' folder."""
 
-import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from smallwood.config.series import Series
 from smallwood.errors import InputError
 from smallwood.publish.files import data_files
-from smallwood.rounds.periods import PeriodRound
+from smallwood.series.advice import rerun_advice
 from smallwood.series.annual import Benchmarks
 from smallwood.series.public import FINAL, public_series
 from smallwood.series.releases import Releases, in_order
@@ -42,7 +41,7 @@ def write_series(config_file: Path, releases: Releases, settings: Series, folder
     )
     rows["flags"] = [each if isinstance(each, list) else [] for each in rows["flags"]]
     revisions = revision_summary(vintages, rounds.key)
-    advice = _advice(releases, config_file)
+    advice = rerun_advice(releases)
 
     contents = {
         layout.REPORT: series_report(releases, TimeSeries(rows, releases.variables), revisions, advice)
@@ -89,31 +88,3 @@ def _check_folder(folder: Path, config_file: Path) -> None:
         raise InputError(
             f"{folder} holds other files than this series'. Move them, or name another --folder."
         )
-
-
-def _advice(releases: Releases, config_file: Path) -> list[str]:
-    causes = {period: base for (period, _), base in reversed(releases.outdated.items())}
-    return [
-        (
-            f"{one.period} did not measure change from the last release of {causes[one.period]}, "
-            "so that change is left out. "
-            if one.period in causes
-            else f"{one.period} rests on a round that must be rerun. "
-        )
-        + f"Run `{_command(one, config_file)}`, and release it."
-        for one in releases.to_rerun()
-    ]
-
-
-def _command(one: PeriodRound, config_file: Path) -> str:
-    variables = {name: value for name, value in one.config.variables.items() if value is not None}
-    settings = [f"{name}={value}" for name, value in (variables or {"round": one.config.round}).items()]
-    file = one.config_file.name if one.config_file.parent == config_file.parent else str(one.config_file)
-    words = [
-        "smallwood",
-        "rerun",
-        file,
-        "transform",
-        *(word for each in settings for word in ("--set", each)),
-    ]
-    return shlex.join([*words, "--reason", "An earlier period has changed"])

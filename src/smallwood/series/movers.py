@@ -10,7 +10,7 @@ from smallwood.stages.results import Results
 from smallwood.survey.domains import OVERALL, Domains
 from smallwood.survey.strata import joined
 
-LARGE_MOVE = 0.1
+LARGE_MOVE = 0.05
 MOST_MOVES = 30
 FIRMS_FOR_A_MOVE = 5
 
@@ -36,7 +36,7 @@ def contributions(series: TimeSeries) -> pd.DataFrame:
 def firms_behind(before: Results, after: Results, target: str, estimator: str) -> pd.DataFrame:
     """For the largest moves of the first breakdown's domains, the units whose own values moved most.
 
-    A move counts from a tenth of the domain's total. A unit that one period lacks has zero there.
+    A move counts from 5% of the domain's total. A unit that one period lacks has zero there.
     """
     periods = {}
     for name, results in {"before": before, "after": after}.items():
@@ -75,7 +75,9 @@ def firms_behind(before: Results, after: Results, target: str, estimator: str) -
         shown(after.linked.ids.iloc[units["row"].fillna(0).astype(int)]),
         shown(before.linked.ids.iloc[units["unit"].clip(lower=0)]),
     )
-    units = units.assign(id=ids, contribution=units["move"] / units["domain"].map(sums["before"]))
+    units = units.assign(
+        id=ids, contribution=units["move"] / units["domain"].map(sums["before"]).astype(float)
+    )
     for name in periods:
         units[f"source_{name}"] = (
             units[f"answered_{name}"].map({True: "answer", False: "model"}).fillna("not in the domain")

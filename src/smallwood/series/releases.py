@@ -10,7 +10,7 @@ import pandas as pd
 from smallwood.config import Config
 from smallwood.config.period import Period
 from smallwood.errors import InputError
-from smallwood.rounds.periods import PeriodRound, PeriodRounds, of_series
+from smallwood.rounds.periods import BASE_RECORD, PeriodRound, PeriodRounds, of_series
 from smallwood.rounds.revisions import Revisions
 from smallwood.rounds.round import is_released
 from smallwood.stages.results import Results
@@ -72,8 +72,9 @@ class Releases:
         found = {}
         for one in (one for one in self.rounds if _measures_change(one)):
             for indicator, base in one.period.bases().items():
-                used = one.folder / layout.HISTORY / f"{layout.EARLIER}{base}" / GATHERED
-                if base in latest and not (used.exists() and _same(used, latest[base] / GATHERED)):
+                if base in latest and not _rests_on(
+                    one.folder / layout.HISTORY, indicator, base, latest[base]
+                ):
                     found[one.period, indicator] = base
         return found
 
@@ -114,5 +115,10 @@ def _measures_change(one: PeriodRound) -> bool:
     return one.config.series.change and "change" in one.config.series.model_fields_set
 
 
-def _same(one: Path, other: Path) -> bool:
-    return file_digest(one) == file_digest(other)
+def _rests_on(history: Path, indicator: str, base: Period, release: Path) -> bool:
+    """Whether a round used this release's estimates, and knew what it had published."""
+    used = history / f"{layout.EARLIER}{base}" / GATHERED
+    was_released = (history / f"{BASE_RECORD}{indicator}").exists() or not (
+        release / layout.PROTECTED
+    ).exists()
+    return was_released and used.exists() and file_digest(used) == file_digest(release / GATHERED)
