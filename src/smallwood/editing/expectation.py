@@ -25,6 +25,8 @@ BULK = np.log(7)
 """Deviations within this factor always belong to the bulk, and tenfold errors just don't."""
 BULK_SDS = 8
 """Real deviations have long tails, but few lie beyond this many robust standard deviations."""
+REAL_OUTLIERS = 0.04
+"""Up to this share of the units may be real and lie outside the bulk, and so count towards the spread."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ def _fit(
     fitted: Ints,
 ) -> None:
     """Fit on the units `fitted`, and enter the expectations of `rows` in `result`."""
+    count = len(fitted)
     y = log_values[fitted]
     x = np.column_stack([np.ones(len(y)), *(predictor[fitted] for predictor in predictors.values())])
     coefficients = np.median(y, keepdims=True)
@@ -116,7 +119,8 @@ def _fit(
         residual = residual - effect[group[fitted]]
         expected += effect[group[rows]]
     result.log[rows] = expected
-    result.spread[rows] = np.quantile(np.abs(residual if predictors else residual[_bulk(residual)]), TAIL)
+    bulk = residual if predictors else residual[_bulk(residual)]
+    result.spread[rows] = np.quantile(np.abs(bulk), TAIL / max(len(bulk) / count, 1 - REAL_OUTLIERS))
     result.slopes.update(zip(predictors, coefficients[1:], strict=True))
 
 

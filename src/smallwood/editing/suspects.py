@@ -34,7 +34,7 @@ def suspects(values: Floats, expected: Expectation, groups: Sequence[Ints], any_
     usual = expectation(values, {}, groups)
     # All of a unit's values may have the same error, which then only its groups show.
     towers = ~any_size & (log - usual.log > np.maximum(GROSS_SPREADS * usual.spread, DOUBTFUL_ABOVE))
-    towers &= ~(log - expected.log > LEAST_FACTOR)
+    towers &= ~(log - expected.log > np.maximum(GROSS_SPREADS * expected.spread, DOUBTFUL_ABOVE))
     expected.log[towers] = usual.log[towers]
     expected.spread[towers] = usual.spread[towers]
     judged = ~np.isnan(expected.log) & ~np.isnan(values)
