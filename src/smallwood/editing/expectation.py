@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 
 from smallwood.inputs.plausibility import rank_correlation
 from smallwood.numerics.arrays import Bools, Floats, Ints
@@ -58,7 +57,7 @@ def expectation(values: Floats, candidates: Mapping[str, Floats], groups: Sequen
     x holds the closest of the `candidates`. Units with a gap or a zero in some get a fit without those.
     """
     log_values = log_magnitude(values)
-    predictors = {name: log_magnitude(candidates[name]) for name in _closest(log_values, candidates)}
+    predictors = {name: log_magnitude(candidates[name]) for name in closest(log_values, candidates)}
     pattern = np.zeros(len(values), np.int8)
     for bit, predictor in enumerate(predictors.values()):
         pattern |= ~np.isnan(predictor) << np.int8(bit)
@@ -72,8 +71,8 @@ def expectation(values: Floats, candidates: Mapping[str, Floats], groups: Sequen
     return result
 
 
-def _closest(log_values: Floats, candidates: Mapping[str, Floats]) -> list[str]:
-    """By their rank correlation in the bulk, times its share of the units."""
+def closest(log_values: Floats, candidates: Mapping[str, Floats]) -> list[str]:
+    """The best predictors, by their rank correlation in the bulk, times its share of the units."""
     rows = _thinned(np.flatnonzero(~np.isnan(log_values)), COMPARED_UNITS)
     fit = {}
     for name, values in candidates.items():
@@ -139,7 +138,9 @@ def _bulk(values: Floats) -> Bools:
 
 def _effects(residual: Floats, group: Ints, n_groups: int) -> Floats:
     """Each group's median, shrunk by n / (n + 1)."""
-    by_group = pd.Series(residual).groupby(group)
-    count = by_group.size()
-    effect = (by_group.median() * count / (count + 1))[count >= LEAST_GROUP]
-    return effect.reindex(range(n_groups), fill_value=0.0).to_numpy()
+    count = np.bincount(group, minlength=n_groups)
+    order = np.argsort(residual)
+    ordered = np.append(residual[order[np.argsort(group[order], kind="stable")]], 0.0)
+    start = np.cumsum(count) - count
+    median = (ordered[start + (count - 1) // 2] + ordered[start + count // 2]) / 2
+    return np.where(count >= LEAST_GROUP, median * count / (count + 1), 0.0)

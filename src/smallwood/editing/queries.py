@@ -1,5 +1,6 @@
 """Selective editing: the values that are implausible, and that move a published figure."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from smallwood.config import Config
 from smallwood.editing.effects import Level, influential
-from smallwood.editing.expectation import Expectation, expectation
+from smallwood.editing.expectation import Expectation, closest, expectation, log_magnitude
 from smallwood.editing.suspects import covariate_suspects, suspects
 from smallwood.inputs.keys import shown
 from smallwood.numerics.arrays import Floats, Ints
@@ -20,6 +21,8 @@ from smallwood.survey.strata import Strata, joined
 COLUMNS = ["id", "column", "value", "expected", "effect", "target", "breakdown", "domain", "unit"]
 LEAST_SHARE = 0.1
 """Some estimator may give any covariate this much of a prediction."""
+WITNESSES = 6
+"""A covariate is compared with this many others, and answers, so that the work grows in step with them."""
 CLEARLY_ODDER = 1.0
 """In spreads. A covariate is not blamed for contradicting a value that is this much odder."""
 
@@ -84,10 +87,16 @@ class Review:
         covariates = numeric_columns(linked.covariates)
         inactive = (linked.selected["status"] == INACTIVE).to_numpy()
         answers = {name: np.where(inactive, np.nan, linked.answers[name]) for name in config.targets}
-        doubted = {
-            name: covariate_suspects(name, covariates, answers, strata.selected, groups)
-            for name in covariates
-        }
+        sampled = {name: values[strata.selected] for name, values in covariates.items()}
+        predictors = {target: closest(log_magnitude(y), sampled) for target, y in answers.items()}
+        uses = Counter(name for names in predictors.values() for name in names)
+        witnesses = sorted(covariates, key=lambda name: -uses[name])[:WITNESSES]
+        doubted = {}
+        for name, values in covariates.items():
+            others = {other: covariates[other] for other in witnesses if other != name}
+            related = [target for target in answers if name in predictors[target]][:WITNESSES]
+            own_answers = {target: answers[target] for target in related}
+            doubted[name] = covariate_suspects(values, others, own_answers, strata.selected, groups)
         domains = Domains.of(linked.codes, config.breakdowns)
         return cls(linked, config, strata, domains, groups, covariates, answers, doubted)
 

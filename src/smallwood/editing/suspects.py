@@ -81,15 +81,13 @@ def _severity(deviation: Floats, spread: Floats) -> Floats:
 
 
 def covariate_suspects(
-    name: str,
-    covariates: Mapping[str, Floats],
+    values: Floats,
+    others: Mapping[str, Floats],
     answers: Mapping[str, Floats],
     selected: Ints,
     groups: Sequence[Ints],
 ) -> pd.DataFrame:
     """Those of the whole frame. A respondent's answers speak for or against its covariates too."""
-    values = covariates[name]
-    others = {other: column for other, column in covariates.items() if other != name}
     expected = expectation(values, others, groups)
     witnesses = {other: column[selected] for other, column in others.items()} | dict(answers)
     in_sample = expectation(values[selected], witnesses, [group[selected] for group in groups])

@@ -94,11 +94,12 @@ def parts_above_totals(linked: Linked, source: str, config: Config) -> Iterator[
 
 def rank_correlation(x: pd.Series | Floats, y: pd.Series | Floats) -> float:
     """Spearman's, or zero where there are too few pairs, or one side is constant."""
-    pairs = pd.DataFrame({"x": x, "y": y}).dropna()
-    pairs = pairs.iloc[:: len(pairs) // MAX_PAIRS + 1]
-    if len(pairs) < MIN_PAIRS or (pairs.nunique() < 2).any():
+    pairs = np.column_stack([x, y])
+    pairs = pairs[~np.isnan(pairs).any(axis=1)]
+    pairs = pairs[:: len(pairs) // MAX_PAIRS + 1]
+    if len(pairs) < MIN_PAIRS or not np.ptp(pairs, axis=0).all():
         return 0.0
-    return float(np.corrcoef(pairs.rank().to_numpy().T)[0, 1])
+    return float(np.corrcoef(pd.DataFrame(pairs).rank().to_numpy().T)[0, 1])
 
 
 def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Finding]:
