@@ -9,6 +9,8 @@ from smallwood.errors import InputError
 
 @dataclass(frozen=True)
 class Finding:
+    """One error, warning or note, with where it was found and what to do about it."""
+
     level: Literal["error", "warning", "note"]
     code: str
     message: str

@@ -27,7 +27,10 @@ EPILOG = """exit codes: 0 done, 1 crash, 2 bad config or input, 3 the round is b
 
 
 class ShowVersion(argparse.Action):
+    """Looks the version up only when it is asked for, since that is slow."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        """Print it and exit."""
         from importlib.metadata import version
 
         print("smallwood", version("smallwood"))
@@ -35,6 +38,7 @@ class ShowVersion(argparse.Action):
 
 
 def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser for these commands, whose modules it imports."""
     parser = argparse.ArgumentParser(
         prog="smallwood", description="Small area estimation for business surveys.", epilog=EPILOG
     )
@@ -52,6 +56,7 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser = build_parser(words[:1] if words and words[0] in COMMANDS else COMMANDS)
     arguments, unknown = parser.parse_known_args(words)

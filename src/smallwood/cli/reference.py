@@ -45,6 +45,7 @@ BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 
 def config_reference() -> str:
+    """The text of docs/config.md."""
     seen: dict[type[BaseModel], str] = {}
     sections = [INTRODUCTION, "## Top level\n", _table(Config), *_subsections(Config, "", seen)]
     for model, title in SHARED.items():
@@ -85,6 +86,7 @@ def _subsections(model: type[BaseModel], prefix: str, seen: dict[type[BaseModel]
 
 
 def sections_in(annotation: Any, key: str) -> Iterator[tuple[str, type[BaseModel]]]:
+    """The sections of the config under a key, each with its own key."""
     for option in alternatives(annotation):
         if is_section(option):
             yield key, option

@@ -7,6 +7,8 @@ from smallwood.config.inputs import Source
 
 
 class Series(Settings):
+    """The earlier rounds that a round builds on, and the series that they make together."""
+
     previous: str | None = None
     """The round to compare with. Default: the last released revision of this round, or else
     the finished round of the same config whose name comes last before this one's."""

@@ -28,6 +28,8 @@ MEASURES = ["estimate", "rmse", "cv", "lower", "upper", "n_sample", "n_populatio
 
 @dataclass(frozen=True)
 class Combined:
+    """The rows of `estimates.parquet`, with what was noticed in making them."""
+
     estimates: pd.DataFrame
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Diagnostics: `monte_carlo` and `agreement`."""

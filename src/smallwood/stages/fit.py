@@ -15,6 +15,8 @@ from smallwood.survey.domains import Domains
 
 @dataclass(frozen=True)
 class Fitted:
+    """One estimator's fits of a block, and its estimates before the bootstrap."""
+
     fits: Fits
     estimates: BlockEstimates
     earlier: dict[str, Fits] = field(default_factory=dict)
@@ -22,12 +24,14 @@ class Fitted:
 
 
 def block_of(data: dict[str, TargetData], domains: Domains, config: Config) -> Block:
+    """These targets with the indicators and identities that the config gives them."""
     indicators = {name: config.targets[name].indicators for name in data}
     identities = [identity for identity in config.identities if identity.total in data]
     return Block(data, indicators, identities, domains)
 
 
 def fit(block: Block, entry: EstimatorEntry, seed: int) -> Fitted:
+    """Fit the estimator to each target of the block, and estimate each indicator."""
     estimator = build(entry)
     # Threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
