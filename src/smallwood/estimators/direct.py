@@ -18,4 +18,5 @@ class Direct(Winsorisable):
     assisted: ClassVar[bool] = False
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
+        """No model: every prediction is zero."""
         return Fit(np.zeros(len(data.population)))

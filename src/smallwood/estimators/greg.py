@@ -40,11 +40,13 @@ class Greg(Winsorisable):
         return self
 
     def named_covariates(self) -> list[str]:
+        """Those of the formula."""
         return columns_of(parse_formula(self.formula)) if self.formula else []
 
     def fit(self, data: TargetData, rng: np.random.Generator, tuned: Fit | None = None) -> Fit:
         """The predictions x'b."""
-        design, units = self._design(data), data.weighted_units
+        design = self._design(data)
+        units = data.weighted_units
         rows = units.rows[~units.take_none]
         weight = units.weight[~units.take_none]
         x = design.rows(rows)
@@ -61,7 +63,8 @@ class Greg(Winsorisable):
 
     def regression(self, data: TargetData, domains: Domains) -> Regression:
         """A unit's calibration factor for a domain is 1_d + x'(X'WX)^-1 (X_d - the estimate of X_d)."""
-        design, units = self._design(data), data.weighted_units
+        design = self._design(data)
+        units = data.weighted_units
         x = design.rows(units.rows[~units.take_none])
         damping = np.ones(len(x)) if self.bounds is None else self._calibrate(design, data, x)[1]
         rotation = Basis.of(x, units.weight[~units.take_none] * damping).rotation

@@ -26,10 +26,12 @@ class Tied:
 
     @classmethod
     def of(cls, block: Block) -> "Tied":
+        """All targets of the block."""
         return cls._of(list(block.data.values()), Identities.of(list(block.data), block.identities).origin)
 
     @classmethod
     def alone(cls, data: TargetData) -> "Tied":
+        """One target."""
         return cls._of([data], np.zeros(1))
 
     @classmethod

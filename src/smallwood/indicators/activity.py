@@ -57,4 +57,5 @@ def size_classes(size: Floats, respondents: Floats, n_classes: int) -> Ints:
 
 
 def active_respondents(data: TargetData) -> TargetData:
+    """The data without the inactive units of the sample."""
     return replace(data, sample=data.sample.subset(data.sample.active), weighted=None)

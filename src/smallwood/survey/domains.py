@@ -52,6 +52,8 @@ def group_labels(codes: pd.DataFrame, columns: list[str], group: Ints) -> pd.Dat
 
 @dataclass(frozen=True)
 class Breakdown:
+    """A partition of the population into domains."""
+
     name: str
     code: Ints
     """Each population unit's domain."""
@@ -75,6 +77,7 @@ class Domains:
 
     @classmethod
     def of(cls, codes: pd.DataFrame, breakdowns: Mapping[str, list[str]]) -> "Domains":
+        """The whole population, and then each of these breakdowns."""
         def breakdown(name: str, columns: list[str]) -> Breakdown:
             code = group_codes(codes, columns)
             labels = group_labels(codes, columns, code)
@@ -87,6 +90,7 @@ class Domains:
         return sum(map(len, self.breakdowns))
 
     def sum(self, values: Floats | None = None, rows: Ints | None = None) -> Floats:
+        """Each cell's sum of `values` (its count without), which belong to `rows` or else to all units."""
         return np.concatenate([breakdown.sum(values, rows) for breakdown in self.breakdowns])
 
     def cells(self, rows: Ints) -> Ints:
@@ -104,6 +108,7 @@ class Domains:
 
     @cached_property
     def counts(self) -> Floats:
+        """Each cell's units in the frame."""
         return self.sum()
 
     @cached_property

@@ -51,6 +51,7 @@ class Identities:
 
     @classmethod
     def of(cls, names: Sequence[str], identities: Sequence[Identity]) -> "Identities":
+        """Those whose totals are among these targets, with a column for each target."""
         own = [identity for identity in identities if identity.total in names]
         rows = [[(name == each.total) - each.parts.get(name, 0.0) for name in names] for each in own]
         is_total = np.array([any(each.total == name for each in own) for name in names])
