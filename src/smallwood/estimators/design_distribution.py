@@ -48,7 +48,9 @@ class DesignDistribution:
 
         An imputed value is taken to say nothing of where in its domain's distribution the unit lies.
         """
-        units, design, count = self.units, self.units.design, self.distribution.count
+        units = self.units
+        design = self.units.design
+        count = self.distribution.count
         mean = np.nan_to_num(quotient(self._sums(self.weight * values), count))
         deviation = (values - mean[self.cells]) * units.active
         above = design.linearised(values * units.active, self.domains, by_size=False)

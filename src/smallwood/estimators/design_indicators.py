@@ -40,7 +40,8 @@ def estimate_indicator(
 
 def _mean(total: DesignTotal, counted: Floats, support: Support) -> Estimates:
     """The total over a count. `direct` weights the counted units, and the others take N times their share."""
-    units, domains = total.units, total.domains
+    units = total.units
+    domains = total.domains
     cells = domains.cells(units.rows)
     count: Floats = domains.sum(units.weight * counted, units.rows)
     values = counted

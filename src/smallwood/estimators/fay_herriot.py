@@ -101,7 +101,8 @@ class _Areas:
     """Each model domain's direct estimate of the ratio, with its variance as estimated and as smoothed."""
 
     def __init__(self, data: TargetData) -> None:
-        population, sample = data.population, data.sample
+        population = data.population
+        sample = data.sample
         self.data = data
         self.size = _size(data)
         areas = Breakdown("areas", population.domain, population.domain_labels)

@@ -24,7 +24,8 @@ class Ratio(Winsorisable):
 
     def regression(self, data: TargetData, domains: Domains) -> Regression:
         """A unit's calibration factor for a domain is 1_d + (X_d - the estimate of X_d) / sum w x."""
-        units, size = data.weighted_units, data.population.size
+        units = data.weighted_units
+        size = data.population.size
         gaps = domains.sum(size) - domains.sum(units.weight * size[units.rows], units.rows)
         instrument = _instrument(data)[~units.take_none, None]
         basis = np.sqrt(np.abs(instrument * size[units.rows[~units.take_none], None]))

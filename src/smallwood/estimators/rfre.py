@@ -39,7 +39,8 @@ class Rfre(Winsorisable):
         return self._fit(Tied.of(block), stream(seed, "fit", *block.data))
 
     def _fit(self, tied: Tied, rng: np.random.Generator) -> list[Fit]:
-        units, seen = tied.units, tied.observed
+        units = tied.units
+        seen = tied.observed
         weight = 1 + units.design.represented[seen]
         training = Training(
             tied.population, units.rows[seen], tied.y[seen] - tied.origin, weight, units.stratum[seen]
@@ -53,7 +54,8 @@ class Rfre(Winsorisable):
 
     def _predict(self, training: Training, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
         """All units by targets, out of bag for the training units, and what was tuned."""
-        population, rows = training.population, training.rows
+        population = training.population
+        rows = training.rows
         if self.baseline == "none":
             ensemble = self.learner.fit(replace(training, weight=np.ones(len(rows))), rng)
             return ensemble.predict(), self._parameters(ensemble.leaf_size, 1.0)

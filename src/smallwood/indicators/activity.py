@@ -28,7 +28,8 @@ class ActiveUnits:
 
 def active_probability(data: TargetData) -> Floats:
     """For all N units: the weighted rate of their size class, moved by their domain's random effect."""
-    population, sample = data.population, data.sample
+    population = data.population
+    sample = data.sample
     inactive = (~sample.active).astype(float)
     n_classes = int(np.clip(inactive.sum() // INACTIVE_PER_CLASS, 1, MOST_CLASSES))
     size_class = size_classes(population.size, population.size[sample.rows], n_classes)

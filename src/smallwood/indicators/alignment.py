@@ -26,5 +26,6 @@ def aligned(values: Floats, sample: Sample) -> Floats:
     knots, first, repeats = np.unique(simulated, return_index=True, return_counts=True)
     targets = real[first + repeats // 2]
     if knots[0] > 0 and (sample.y >= 0).all():
-        knots, targets = np.r_[0, knots], np.r_[0, targets]
+        knots = np.r_[0, knots]
+        targets = np.r_[0, targets]
     return np.interp(values, knots, targets) + (values - np.clip(values, knots[0], knots[-1]))

@@ -8,7 +8,8 @@ from smallwood.numerics.kernels import kernel
 
 def warm() -> None:
     """Compile and cache the kernels."""
-    values, code = np.ones(1), np.zeros(1, np.int32)
+    values = np.ones(1)
+    code = np.zeros(1, np.int32)
     first_reaching(values, values, code, values)
     pair_differences(values, values, code, 1)
 
@@ -29,8 +30,10 @@ def first_reaching(values: Floats, weight: Floats, code: Ints, needed: Floats) -
 @kernel
 def pair_differences(values: Floats, weight: Floats, code: Ints, n_domains: int) -> Floats:
     """In each domain, the weighted sum over unordered pairs of units of their absolute difference."""
-    passed, last = np.zeros(n_domains), np.zeros(n_domains)
-    distance, sums = np.zeros(n_domains), np.zeros(n_domains)
+    passed = np.zeros(n_domains)
+    last = np.zeros(n_domains)
+    distance = np.zeros(n_domains)
+    sums = np.zeros(n_domains)
     for unit in range(len(values)):
         domain = code[unit]
         # Summing the gaps between neighbours adds only terms that are not negative, so nothing cancels.

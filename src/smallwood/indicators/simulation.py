@@ -28,7 +28,8 @@ def completions(
     for _ in range(draws):
         values = units.model.draw(levels)
         values = data.completed(aligned(values, units.data.sample) if units.is_aligned else values)
-        levels, active = _turned(levels, 1 / draws), None
+        levels = _turned(levels, 1 / draws)
+        active = None
         if units.probability is not None:
             fates = _turned(fates, GOLDEN_STEP)
             active = fates < units.probability

@@ -81,7 +81,8 @@ class Units:
 
     def _described(self) -> pd.DataFrame:
         """The columns that concern no one target."""
-        linked, config = self.linked, self.config
+        linked = self.linked
+        config = self.config
         strata = Strata.of(linked, config.design)
         status = pd.Categorical([NOT_SELECTED, *linked.selected["status"]])
         status_codes = np.full(len(strata.code), status.codes[0])

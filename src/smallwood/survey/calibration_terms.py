@@ -72,7 +72,8 @@ def calibration_of(
     settings: CalibrationSettings, covariates: pd.DataFrame, response: Response, supplied: Floats | None
 ) -> Calibration:
     """The factors that reproduce the totals, or those that lead to the `supplied` calibrated weights."""
-    strata, weight = response.strata, response.weight
+    strata = response.strata
+    weight = response.weight
     terms = [Term.of(columns, covariates) for columns in settings.variables]
     counted = any(any(term.labels) and (term.values == 1).all() for term in terms)
     if terms and settings.count and not counted:

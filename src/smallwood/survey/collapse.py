@@ -18,7 +18,8 @@ def collapse(strata: Strata, short: Bools, respondents: Floats, size: Floats) ->
     if not short.any():
         return head
     mean_size = _mean_size(strata, size)
-    waiting, sound = short.copy(), ~short & (respondents >= 2)
+    waiting = short.copy()
+    sound = ~short & (respondents >= 2)
     for family in _families(strata.labels):
         has_sound = np.bincount(family, sound)[family] > 0
         joining = np.flatnonzero(waiting & has_sound)
@@ -29,7 +30,8 @@ def collapse(strata: Strata, short: Bools, respondents: Floats, size: Floats) ->
         pooling = np.flatnonzero(waiting & (enough | (family.max() == 0)))
         _, first, position = np.unique(family[pooling], return_index=True, return_inverse=True)
         head[pooling] = pooling[first][position]
-        waiting[pooling], sound[pooling] = False, True
+        waiting[pooling] = False
+        sound[pooling] = True
     return head[head]
 
 
@@ -55,10 +57,12 @@ def _nearest(family: Ints, size: Floats, seekers: Ints, hosts: Ints) -> Ints:
     place = np.argsort(order)
     hosts = order[np.sort(place[hosts])]
     above = np.searchsorted(place[hosts], place[seekers])
-    lower, upper = hosts[np.maximum(above - 1, 0)], hosts[np.minimum(above, len(hosts) - 1)]
+    lower = hosts[np.maximum(above - 1, 0)]
+    upper = hosts[np.minimum(above, len(hosts) - 1)]
 
     def distance(others: Ints) -> Floats:
-        own, theirs = size[seekers], size[others]
+        own = size[seekers]
+        theirs = size[others]
         gap = np.abs(own - theirs) / np.where(own == theirs, 1, np.abs(own) + np.abs(theirs))
         return np.where(family[others] == family[seekers], gap, np.inf)
 

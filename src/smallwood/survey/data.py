@@ -47,7 +47,9 @@ class Population:
     def subset(self, rows: Ints) -> "Population":
         """These units alone, with the codes that their strata and domains have in the frame."""
         covariates = self.covariates.iloc[rows].reset_index(drop=True)
-        size, stratum, domain = self.size[rows], self.stratum[rows], self.domain[rows]
+        size = self.size[rows]
+        stratum = self.stratum[rows]
+        domain = self.domain[rows]
         return replace(self, covariates=covariates, size=size, stratum=stratum, domain=domain)
 
     def derived(self, build: Callable[..., T], *arguments: Hashable) -> T:

@@ -78,6 +78,7 @@ class Domains:
     @classmethod
     def of(cls, codes: pd.DataFrame, breakdowns: Mapping[str, list[str]]) -> "Domains":
         """The whole population, and then each of these breakdowns."""
+
         def breakdown(name: str, columns: list[str]) -> Breakdown:
             code = group_codes(codes, columns)
             labels = group_labels(codes, columns, code)

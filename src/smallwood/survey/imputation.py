@@ -27,7 +27,8 @@ def impute_by_ratio(units: Weighted, response: Response, population: Population)
     """
     if units.observed.all():
         return units
-    donor, strata = units.observed & (units.active > 0), response.strata
+    donor = units.observed & (units.active > 0)
+    strata = response.strata
     group = _classes(units, donor, response, population)
     size = floored(population.derived(positive_size))[units.rows]
     claim = np.zeros(len(size))
@@ -87,10 +88,8 @@ def _classes(units: Weighted, donor: Bools, response: Response, population: Popu
         stratum = population.stratum[units.rows]
         donors = np.bincount(stratum, donor, len(response.strata)).astype(float)
         return collapse(response.strata, donors < 2, donors, population.size)[stratum]
-    size, take_all = (
-        population.size[units.rows],
-        (units.design.inclusion_probability >= NEARLY_CERTAIN) & ~units.take_none,
-    )
+    size = population.size[units.rows]
+    take_all = (units.design.inclusion_probability >= NEARLY_CERTAIN) & ~units.take_none
     # New firms have no size but real values, which would swamp the ratio of the smallest band.
     unsized = size <= 0
     if min((donor & unsized).sum(), (donor & ~unsized).sum()) >= 2:

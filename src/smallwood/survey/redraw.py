@@ -14,9 +14,11 @@ def redraw(data: TargetData, y: Floats, rng: np.random.Generator, active: Bools 
     The selection depends on `rng` and those counts alone, so that targets tied by an identity share it.
     Under unequal probabilities, which are known for the selected units alone, the sample stays as it is.
     """
-    population, real = data.population, data.sample
+    population = data.population
+    real = data.sample
     units = data.weighted_units
-    rows, weight = real.rows, real.weight
+    rows = real.rows
+    weight = real.weight
     if units.design.has_equal_probabilities:
         members, frame_counts = population.derived(_members)
         certain = units.rows[units.design.take_all & ~units.take_none]

@@ -49,7 +49,8 @@ class Response:
         """The response model, for the selected units."""
         if self.covariates is None or not self.missing.any():
             return Propensity.uniform(len(self.active))
-        strata, active = self.strata, self.active
+        strata = self.strata
+        active = self.active
         rows = strata.selected[active]
         features = response_features(
             self.covariates.iloc[rows], self.size[rows], strata.design_weight[active]
@@ -79,7 +80,8 @@ class Response:
     @cached_property
     def short(self) -> Bools:
         """The sampled strata that have too few respondents for a variance, or to stand for the others."""
-        strata, shared = self.strata, self.exchangeable > 0
+        strata = self.strata
+        shared = self.exchangeable > 0
         too_few = (strata.sum(shared & self.missing) > 0) & (strata.sum(shared & self.complete) < 2)
         return (strata.sum(~strata.certain) > 0) & (too_few | (self.n_observed < 2) | self.lone)
 

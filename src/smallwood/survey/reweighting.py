@@ -59,7 +59,8 @@ class Reweighting:
         response: the sum of pi (1 - d / w) w^2 (z - z')^2 over the respondents (Shao and Steel 1999).
         """
         terms = _Terms(self, selection)
-        stratum, n_strata = selection.stratum, terms.means.shape[0]
+        stratum = selection.stratum
+        n_strata = terms.means.shape[0]
         own = terms.weight * terms.spread_correction
         sampling = values.mixed(own, membership(stratum, selection.weight - own, n_strata), terms.means)
         own = terms.weight * terms.response_noise
@@ -90,14 +91,16 @@ class _Terms:
     @cached_property
     def spread_correction(self) -> Floats:
         """The sampling variance divides by n - 1, where r respondents about their own mean need r - 1."""
-        stratum, r = self.selection.stratum, self.respondents
+        stratum = self.selection.stratum
+        r = self.respondents
         n = r + np.bincount(stratum, self.reweighting.lost)[stratum]
         return np.where(self.gains, np.sqrt(r / (r - 1) * (n - 1) / n), 1)
 
     @cached_property
     def response_noise(self) -> Floats:
         """The root of pi (1 - d / w) r / (r - 1)."""
-        design_weight, r = self.selection.weight, self.respondents
+        design_weight = self.selection.weight
+        r = self.respondents
         missed = 1 - design_weight / np.where(self.gains, self.weight, design_weight)
         return np.sqrt(missed / design_weight * r / (r - 1))
 

@@ -43,7 +43,8 @@ class Weighting:
 
         A non-respondent with an answer in `past` keeps its weight, as that answer is carried forward.
         """
-        linked, settings = self.linked, self.config.design.calibration
+        linked = self.linked
+        settings = self.config.design.calibration
         is_shared = settings is not None or CALIBRATED_WEIGHT in linked.selected
         strata = self.strata
         alone = linked.standing_alone(list(linked.answers if is_shared else answers))
@@ -79,7 +80,8 @@ class Weighting:
 
     def _shared_response(self, strata: Strata, columns: list[str]) -> Response:
         """It is modelled on the calibration variables, of which the first number serves as the size."""
-        selected, covariates = self.linked.selected, self.linked.covariates[columns]
+        selected = self.linked.selected
+        covariates = self.linked.covariates[columns]
         active = (selected["status"] != INACTIVE).to_numpy()
         responded = active & ((selected["status"] == RESPONDENT).to_numpy() | (CALIBRATED_WEIGHT in selected))
         numbers = covariates.select_dtypes(float)
@@ -88,7 +90,8 @@ class Weighting:
         return Response(strata, active, responded, responded, size, modelled, self.fixed_size)
 
     def _selection(self, response: Response) -> Selection:
-        settings, selected = self.config.survey.replicate_weights, self.linked.selected
+        settings = self.config.survey.replicate_weights
+        selected = self.linked.selected
         if settings is None:
             return response.selection
         weight = selected[CALIBRATED_WEIGHT if CALIBRATED_WEIGHT in selected else "design_weight"].to_numpy()
