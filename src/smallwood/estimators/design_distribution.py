@@ -11,8 +11,12 @@ from smallwood.estimators.base import Estimates
 from smallwood.estimators.design_total import Support
 from smallwood.indicators.definitions import Distribution, is_beyond, quotient
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Domains
+
+WIDEST_REACH = 10
+"""In logs. Limits this far apart say nothing, and wider ones would overflow."""
 
 
 class DesignDistribution:
@@ -36,12 +40,7 @@ class DesignDistribution:
         if indicator.threshold is not None:
             _, variance, freedom = self._mean(is_beyond(self.y, indicator).astype(float))
             return self.support.report(estimate, variance, freedom, 1.0)
-        _, variance, freedom = self._mean(
-            np.array([self._gini_influence(cell, estimate) for cell in self.cells])
-        )
-        # Gini is a mean over pairs, for which the jackknife's variance is the linearised one times this.
-        n = np.maximum(freedom + 1, 3)
-        return self.support.report(estimate, variance * (n - 1) ** 2 / (n - 2) ** 2, freedom, 1.0)
+        return self._gini(estimate)
 
     def _mean(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's weighted mean of the values, its variance and its degrees of freedom.
@@ -90,6 +89,19 @@ class DesignDistribution:
         upper = np.where(has_limits & (reach <= 1 - p), upper, np.nan)
         flags = result.flags | {"no_limit": has_limits & np.isnan(lower + upper)}
         return replace(result, flags=flags, limits=(lower, upper))
+
+    def _gini(self, gini: Floats) -> Estimates:
+        """Gini is a mean over pairs, for which linearisation needs the jackknife's corrections in n.
+
+        A sample that misses the extremes has both a low Gini and a low error, so the limits are set in logs.
+        """
+        _, variance, freedom = self._mean(np.array([self._gini_influence(cell, gini) for cell in self.cells]))
+        n = np.maximum(freedom + 1, 3)
+        result = self.support.report(gini, variance * (n - 1) ** 2 / (n - 2) ** 2, freedom, 1.0)
+        reach = stdtrit(freedom, 0.975) * divide(np.asarray(result.rmse), gini)
+        reach = np.where(np.isnan(np.asarray(result.rmse)), np.nan, np.minimum(reach, WIDEST_REACH))
+        centre = gini * np.exp(np.minimum(np.log(n / (n - 1)), reach))
+        return replace(result, limits=(np.minimum(centre * np.exp(-reach), gini), centre * np.exp(reach)))
 
     def _gini_influence(self, cell: Ints, gini: Floats) -> Floats:
         """Values whose weighted mean has the same linearised error as Gini's coefficient."""
