@@ -57,6 +57,21 @@ def test_init_finds_the_design_and_writes_a_config_that_passes_check(exports, tm
     assert set(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.parametrize("whole", [True, False])
+def test_init_notices_whole_clusters_and_takes_a_frame_that_holds_the_target(tmp_path, monkeypatch, whole):
+    monkeypatch.chdir(tmp_path)
+    frame = pd.DataFrame({"id": range(1000, 3000), "enterprise": [f"e{n // 5}" for n in range(2000)]})
+    frame["turnover"] = [1000 + n * 7919 % 2003 / 4 for n in range(2000)]
+    frame.to_csv("frame.csv", index=False)
+    drawn = frame[frame.index // 5 % 10 == 0] if whole else frame.sample(200, random_state=1)
+    drawn.to_csv("survey.csv", index=False)
+    assert main(["init", "frame.csv", "survey.csv"]) == 0
+    config = load_config("round.yaml")
+    assert config.design.cluster == (["enterprise"] if whole else [])
+    assert {name: target.covariates for name, target in config.targets.items()} == {"turnover": []}
+    assert main(["check", "round.yaml"]) == 0
+
+
 def test_init_overwrites_nothing(exports, tmp_path):
     (tmp_path / "round.yaml").write_text("mine")
     assert main(["init", *exports]) == 2

@@ -30,5 +30,6 @@ def guess_cluster(frame: pd.DataFrame, selected: Ints) -> str | None:
             and whole.sum() >= WHOLE_SHARE * taken[size > 1].sum()
             and surprise > SURPRISE
         ):
-            found[str(label)] = (len(taken), -whole.sum(), -column.nunique())
+            # Of a number and a name for the same groups, the number is the safer key, and the shorter.
+            found[str(label)] = (len(taken), -whole.sum(), sum(len(str(code)) for code in taken.index))
     return min(found, key=found.__getitem__, default=None)

@@ -50,6 +50,8 @@ class Draft:
     covariates: dict[str, list[str]]
     """By target."""
     cluster: str | None
+    copies: list[str]
+    """The survey's numeric columns that were left out because the frame holds them too."""
 
 
 def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
@@ -95,9 +97,10 @@ def guess(frame: Raw, survey: Raw, *others: Raw) -> Draft:
     covariates = {target: _best_predictors(answers[target], predictors) for target in own or answers}
     if not covariates:
         raise InputError(f"{survey.name}: it has no numeric column to estimate.")
+    copies = [target for target in answers if target not in covariates]
     unknown = _unknown_statuses(survey, roles)
     breakdowns = _classifications(frame, codes, strata)
-    return Draft(link, roles, unknown, links, strata, breakdowns, covariates, cluster)
+    return Draft(link, roles, unknown, links, strata, breakdowns, covariates, cluster, copies)
 
 
 def _strata(codes: pd.DataFrame, selected: Ints, cluster: pd.Series | None) -> list[str]:
@@ -184,8 +187,9 @@ def _named_apart(
 
 
 def _is_copy(y: pd.Series, x: pd.Series) -> bool:
-    """One of the files may hold single precision."""
-    return np.allclose(y, x, rtol=1e-6, atol=0, equal_nan=True)
+    """Whether y equals x wherever x is known. One of the files may hold single precision."""
+    known = x.notna()
+    return bool(known.any()) and np.allclose(y[known], x[known], rtol=1e-6, atol=0)
 
 
 def _best_predictors(y: pd.Series, predictors: dict[str, pd.Series]) -> list[str]:

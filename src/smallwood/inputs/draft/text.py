@@ -48,6 +48,7 @@ def config_text(draft: Draft, paths: list[Path], output: Path) -> str:
             for target, covariates in draft.covariates.items()
             for line in [f"  {_quoted(target)}:", f"    covariates: {_list(covariates)}"]
         ),
+        *([f"  # Left out, as the frame holds them too: {_list(draft.copies)}"] if draft.copies else []),
         *_breakdowns(draft.classifications),
         CLUSTER_ESTIMATORS if draft.cluster else USUAL_ESTIMATORS,
         "# bootstrap: {replicates: 200}  # 0 gives point estimates only",
