@@ -12,6 +12,7 @@ from benchmarks.speed.clock import seconds_of, smallwood
 from benchmarks.speed.peers import Peers
 from smallwood.config import load_config
 from smallwood.config.estimators import DEFAULT_ESTIMATORS
+from smallwood.editing.queries import find_queries
 from smallwood.inputs import read_inputs
 from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.stages.fit import block_of
@@ -38,6 +39,7 @@ class Bench:
         settings = ["--set", f"estimators=[{names}]", "--set", "bootstrap={replicates: 200}"]
         if not file.exists():
             smallwood("trial", self.study, file.parent, *settings)
+            confirm_queries(file)
         return file
 
     @cached_property
@@ -64,6 +66,16 @@ class Bench:
         forest = RandomForestRegressor(TREES, min_samples_leaf=5, oob_score=True, random_state=1)
         x = self.respondents.drop(columns=["y", "domain"])
         return seconds_of(forest.fit, x, self.respondents["y"], repeats=2)
+
+
+def confirm_queries(round_file):
+    """Answer the round's queries, so that it runs to its end."""
+    config = load_config(round_file)
+    queries = find_queries(link(validate(read_inputs(config), config), config), config)
+    confirmed = queries[["id", "column", "value"]].assign(action="confirm", reason="as in the population")
+    confirmed.to_csv(round_file.with_name("treatments.csv"), index=False)
+    with round_file.open("a") as settings:
+        settings.write("treatments: {path: treatments.csv}\n")
 
 
 def first_block(linked, config):

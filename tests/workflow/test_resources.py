@@ -12,19 +12,19 @@ from tests.workflow.project import Project
 DEFAULTS = ["direct", "greg", "rfre", "eblup", "ebp", "merf", "final"]
 
 
-def planned(folder, large=False, **changes):
+def planned(folder, megabytes=0, **changes):
     project = Project.create(folder, **{"estimators": DEFAULTS, "bootstrap": {}, **changes})
-    if large:
-        os.truncate(folder / "frame.csv", LARGE_MB * 10**6)
+    if megabytes:
+        os.truncate(folder / "frame.csv", megabytes * 10**6)
     return jobs_of(Configured.load(project.config, []).working())
 
 
 @pytest.mark.parametrize(
-    ("large", "given", "sizes"),
-    [(False, None, [50] * 4), (True, None, [20] * 8 + [10] * 4), (True, 90, [90, 90, 20])],
+    ("megabytes", "given", "sizes"),
+    [(0, None, [200]), (10, None, [50] * 4), (100, None, [20] * 8 + [10] * 4), (100, 90, [90, 90, 20])],
 )
-def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, large, given, sizes):
-    plan = planned(tmp_path, large, bootstrap={"shard_size": given})
+def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, megabytes, given, sizes):
+    plan = planned(tmp_path, megabytes, bootstrap={"shard_size": given})
     shards = [job.replicates for name, job in plan.items() if name.startswith("bootstrap/turnover/final")]
     assert list(map(len, shards)) == sizes
     assert [replicate for shard in shards for replicate in shard] == list(range(200))
@@ -37,13 +37,13 @@ def test_threads_never_keep_a_fit_waiting(tmp_path, cores):
     fits = [count for name, count in threads.items() if name.startswith("fit/")]
     assert sum(fits) <= max(cores, len(fits))
     assert (threads["fit/wages/final"] > 1) == (cores >= 20)
-    assert threads["fit/wages/eblup"] == threads["bootstrap/wages/final/1-50"] == 1
+    assert threads["fit/wages/eblup"] == threads["bootstrap/wages/final/1-200"] == 1
 
 
 def test_fits_start_first_and_short_shards_last(tmp_path):
     plan = planned(tmp_path)
     names = ["transform/turnover", *(f"fit/turnover/{name}" for name in ["final", "eblup", "rfre"])]
-    names += ["bootstrap/turnover/final/1-50", "bootstrap/turnover/eblup/1-50"]
+    names += ["bootstrap/turnover/final/1-200", "bootstrap/turnover/eblup/1-200"]
     priorities = [priority_of(plan[name]) for name in names]
     assert priorities == sorted(set(priorities), reverse=True)
 

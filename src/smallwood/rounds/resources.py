@@ -14,8 +14,10 @@ from smallwood.storage.digests import files_in
 
 TEXT_ENDINGS = {".csv", ".tsv", ".txt"}
 PACKING = 3  # other formats are taken to be this much smaller than text
+SMALL_MB = 10
 LARGE_MB = 100
-SHARD_SIZE = 50
+SMALL_SHARD = 200
+MEDIUM_SHARD = 50
 """Quick replicates must outweigh the start of their job."""
 LARGE_SHARD = 20
 LAST_SHARDS = 10
@@ -56,8 +58,9 @@ def shard_ends(config: Config, earlier: Round | None) -> list[int]:
     replicates = config.bootstrap.replicates
     given = config.bootstrap.shard_size
     ends = set(earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else [])
-    if given or input_megabytes(inputs_of(config).values()) < LARGE_MB:
-        ends.update(range(0, replicates, given or SHARD_SIZE))
+    megabytes = input_megabytes(inputs_of(config).values())
+    if given or megabytes < LARGE_MB:
+        ends.update(range(0, replicates, given or (SMALL_SHARD if megabytes < SMALL_MB else MEDIUM_SHARD)))
     else:
         ends.update(range(0, replicates, LARGE_SHARD))
         ends.update(end for end in range(0, replicates, LAST_SHARDS) if end > (1 - LAST_SHARE) * replicates)
