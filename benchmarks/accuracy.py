@@ -17,32 +17,38 @@ from smallwood.study.simulation import simulate
 
 STUDIES = Path(__file__).resolve().parents[1] / "config" / "studies"
 TRIALS = [
-    *["standard", "standard-rich", "standard-nonresponse", "all-firms", "farms", "schools"],
-    *["municipalities", "municipalities-built", "retail", "nonlinear"],
+    *["standard", "standard-rich", "standard-nonresponse", "all-firms", "season", "emissions", "farms"],
+    *["schools", "municipalities", "municipalities-built", "retail", "nonlinear"],
 ]
+PLANNED = ["sampling.allocation=optimal", "sampling.strata=[]"]
 PUBLISHED = "final"
 
 
 def percent(fraction: float, sign: str = "") -> str:
+    """With one decimal, and empty where there is none."""
     return "" if pd.isna(fraction) else f"{100 * fraction:{sign}z.1f}"
 
 
 def markdown(table: pd.DataFrame) -> str:
+    """The table as the docs show it."""
     rows = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
 def rrmse_table(summary: pd.DataFrame) -> pd.DataFrame:
-    """A star marks an estimator whose figures leave out its null estimates."""
+    """The first rank is in bold. A star marks an estimator whose figures leave out its null estimates."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in summary.itertuples():
         cells = rows.setdefault((row.trial, row.breakdown), {"trial": row.trial, "breakdown": row.breakdown})
         star = "\\*" if row.null_estimate_share else ""
-        cells[row.estimator] = f"{percent(row.median_rrmse)} / {percent(row.mean_rrmse)}{star}"
+        bold = "**" if row.rank == 1 else ""
+        cells[row.estimator] = f"{bold}{percent(row.median_rrmse)} / {percent(row.mean_rrmse)}{bold}{star}"
     return pd.DataFrame(rows.values())
 
 
 def detail_table(summary: pd.DataFrame) -> pd.DataFrame:
+    """The bias, the intervals and the stated errors."""
+
     def with_error(row: pd.Series, name: str, sign: str = "") -> str:
         return "" if pd.isna(row[name]) else f"{percent(row[name], sign)} ± {percent(row[f'{name}_mce'])}"
 
@@ -52,23 +58,24 @@ def detail_table(summary: pd.DataFrame) -> pd.DataFrame:
             "trial": row["trial"],
             "breakdown": row["breakdown"],
             "estimator": row["estimator"],
-            "samples (with errors)": f"{row['samples']} ({row['samples_with_error']})",
-            "median RRMSE": with_error(row, "median_rrmse"),
-            "mean RRMSE": with_error(row, "mean_rrmse"),
             "overall bias": with_error(row, "overall_bias", "+"),
-            "coverage": with_error(row, "coverage"),
+            "above": with_error(row, "truth_above"),
+            "below": with_error(row, "truth_below"),
             "by third": " / ".join(percent(share) for share in row[thirds].dropna()),
+            "overall": percent(row["overall_coverage"]),
+            "score": percent(row["interval_score"]),
             "RMSE ratio": "" if pd.isna(row["median_rmse_ratio"]) else f"{row['median_rmse_ratio']:.2f}",
-            "flagged": percent(row["disagrees_with_direct"]),
         }
         for _, row in summary.iterrows()
     )
 
 
 def main() -> int:
+    """Run what is not yet done, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("trials", nargs="*", default=TRIALS, help=f"default: {' '.join(TRIALS)}")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
+    parser.add_argument("--planned", action="store_true", help="plan the samples, in place of Neyman's")
     parser.add_argument("--cores", default="all")
     parser.add_argument("--detail", nargs="+", default=[PUBLISHED], help="the estimators of the second table")
     parser.add_argument("--no-run", action="store_true", help="print the stored results, even if outdated")
@@ -76,7 +83,8 @@ def main() -> int:
     keep_private()
     summaries = []
     for trial in arguments.trials:
-        study = load_study(STUDIES / f"{trial}.yaml", arguments.set)
+        planned = [*PLANNED, f"study={trial}-planned"] if arguments.planned else []
+        study = load_study(STUDIES / f"{trial}.yaml", [*planned, *arguments.set])
         if not arguments.no_run and (
             code := simulate(study, ["--cores", arguments.cores, "--quiet", "rules"])
         ):
