@@ -103,7 +103,8 @@ def revised_round(folder):
     finished = {earlier_config.reference_period(): base}
     first = estimated(survey.assign(wages=survey["wages"] * 0.9), config, finished)
     results = estimated(survey, config, finished)
-    publication, record = prepare(results, [prepare(first)[1]])
+    bases = {"change": prepare(base)[1]}
+    publication, record = prepare(results, [prepare(first, bases=bases)[1]], bases=bases)
     boundaries = read_boundaries(config)
     write_publication(publication, folder / "publish", boundaries)
     disclosure = Disclosure.of(publication, record)

@@ -87,15 +87,12 @@ def test_the_estimates_have_the_published_status_grade_and_error(report, round_)
 
 def test_each_hidden_cell_is_listed_with_its_rule(report, round_):
     published = round_.published()
-    for indicator in ["total", "mean"]:
+    for indicator in ["change", "total", "mean"]:
         choose(report, "Indicator", indicator)
         listed = downloaded(figure(report, "Hidden cells")).set_index("Domain")
         hidden = where(published, target="turnover", indicator=indicator, status="confidential")
         assert len(listed) == hidden.sum() and listed["Rule"].notna().all()
-        assert listed.loc["Islet", ["Status", "Rule"]].tolist() == [
-            "confidential, primary",
-            "dominance (n=1, k=70)",
-        ]
+        assert (listed.loc["Islet", "Rule"] == "dominance (n=1, k=70)") == (indicator != "change")
         assert "confidential, secondary" in set(listed["Status"])
 
 
@@ -151,10 +148,15 @@ def test_both_pages_map_hidden_cells_as_hidden(report, public, round_):
             shades = list(drawn[rows[column].dropna().sort_values().index])
             assert shades == sorted(set(shades)) and shades[0].startswith("rise")
     choose(report, "Indicator", "change")
-    choose(report, "Map of", "Estimate")
     choose(report, "Mapped breakdown", "Industry by region")
-    choose(report, "industry", "20 Chemicals")
-    assert colours(report)["North"].startswith("fall") and colours(report)["Islet"] == "no-figure"
+    choose(public, "Figure", "Net turnover: Change on the period before")
+    choose(public, "Table", "by industry and Region")
+    for page in [report, public]:
+        choose(page, "Map of", "Estimate")
+        choose(page, "industry", "20 Chemicals")
+        assert colours(page)["East"].startswith("fall") and colours(page)["Islet"] == "no-figure"
+        choose(page, "industry", "10 Food")
+        assert colours(page)["East"].startswith("rise") and colours(page)["Islet"] == "withheld"
 
 
 def stored_numbers(html):

@@ -34,9 +34,10 @@ def quality_sections(
 
 
 def _presentation(publication: Publication, linked: Linked) -> list[Block]:
+    measures = wording.measures(publication)
     described = {
-        target: ", ".join(map(wording.indicator_name, indicators))
-        for target, indicators in publication.indicators.items()
+        target: ", ".join(measure.name for key, measure in measures.items() if key[0] == target)
+        for target in publication.indicators
     }
     variables = pd.DataFrame({"Variable": list(described), "Indicators": list(described.values())})
     if publication.units:

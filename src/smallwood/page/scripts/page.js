@@ -141,7 +141,7 @@ function followLink(event) {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   saveState();
-  history.pushState(null, "", link.href);
+  history.pushState(null, "", inFull(link.getAttribute("href")));
   followAddress();
 }
 

@@ -12,6 +12,11 @@ function addressOf(anchor) {
   return `#${anchor}${state.size ? `?${state}` : ""}`;
 }
 
+/** In a frame, a bare #section would be taken as a place in the page around it. */
+function inFull(address) {
+  return location.href.split("#")[0] + address;
+}
+
 /** The section at the top of the screen, and how far into it the reader is. */
 function currentPlace() {
   const top = (section) => section.getBoundingClientRect().top;
@@ -26,7 +31,7 @@ function returnTo({ section, top }) {
 
 function saveState() {
   const { anchor } = parsedAddress();
-  history.replaceState(currentPlace(), "", anchor || state.size ? addressOf(anchor) : location.href.split("#")[0]);
+  history.replaceState(currentPlace(), "", inFull(anchor || state.size ? addressOf(anchor) : ""));
   for (const link of document.querySelectorAll("nav a")) link.href = addressOf(link.dataset.anchor);
 }
 
