@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from tests.report.browser import open_page
+from tests.report.browser import choose, open_page
 
 report = sys.argv[1] if sys.argv[1:] else "results/demo/report.html"
 with open_page(report, width=1200) as page:
-    others = page.locator("section:not(#summary, #estimators-compared)")
+    choose(page, "Mapped breakdown", "Industries by region")
+    choose(page, "Industry", "47.25 Drinks")
+    others = page.locator("section:not(#summary, #maps)")
     others.evaluate_all("sections => sections.forEach(section => section.remove())")
-    bottom = page.locator("#estimators-compared .row").nth(1).bounding_box()
-    page.set_viewport_size({"width": 1200, "height": round(bottom["y"] + bottom["height"]) + 8})
-    page.screenshot(path=Path(__file__).with_name("report.png"))
+    page.evaluate("scrollTo(0, 0)")
+    page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True)

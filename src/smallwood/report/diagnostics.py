@@ -9,7 +9,7 @@ from smallwood.page import Block, Column, Table
 from smallwood.page.formats import count, words
 
 MAX_ROWS = 20_000
-FRACTION = re.compile(r"(^|_)(rate|share|cv|relative)(_|$)")
+FRACTION = re.compile(r"(^|_)(rate|share|cv|relative|propensity)(_|$)")
 LABELS = {
     "sha256": "SHA-256",
     "n_sample": "Respondents",
@@ -21,6 +21,10 @@ LABELS = {
     "n_missing": "Missing",
     "n_units": "Units",
     "n_winsorised": "Winsorised",
+}
+NOTES = {
+    "size": "The error is that of predicting the target in proportion to the covariate, relative to"
+    " predicting one value for all units. At 0.25 it is a quarter as large, and at 1 there is no gain.",
 }
 Known = Mapping[str, tuple[set[str], Callable[[pd.DataFrame], list[Block]]]]
 """By a table's name: the columns that it must have, and how to chart it."""
@@ -39,7 +43,11 @@ def any_table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
 
 def all_tables(tables: Mapping[str, pd.DataFrame], titles: Mapping[str, str]) -> list[Block]:
     """Those that have rows."""
-    return [any_table(titles.get(name, words(name)), frame) for name, frame in tables.items() if len(frame)]
+    return [
+        any_table(titles.get(name, words(name)), frame, NOTES.get(name, ""))
+        for name, frame in tables.items()
+        if len(frame)
+    ]
 
 
 def known_charts(tables: Mapping[str, pd.DataFrame], known: Known) -> list[Block]:

@@ -70,12 +70,13 @@ widgets.domainChanges = (element, options, frames) => {
   const rmse = view.of(view.lead, "rmse");
   const verdict = (flags, row) => (isMissing(rmse[row]) ? null : flags.includes("significant") ? "yes" : "no");
   const significant = column("Significant", view.of(view.lead, "flags").map(verdict), "text");
+  const errors = [...intervalColumns(view, view.lead), view.published("Published RMSE", "rmse", "percent")];
   const status = view.published("Status", "status", "text");
   new DataTable(table, {
     title: `Changes by ${view.lead}`,
     name: "Changes",
     named: view.labels.length,
-    columns: [...view.labels, change, ...intervalColumns(view, view.lead), significant, status].filter(Boolean),
+    columns: [...view.labels, change, ...errors, significant, status].filter(Boolean),
     largestFirst: change,
     onShow: (rows) => showIntervals(chart, view, [view.lead], rows),
   });

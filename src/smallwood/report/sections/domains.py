@@ -41,7 +41,7 @@ def map_section(views: list[View], atlas: Atlas) -> Section | None:
         status = view.published["status"]
         figures = view.published[["grade"]].assign(estimate=view.leading["estimate"])
         figures["cv"] = view.published["cv"].fillna(pd.Series(view.leading["cv"]))
-        figures["hidden"] = status.where(status.str.match("confidential|withheld", na=False), "")
+        figures["hidden"] = status.str.extract("(primary|secondary|confidential$|withheld)")[0].fillna("")
         measures = [Column("estimate", format=view.format), Column("cv", format="percent")]
         title = f"{view.titles['target']}, {view.indicator}"
         drawn = atlas.maps(title, view.codes, view.names, figures, measures, ["grade"])
