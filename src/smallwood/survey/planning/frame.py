@@ -120,9 +120,9 @@ class SamplingFrame:
         for place in chosen.breakdowns:
             breakdown = planner.domains.breakdowns[place]
             labels.append(breakdown.labels.iloc[breakdown.code[first]])
-        table = pd.concat([each.reset_index(drop=True) for each in labels], axis=1)
-        variables = list(dict.fromkeys(table.columns))
-        table = table.loc[:, ~table.T.duplicated().to_numpy()]
+        variables = list(dict.fromkeys(name for each in labels for name in each))
+        columns = dict.fromkeys(tuple(each[name].tolist()) for each in labels for name in each)
+        table = pd.DataFrame(dict(enumerate(columns)), index=range(len(first)))
         band = pd.Series(chosen.band).groupby(chosen.group).rank().astype(int)
         table[STRATUM] = "band " + band.astype("str")
 
