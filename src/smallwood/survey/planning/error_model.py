@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from smallwood.errors import InputError
-from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.quantiles import typical_magnitude
 from smallwood.survey.size import SMALL_UNIT
 
@@ -25,8 +25,8 @@ OUTLIER = 6.0
 FEWEST_PAIRS = 30
 MOST_PAIRS = 100_000
 """More pairs would not change the three parameters of the spread."""
-TAIL_UNITS = 32
-"""Smaller domains count as this large, so that all allow for a result that one unit in fifty has."""
+TAIL_UNITS = 50
+"""Smaller domains count as this large, so that none is planned as if it could hold no outlier."""
 PASSES = 4
 LEAST_MEAN = 0.05
 """A mean is at least this share of the unit's size, where a negative intercept would take it to zero."""
@@ -70,13 +70,15 @@ class ErrorModel:
         sd = self.spread * (1 + self.intercept) * _growth(relative, self.power, self.offset)
         return level * _mean(relative, self.intercept), (level * factor * sd) ** 2
 
-    def tail_factors(self, units: Floats) -> Floats:
+    def tail_factors(self, units: Floats, robust: Bools) -> Floats:
         """The variance that a typical domain with so many units has, as a multiple of the model's.
 
         Most of a skewed target's variance lies in rare windfalls. The overall total holds them all, while a
-        domain of N units seldom holds one that is rarer than 1 in N.
+        domain of N units seldom holds one that is rarer than 1 in N. A `robust` estimate also clips those
+        in its sample, and errs about as a plain one would with the root of N.
         """
-        return np.interp(np.log2(np.maximum(units, TAIL_UNITS)), range(len(self.tail)), self.tail)
+        doublings = np.log2(np.maximum(units, TAIL_UNITS))
+        return np.interp(np.where(robust, doublings / 2, doublings), range(len(self.tail)), self.tail)
 
 
 def planning_size(size: Floats, others: Mapping[str, Floats], domain: Ints) -> Floats:

@@ -114,12 +114,14 @@ class Pieces:
             return sparse.csr_array((np.tile(values, len(self.domains)), places), (offsets[-1], len(units)))
 
         counts = self.by_domain(1.0)
+        # The overall total of `final` is benchmarked, so it has a design variance.
+        by_model = (np.arange(len(counts)) > 0) & (estimator == "final")
         noises = []
         effects = []
         for target, squares in zip(self.targets, self.squares, strict=True):
             means = summed(target.mean)
             per_total = sparse.diags_array(1 / means.sum(axis=1))
-            noise = sparse.diags_array(target.model.tail_factors(counts)) @ summed(target.variance)
+            noise = sparse.diags_array(target.model.tail_factors(counts, by_model)) @ summed(target.variance)
             if estimator == "final":
                 effects.append(target.model.effect_sd * per_total @ means)
             else:
@@ -132,6 +134,5 @@ class Pieces:
         response = np.bincount(stratum, self.response) / units
         if not effects:
             return Anticipation(noise, response)
-        # The overall total is benchmarked, so it has a design variance.
-        shrinks = np.tile(np.arange(offsets[-1]) > 0, len(self.targets)).astype(float)
+        shrinks = np.tile(by_model, len(self.targets)).astype(float)
         return Anticipation(noise, response, sparse.vstack(effects, format="csr"), shrinks)
