@@ -99,9 +99,10 @@ def calibration_of(
     if free.any():
         shift = distance.solve(x[free], weight[free], totals - (weight * ~free) @ x)
         if shift is None:
+            remedy = "Widen `bounds`" if settings.bounds else "Check the totals"
             raise InputError(
-                f"design.calibration: no {settings.method} factors within the bounds reproduce the totals. "
-                "Widen `bounds`, or use fewer or coarser variables."
+                f"design.calibration: no {settings.method} factors reproduce the totals. {remedy}, or use "
+                "fewer or coarser variables."
             )
         factors[free] = distance.at(shift)[0]
     missed = np.abs((weight * factors) @ x - totals) > 1e-7 * (weight @ np.abs(x) + np.abs(totals))
