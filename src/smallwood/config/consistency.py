@@ -197,8 +197,8 @@ def _design(config: Config) -> Iterator[str]:
         key = "design.cluster" if design.cluster else "survey.replicate_weights"
         yield (
             f"estimators: the errors of {', '.join(refused)} take units to be drawn singly, and would be too "
-            f"small under `{key}`, where they may come in clusters. List design-based estimators only. To "
-            "publish one, name it `final`: `{name: final, method: greg}`."
+            f"small under `{key}`, where they may come in clusters. List design-based estimators only, "
+            "as in `estimators: [direct, greg]`."
         )
 
 

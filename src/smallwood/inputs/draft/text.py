@@ -10,9 +10,7 @@ from smallwood.inputs.draft.guess import Draft
 
 BARE = re.compile(r"(?!(true|false|null)\Z)[\w.][\w./-]*", re.ASCII)
 USUAL_ESTIMATORS = "# estimators: [direct, greg, rfre, eblup, ebp, merf, final]"
-CLUSTER_ESTIMATORS = (
-    "estimators: [direct, {name: final, method: greg}]  # only design-based ones suit clusters"
-)
+CLUSTER_ESTIMATORS = "estimators: [direct, greg]  # only design-based ones suit clusters"
 
 
 def _quoted(name: str) -> str:
