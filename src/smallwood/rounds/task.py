@@ -14,6 +14,7 @@ from typing import Any
 
 from smallwood.config import Config
 from smallwood.errors import InputError
+from smallwood.estimators import design_based, model_based  # noqa: F401 (see `warm.PRELOADED`)
 from smallwood.exits import exit_code_for, stopping
 from smallwood.rounds import trail
 from smallwood.rounds.code import code_digest, library_versions, loaded_code, source_digests

@@ -14,14 +14,7 @@ import sys
 
 FOLDER_KEY = "SMALLWOOD_WARM"
 THREAD_KEYS = ["NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
-PRELOADED = [
-    "numba",
-    "pyarrow.parquet",
-    "scipy.optimize",
-    "scipy.sparse",
-    "scipy.stats",
-    "smallwood.rounds.task",
-]
+PRELOADED = ["numba", "scipy.optimize", "scipy.stats", "smallwood.rounds.task"]
 """A job is rerun when code that it has loaded changes, so of Smallwood only what each job loads is here."""
 
 
@@ -58,6 +51,7 @@ def serve() -> None:
     for name in PRELOADED:
         import_module(name)
     import_module("smallwood.rounds.code").source_digests()
+    import_module("threadpoolctl").threadpool_info()  # it remembers where the libraries are
     gc.freeze()
     with suppress(KeyboardInterrupt, ChildProcessError):
         for request in sys.stdin:
