@@ -15,7 +15,7 @@ from smallwood.findings import Finding
 from smallwood.storage import digests
 from smallwood.storage.artefact import load, save
 from smallwood.storage.atomic import replacing
-from smallwood.storage.names import file_name
+from smallwood.storage.layout import file_name
 
 TABLES = {
     "text": pd.DataFrame({"code": pd.Series(["01", None, "NO"], dtype="str"), "x": [0.1, np.nan, -np.inf]}),

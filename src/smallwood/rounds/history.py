@@ -19,6 +19,7 @@ PREVIOUS_ESTIMATES = "previous_estimates.parquet"
 
 
 def find_history(config: Config, config_file: Path, revisions: Revisions) -> History:
+    """What a run of this config takes from the rounds that are there now."""
     files = released_records(config, config_file, revisions)
     files |= earlier_files(config, config_file)
     previous = _previous(config, config_file, revisions)

@@ -28,7 +28,8 @@ def release(configured: Configured, reason: str | None) -> bool:
     """Seal the latest revision. False if that had been done already."""
     with configured.claim(), register_lock(configured.revisions.output):
         configured.check_inputs_exist()
-        digests, folder = Digests(), configured.folder
+        digests = Digests()
+        folder = configured.folder
         if is_released(folder):
             if not configured.is_as_released(digests):
                 raise InputError(
@@ -65,7 +66,8 @@ def _drop_unplanned(folder: Path, jobs: Jobs) -> None:
 
 
 def _seal(round_: Round, reason: str | None) -> None:
-    folder, digests = round_.folder, Digests()
+    folder = round_.folder
+    digests = Digests()
     for scratch in (layout.WORK, ".snakemake"):
         remove(folder / scratch)
     discard_partials(folder / layout.RELEASE)

@@ -20,11 +20,14 @@ NOT_INHERITED = {layout.RELEASE, layout.PUBLISH, layout.ESTIMATES, layout.UNITS,
 
 @dataclass(frozen=True)
 class Revisions:
+    """The folders, lock and status file of the round `name` under `output`."""
+
     output: Path
     name: str
 
     @classmethod
     def of(cls, config: Config) -> "Revisions":
+        """Refuses a name that could be taken for a revision or a status file."""
         if ending := RESERVED.search(config.round):
             raise InputError(
                 f"round: {config.round!r} ends in `{ending[0]}`, which marks a revision or a status file. "
@@ -33,13 +36,16 @@ class Revisions:
         return cls(Path(config.output), config.round)
 
     def folder(self, revision: int) -> Path:
+        """The folder of a revision, counted from 1."""
         return self.output / (self.name if revision == 1 else f"{self.name}.r{revision}")
 
     def existing(self) -> list[Path]:
+        """The folders that are there, oldest first."""
         return [folder for folder in map(self.folder, range(1, self.latest + 1)) if folder.is_dir()]
 
     @property
     def latest(self) -> int:
+        """The number of the newest revision."""
         later = re.compile(re.escape(self.name) + r"\.r(\d+)")
         matches = [later.fullmatch(path.name) for path in self.output.glob("*.r*")]
         present = max((int(match[1]) for match in matches if match), default=1)
@@ -68,6 +74,7 @@ class Revisions:
         return self.output / REGISTER / self.name
 
     def released(self) -> list[Path]:
+        """The released folders that are there, oldest first."""
         return [folder for folder in self.existing() if is_released(folder)]
 
     def authoritative(self) -> Path:
@@ -94,19 +101,23 @@ class Revisions:
 
     @property
     def lock(self) -> Path:
+        """The file that a run or a release locks."""
         return self.control / f"{self.name}.lock"
 
     @property
     def digest_cache(self) -> Path:
+        """The hashes of files that need not be read again."""
         return self.control / f"{self.name}.digests.json"
 
     @property
     def status(self) -> Path:
+        """The status file of the latest run."""
         return self.output / f"{self.name}.status.json"
 
     def open_next(self) -> None:
         """Start a revision with the released one's trail and stages, so that only what changes is rerun."""
-        released, new = self.folder(self.latest), self.folder(self.latest + 1)
+        released = self.folder(self.latest)
+        new = self.folder(self.latest + 1)
         discard_partials(new)
         with replacing(new) as partial:
             for path in released.iterdir():

@@ -15,8 +15,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from smallwood.storage import parquet
+from smallwood.storage.layout import file_name
 from smallwood.storage.lazy import on_demand
-from smallwood.storage.names import file_name
 from smallwood.storage.stored_types import class_named, name_of
 
 

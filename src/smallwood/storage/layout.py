@@ -1,8 +1,8 @@
 """Where things lie in a round's folder. A job is named after the folder of its artefact."""
 
+import hashlib
+import re
 from collections.abc import Sequence
-
-from smallwood.storage.names import file_name
 
 ESTIMATES = "estimates.parquet"
 UNITS = "units.parquet"
@@ -28,6 +28,14 @@ GATHERED = "gather/combined"
 PROTECTED = "protect/protection"
 PUBLISHED = "protect/publication"
 REPORTED = "report/provenance"
+
+
+def file_name(text: str) -> str:
+    """A plain name stays as it is. Any other gets a digest, so that `Wages` and `wages` never meet."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", text):
+        return text
+    readable = "_".join(re.findall(r"[a-z0-9]+", text.lower()))[:27]
+    return f"{readable}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
 def block_name(targets: Sequence[str]) -> str:

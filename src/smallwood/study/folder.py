@@ -12,7 +12,7 @@ from typing import Any
 from smallwood.storage.atomic import discard_partials, remove
 from smallwood.storage.digests import json_digest
 from smallwood.storage.documents import read_document, write_document
-from smallwood.storage.names import file_name
+from smallwood.storage.layout import file_name
 from smallwood.study.config import SOURCE_SECTIONS, Study
 from smallwood.study.scenarios import Scenario, bootstrapped_estimators, round_settings, scenarios
 
