@@ -198,4 +198,4 @@ def test_estimate_warns_and_flags_and_the_report_lists_both():
         page = render(reviewed(estimate_linked(*linked(frame, survey, treatments))), {})
     assert "Open queries: 1" in page
     assert "Treatments applied: 1" in page
-    assert "<b>wound up" not in page
+    assert "&lt;b&gt;wound up" in page

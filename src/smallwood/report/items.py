@@ -19,6 +19,7 @@ DETAILS = {
     "extrapolated": UNOBSERVED,
     "not_converged": Link("Model diagnostics", table="Convergence"),
     "specification_switch": Link("Choice of model"),
+    "treatment": Link("Queries and treatments"),
     "unmodelled_effects": Link("Precision"),
 }
 """By a finding's code, where its detail is, if that is not just the section of the stage that raised it."""

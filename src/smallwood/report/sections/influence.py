@@ -43,20 +43,22 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     population = data.population
     domain = population.domain[sample.rows]
     predicted = prediction[sample.rows]
-    sums = np.bincount(population.domain, np.abs(data.completed(prediction)), population.n_domains)
-    effect = sample.design.represented * (sample.y - predicted)
+    values = data.completed(prediction)
+    y = values[sample.rows]
+    sums = np.bincount(population.domain, np.abs(values), population.n_domains)
+    effect = sample.design.represented * (y - predicted)
     return pd.DataFrame(
         {
             "unit": joined(ids.iloc[sample.rows]),
             "domain": joined(population.domain_labels)[domain],
-            "value": sample.y,
+            "value": y,
             "prediction": predicted,
             "weight": sample.weight,
             "effect": effect,
             "effect_overall": ratio(effect, sums.sum()),
             "effect_in_domain": ratio(effect, sums[domain]),
-            "value_overall": ratio(sample.y, sums.sum()),
-            "value_in_domain": ratio(sample.y, sums[domain]),
+            "value_overall": ratio(y, sums.sum()),
+            "value_in_domain": ratio(y, sums[domain]),
         }
     )
 

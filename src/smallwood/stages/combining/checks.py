@@ -73,7 +73,8 @@ class Checks:
 
     def extrapolation(self, estimator: str, data: TargetData, prediction: Floats) -> Bools:
         """The cells that hold a unit whose prediction is far beyond every respondent's value."""
-        beyond = np.flatnonzero(np.abs(data.completed(prediction)) > FAR_BEYOND * np.abs(data.sample.y).max())
+        answers = data.completed(np.zeros(len(prediction)))
+        beyond = np.flatnonzero(np.abs(data.completed(prediction)) > FAR_BEYOND * np.abs(answers).max())
         if len(beyond) and estimator == "final":
             message = f"Units predicted at over {FAR_BEYOND} times the largest respondent: {len(beyond):,}."
             remedy = "Check their covariates for a unit error or a missing-value code."
