@@ -54,6 +54,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         write_publication(publication, Path(folder))
     print(record.summary.to_string())
+    print(record.summary[["cells", "primary", "secondary"]].sum().to_string())
     print(f"protection and audit {prepared - start:.1f} s, files {time.process_time() - prepared:.1f} s")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
 

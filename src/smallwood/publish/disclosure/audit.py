@@ -69,7 +69,7 @@ def _check(witnesses: list[Witness], system: System, room: Floats) -> None:
     within = np.abs(stretched) <= room[(stretched > 0).astype(int), moves.indices] * (1 + TOLERANCE)
     imbalance = (system.relations @ moves).tocoo()
     upset = np.abs(imbalance.data) > 10 * TOLERANCE * abs(moves).max(axis=0).toarray()[imbalance.col]
-    balanced = np.abs(steps) <= [witness.balanced for witness in witnesses]
+    balanced = (steps > 0) & (steps <= [witness.balanced for witness in witnesses])
     made_up_for = system.shared_rows()[imbalance.row] & balanced[imbalance.col]
     if not within.all() or np.any(upset & ~made_up_for):
         raise AuditError("The disclosure audit could not check its own proof.")

@@ -12,40 +12,44 @@ from scipy import sparse
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.publish.disclosure.deadline import Deadline
+from smallwood.publish.disclosure.layout import SHARED
 from smallwood.publish.disclosure.proofs import TOLERANCE, as_matrix
 from smallwood.publish.disclosure.rules import NOBODY
-from smallwood.publish.disclosure.system import Deviation, System
+from smallwood.publish.disclosure.system import DOWN, UP, Deviation, System
 
 # A block is balanced by the blocks of the other folds. More folds give it more of them, and cost more.
 _FOLDS = 6
 _DEVIATIONS_AT_ONCE = 128
+# A load that is too heavy is shifted this many times. Most that can be borne at all are by then.
+_SHIFTS = 40
+# Shifts aim a little inside the room, so that they end within it.
+_AIM = 0.8
 
 
 def balanced_steps(
     system: System, room: Floats, deviations: Sequence[Deviation], deadline: Deadline
 ) -> Floats:
-    """The multiple of each deviation, of either sign, that the other blocks can make up for.
+    """The multiple of each deviation that the other blocks can make up for. The aim is at least 1.
 
     They do so twice, and each lone contributor's nodes stand still in one of the two, so none of them can
     rule the deviation out.
     """
     moves = as_matrix(deviations, len(system))
     shared = system.shared_rows()
-    either_way = room.min(axis=0)
     blocks = np.unique(system.block, return_inverse=True)[1]
-    fold = np.where(system.block < 0, -1, blocks % _FOLDS)
+    fold = np.where(system.block == SHARED, -1, blocks % _FOLDS)
     fold_of_deviation = fold[moves.indices[moves.indptr[:-1]]]
     steps = np.full(len(deviations), np.inf)
     for half in (0, 1):
-        movable = (either_way > 0) & ((system.sole == NOBODY) | (system.sole % 2 == half))
-        directions = _directions(system, shared, either_way, movable)
+        movable = room.all(axis=0) & ((system.sole == NOBODY) | (system.sole % 2 == half))
+        directions = _directions(system, shared, room.min(axis=0), movable)
         fold_of_direction = fold[directions.indices[directions.indptr[:-1]]]
         for own in np.unique(fold_of_deviation):
-            deadline.left()
+            others = _Others(system, shared, room, directions[:, fold_of_direction != own])
             chosen = np.flatnonzero(fold_of_deviation == own)
-            others = directions[:, fold_of_direction != own]
-            carried = _steps(system, shared, either_way, others, moves[:, chosen])
-            steps[chosen] = np.minimum(steps[chosen], carried)
+            for some in np.array_split(chosen, len(chosen) // _DEVIATIONS_AT_ONCE + 1):
+                deadline.left()
+                steps[some] = np.minimum(steps[some], others.steps(moves[:, some]))
     return steps
 
 
@@ -75,27 +79,55 @@ def _directions(system: System, shared: Bools, room: Floats, movable: Bools) -> 
     return directions[:, np.diff(directions.indptr) > 0]
 
 
-def _steps(
-    system: System, shared: Bools, room: Floats, directions: sparse.csc_array, moves: sparse.csc_array
-) -> Floats:
-    nodes = np.unique(directions.indices)
-    basis = directions.tocsr()[nodes]
-    relations = (system.relations[:, nodes] * room[nodes]).tocsr()
-    effect = (relations[shared] @ basis).toarray()
-    scale = np.linalg.norm(effect, axis=1)
-    scale[scale <= 1e-9 * abs(relations[shared]).sum(axis=1)] = np.inf
-    effect /= scale[:, None]
-    inverse = effect.T @ np.linalg.pinv(effect @ effect.T, 1e-12, hermitian=True) / scale
-    # Shared relations by nodes: the share of its room by which each node moves for an upset of 1.
-    response = np.ascontiguousarray(-(basis @ inverse).T)
+class _Others:
+    """The nodes of the other blocks. Their moves are in units of the room that each has either way."""
 
-    # The proof rests on these products alone, however the response was found.
-    upsets = (system.relations[shared] @ moves).T.tocsr()
-    left_in_shared = np.abs(upsets @ (relations[shared] @ response.T).T + upsets.toarray()).max(axis=1)
-    left_in_blocks = abs(upsets) @ np.abs(relations[~shared] @ response.T).max(axis=0, initial=0)
-    balanced = np.maximum(left_in_shared, left_in_blocks) <= TOLERANCE * abs(moves).max(axis=0).toarray()
-    starts = range(0, upsets.shape[0], _DEVIATIONS_AT_ONCE)
-    loads = [np.abs(upsets[at : at + _DEVIATIONS_AT_ONCE] @ response).max(axis=1, initial=0) for at in starts]
-    # Rounding keeps the pattern the same on machines whose linear algebra differs in the last digits.
-    load = np.concatenate(loads).astype(np.float32).astype(float) * (1 + TOLERANCE)
-    return np.where(balanced, 1 / np.maximum(load, 1e-300), 0)
+    def __init__(self, system: System, shared: Bools, room: Floats, directions: sparse.csc_array) -> None:
+        nodes = np.unique(directions.indices)
+        unit = room[:, nodes].min(axis=0)
+        self._room = room[:, nodes, None] / unit[:, None]
+        self._basis = directions.tocsr()[nodes]
+        self._relations = (system.relations[:, nodes] * unit).tocsr()
+        self._all_relations = system.relations
+        self._shared = shared
+        effect = (self._relations[shared] @ self._basis).toarray()
+        scale = np.linalg.norm(effect, axis=1)
+        scale[scale <= 1e-9 * abs(self._relations[shared]).sum(axis=1)] = np.inf
+        self._effect = effect / scale[:, None]
+        self._scale = scale[:, None]
+        self._inverse = self._effect.T @ np.linalg.pinv(self._effect @ self._effect.T, 1e-12, hermitian=True)
+
+    def steps(self, moves: sparse.csc_array) -> Floats:
+        upsets = (self._all_relations @ moves)[self._shared].toarray()
+        response = self._basis @ (self._inverse @ (-upsets / self._scale))
+        heavy = np.flatnonzero(self._load(response) > 1)
+        shifted = response[:, heavy]
+        for _ in range(_SHIFTS):
+            if not len(heavy):
+                break
+            shifted = self._shifted(shifted, upsets[:, heavy])
+            borne = self._load(shifted) <= 1
+            response[:, heavy[borne]] = shifted[:, borne]
+            heavy = heavy[~borne]
+            shifted = shifted[:, ~borne]
+
+        # The proof rests on this product alone, however the response was found.
+        left = self._relations @ response
+        left[self._shared] += upsets
+        balanced = np.abs(left).max(axis=0) <= TOLERANCE * abs(moves).max(axis=0).toarray()
+        return np.where(balanced, 1 / np.maximum(self._load(response), 1e-300), 0)
+
+    def _load(self, response: Floats) -> Floats:
+        """The largest share of its room that any node uses."""
+        down = (response / self._room[DOWN]).min(axis=0, initial=0)
+        up = (response / self._room[UP]).max(axis=0, initial=0)
+        return np.maximum(-down, up)
+
+    def _shifted(self, response: Floats, upsets: Floats) -> Floats:
+        """One step of alternating projections: into the room, and back onto the relations.
+
+        Going twice the way into the room converges far faster.
+        """
+        within = np.clip(response, -_AIM * self._room[DOWN], _AIM * self._room[UP])
+        weights = self._basis.T @ (2 * within - response)
+        return self._basis @ (weights - self._inverse @ (self._effect @ weights + upsets / self._scale))

@@ -1,6 +1,8 @@
 """The linear programme that looks for a deviation, solved by HiGHS."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import highspy
 import numpy as np
@@ -45,12 +47,17 @@ class Programme:
         self._system = system
         self._room = room.copy()
         self._deadline = deadline
-        self._scale = np.inf
+        self._scale = 0.0
         self._price = np.zeros(len(system)) if price is None else price.copy()
         self._nodes = np.flatnonzero(room.any(axis=0))
         self._position = np.full(len(system), -1)
         self._position[self._nodes] = np.arange(len(self._nodes))
         self._is_basic = np.isin(np.arange(len(system)), list(basis.values()))
+        self._limits = self._limits_of(self._nodes)
+        self._known_to = defaultdict(list)
+        for position, contributor in enumerate(system.sole[self._nodes].tolist()):
+            if contributor != NOBODY:
+                self._known_to[contributor].append(position)
         matrix = system.relations[:, self._nodes]
         rows, row = np.unique(matrix.indices, return_inverse=True)
         self._matrix = sparse.csc_array((matrix.data, row, matrix.indptr), (len(rows), len(self._nodes)))
@@ -67,15 +74,17 @@ class Programme:
     def set_room(self, node: int, room: Floats) -> None:
         """Change how far a node can move down and up."""
         self._room[:, node] = room
-        self._set_bounds(np.array([node]))
+        if (position := self._position[node]) >= 0:
+            self._limits[:, _pair(position)] = self._limits_of(np.array([node]))
+            self._set_bounds(np.array(_pair(position), np.int32))
 
     def find(self, need: Need, attackers: Collection[int]) -> Deviation | None:
         """A cheap deviation that meets the need and that no attacker can rule out, if there is one."""
         node, direction = need
         level = float(self._system.protection[direction, node])
         position = self._position[node]
-        known = np.isin(self._system.sole, [attacker for attacker in attackers if attacker != NOBODY])
-        if self._room[direction, node] < level or known[node]:
+        known = [own for attacker in attackers for own in self._known_to.get(attacker, [])]
+        if self._room[direction, node] < level or position in known:
             return None
         shift = level if direction == UP else -level
         entries = slice(*self._matrix.indptr[position : position + 2])
@@ -83,9 +92,8 @@ class Programme:
         if not rows:
             return {node: shift}
         self._rescale(level)
-        known[node] = True
-        fixed = np.flatnonzero(known)
-        self._set_bounds(fixed, fixed=True)
+        fixed = np.array([column for each in sorted([position, *known]) for column in _pair(each)], np.int32)
+        self._highs.changeColsBounds(len(fixed), fixed, np.zeros(len(fixed)), np.zeros(len(fixed)))
         self._balance(rows, -shift / self._scale * self._matrix.data[entries])
         deviation = self._solve()
         self._balance(rows, np.zeros(len(rows)))
@@ -97,28 +105,30 @@ class Programme:
         if self._start is not None:
             self._highs.setBasis(self._start)
         self._highs.run()
-        self.iterations += self._highs.getInfo().simplex_iteration_count
-        if self._highs.getModelStatus() not in _ANSWERS:
+        self.iterations += self._highs.getInfoValue("simplex_iteration_count")[1]
+        if (status := self._highs.getModelStatus()) not in _ANSWERS:
             self._highs.clearSolver()
             self._highs.run()
+            status = self._highs.getModelStatus()
         self._deadline.left()
         # The audit takes "no deviation" as a fact, so a solver that gave up must not pass for one.
-        if (status := self._highs.getModelStatus()) not in _ANSWERS:
+        if status not in _ANSWERS:
             raise AuditError(f"The solver of disclosure control stopped ({status.name}).")
         if status != highspy.HighsModelStatus.kOptimal:
             return None
         solution = np.fromiter(self._highs.getSolution().col_value, float, 2 * len(self._nodes))
         net = solution[UP::2] - solution[DOWN::2]
-        moved = np.abs(net) > 1e-8
+        moved = np.flatnonzero(np.abs(net) > 1e-8)
         nodes = self._nodes[moved]
-        moves = np.clip(net[moved] * self._scale, -self._room[DOWN, nodes], self._room[UP, nodes])
-        return dict(zip(nodes[moves != 0].tolist(), moves[moves != 0].tolist(), strict=True))
+        room = self._room[:, nodes]
+        moves = np.minimum(np.maximum(net[moved] * self._scale, -room[DOWN]), room[UP])
+        return {node: move for node, move in zip(nodes.tolist(), moves.tolist(), strict=True) if move}
 
     def _rescale(self, level: float) -> None:
         """Levels span ten orders of magnitude, while the solver's tolerances are absolute."""
-        if not 1 / 3 <= level / self._scale <= 3:
+        if not self._scale / 3 <= level <= 3 * self._scale:
             self._scale = level
-            self._set_bounds(self._nodes)
+            self._set_bounds(np.arange(2 * len(self._nodes), dtype=np.int32))
             self._set_costs(self._nodes)
 
     def _set_costs(self, nodes: Ints) -> None:
@@ -133,27 +143,30 @@ class Programme:
         cost = (effort + self._price[nodes] * beyond_slack) / np.clip(carried, 1e-3, 1)
         # Rounding keeps the choice between equally good cells the same when the currency is rescaled.
         cost = np.where(self._is_basic[nodes], 0, cost).astype(np.float32).astype(float)
-        self._highs.changeColsCost(2 * len(nodes), self._columns(nodes), np.repeat(cost, 2))
+        columns = np.array(_pair(self._position[nodes]), np.int32).T.ravel()
+        self._highs.changeColsCost(len(columns), columns, np.repeat(cost, 2))
 
-    def _set_bounds(self, nodes: Ints, fixed: bool = False) -> None:
-        nodes = nodes[self._position[nodes] >= 0]
-        if np.isinf(self._scale):
-            return
+    def _limits_of(self, nodes: Ints) -> Floats:
+        """The lower and the upper bound of each of the nodes' columns, before scaling."""
         lower = np.zeros((len(nodes), 2))
-        upper = lower.copy() if fixed else self._room[:, nodes].T / self._scale
+        upper = self._room[:, nodes].T.copy()
         basic = self._is_basic[nodes]
         lower[basic, UP] = -upper[basic, DOWN]
         upper[basic, DOWN] = 0
-        self._highs.changeColsBounds(
-            lower.size, self._columns(nodes), lower.ravel(), upper.astype(float).ravel()
-        )
+        return np.array([lower.ravel(), upper.ravel()])
 
-    def _columns(self, nodes: Ints) -> NDArray[np.int32]:
-        return (2 * self._position[nodes, None] + [DOWN, UP]).ravel().astype(np.int32)
+    def _set_bounds(self, columns: NDArray[np.int32]) -> None:
+        lower, upper = self._limits[:, columns] / (self._scale or 1.0)
+        self._highs.changeColsBounds(len(columns), columns, lower, upper)
 
     def _balance(self, rows: list[int], sums: Floats) -> None:
         for row, value in zip(rows, sums.tolist(), strict=True):
             self._highs.changeRowBounds(row, value, value)
+
+
+def _pair(position: Any) -> list[Any]:
+    """The columns of the node, or nodes, at a position among those that take part."""
+    return [2 * position + DOWN, 2 * position + UP]
 
 
 def _solver(relations: sparse.csc_array) -> highspy.Highs:

@@ -1,5 +1,6 @@
 """The evidence that unsafe nodes stay uncertain: other values that fit all that an attacker knows."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -68,9 +69,12 @@ class Proofs:
         return basis
 
     def add(self, deviation: Deviation, balanced: float = 0) -> None:
-        """Credit a deviation and its mirror image, stretched as far as they go, to the needs they meet."""
+        """Credit a deviation and its mirror image, stretched as far as they go, to the needs they meet.
+
+        One that keeps only its block's relations goes as far as it is `balanced`, and has no mirror image.
+        """
         noise = TOLERANCE * max(map(abs, deviation.values()))
-        for sign in (1, -1):
+        for sign in (1,) if balanced else (1, -1):
             unmet = [
                 (need, abs(move))
                 for node, move in deviation.items()
@@ -122,6 +126,17 @@ class Proofs:
                 self._room[node] = wide
                 return False
         return True
+
+    def needed_steps(self) -> list[tuple[Deviation, float]]:
+        """Each witness's deviation, and the least multiple of it that meets all the needs that it serves."""
+        steps: dict[int, tuple[Deviation, float]] = {}
+        for (node, direction), witnesses in self.witnesses.items():
+            for witness in witnesses:
+                level = self._system.protection[direction, node]
+                step = math.copysign(level / witness.deviation[node], witness.step)
+                if abs(step) > abs(steps.get(id(witness), ({}, 0))[1]):
+                    steps[id(witness)] = witness.deviation, step
+        return list(steps.values())
 
     def _credit(self, need: Need, witness: Witness) -> None:
         before = self._threats.get(need)

@@ -56,11 +56,9 @@ def _protect_blocks(system: System, published: Bools, price: Floats, deadline: D
         search = _Search(limited.part(nodes, own_relations), published[nodes], price[nodes], deadline)
         search.run()
         published[nodes] = search.published
-        found = {
-            id(each.deviation): each.deviation for some in search.proofs.witnesses.values() for each in some
-        }
         names = nodes.tolist()
-        deviations += [{names[node]: move for node, move in each.items()} for each in found.values()]
+        for deviation, step in search.proofs.needed_steps():
+            deviations.append({names[node]: step * move for node, move in deviation.items()})
     return deviations
 
 
