@@ -1,6 +1,7 @@
-"""CPU time and suppression of disclosure control on a synthetic national table.
+"""CPU time and suppression of disclosure control on a synthetic national table, or on 2,000 units.
 
 Run from the repository's root: python -m benchmarks.disclosure [--table NAME] [--targets K] [--scale S]
+or: python -m benchmarks.disclosure --two-way BREAKDOWNS [--targets K]
 """
 
 import argparse
@@ -39,21 +40,34 @@ def population(scale, targets):
     return pd.DataFrame(codes | {name: np.exp(level + rng.normal(0, 0.5, size)) for name in targets})
 
 
+def small_population(variables, targets):
+    """2,000 units with skewed values, and variables of six codes each."""
+    rng = np.random.default_rng(1)
+    codes = {name: rng.integers(6, size=2000) for name in variables}
+    return pd.DataFrame(codes | {name: rng.lognormal(10, 1.2, 2000) for name in targets})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="the share of the units and industries")
     parser.add_argument("--targets", type=int, default=5)
     parser.add_argument("--table", choices=TABLES, default="regions")
+    parser.add_argument("--two-way", type=int, help="this many crossings of other variables, on 2,000 units")
     arguments = parser.parse_args()
     targets = [f"target_{number}" for number in range(arguments.targets)]
-    breakdowns = {"_".join(variables): variables for variables in TABLES[arguments.table]}
-    results = results_of(population(arguments.scale, targets), breakdowns, targets)
+    if arguments.two_way:
+        crossings = [[f"row_{number}", f"column_{number}"] for number in range(arguments.two_way)]
+        units = small_population(np.ravel(crossings).tolist(), targets)
+    else:
+        crossings = TABLES[arguments.table]
+        units = population(arguments.scale, targets)
+    results = results_of(units, {"_".join(variables): variables for variables in crossings}, targets)
     start = time.process_time()
     publication, record = prepare(results)
     prepared = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         write_publication(publication, Path(folder))
-    print(record.summary.to_string())
+    print(record.summary.drop(columns="target").groupby("breakdown", sort=False).mean().to_string())
     print(record.summary[["cells", "primary", "secondary"]].sum().to_string())
     print(f"protection and audit {prepared - start:.1f} s, files {time.process_time() - prepared:.1f} s")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")

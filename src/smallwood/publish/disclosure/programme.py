@@ -69,7 +69,8 @@ class Programme:
     def waive_price(self, node: int) -> None:
         """From now on the node is hidden, and moving it costs readers nothing more."""
         self._price[node] = 0
-        self._set_costs(np.array([node]))
+        if self._scale:
+            self._set_costs(np.array([node]))
 
     def set_room(self, node: int, room: Floats) -> None:
         """Change how far a node can move down and up."""
