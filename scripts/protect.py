@@ -23,6 +23,7 @@ def records(task: Task, prefix: str) -> dict[str, Record]:
 
 
 def work(task: Task) -> dict[str, Any]:
+    """The publication and the confidential record, or else the reason for refusing."""
     remove(task.folder / layout.PUBLISH)
     try:
         released = {name: record for name, record in records(task, RELEASED).items() if name.isdigit()}

@@ -12,7 +12,9 @@ BY_ROW = {"by_row": ["row"]}
 
 
 def test_the_example_of_secondary_suppression():
-    rows = re.findall(r"^\| (\w) \| ([\d, ]+) \| (\d+) \| (\w+) \|$", (ROOT / "docs/disclosure.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| (\w) \| ([\d, ]+) \| (\d+) \| (\w+) \|$", (ROOT / "docs/disclosure.md").read_text(), re.M
+    )
     units = units_of({name: firms.split(",") for name, firms, _, _ in rows})
     table, record = published(units, BY_ROW)
     cells = record.cells[1:]

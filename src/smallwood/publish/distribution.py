@@ -60,7 +60,9 @@ def _bounds_largest(gini: Floats, target: str, microdata: Microdata, rules: Disc
     """No value in a cell of N units exceeds (Gini + 1 / N) times its total, and the largest comes close if
     the others are alike. These are the cells where it comes within p%."""
     size = microdata.values[target].abs().to_numpy()
-    total, count, largest = np.zeros((3, len(gini)))
+    total = np.zeros(len(gini))
+    count = np.zeros(len(gini))
+    largest = np.zeros(len(gini))
     for _, column in microdata.cells.items():
         cell = column.to_numpy()
         total += np.bincount(cell, size, len(gini))

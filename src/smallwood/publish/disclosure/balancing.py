@@ -45,11 +45,19 @@ def balanced_steps(
         directions = _directions(system, shared, room.min(axis=0), movable)
         fold_of_direction = fold[directions.indices[directions.indptr[:-1]]]
         for own in np.unique(fold_of_deviation):
-            others = _Others(system, shared, room, directions[:, fold_of_direction != own])
-            chosen = np.flatnonzero(fold_of_deviation == own)
-            for some in np.array_split(chosen, len(chosen) // _DEVIATIONS_AT_ONCE + 1):
-                deadline.left()
-                steps[some] = np.minimum(steps[some], others.steps(moves[:, some]))
+            chosen = np.flatnonzero((fold_of_deviation == own) & (steps > 0))
+            borne = np.zeros(len(chosen))
+            # In a large table one other fold is enough for most deviations, and is much less work.
+            for helpers, shifts in [
+                (fold_of_direction == (own + 1) % _FOLDS, 0),
+                (fold_of_direction != own, _SHIFTS),
+            ]:
+                if len(open_ := np.flatnonzero(borne < 1)):
+                    others = _Others(system, shared, room, directions[:, helpers])
+                    for some in np.array_split(open_, len(open_) // _DEVIATIONS_AT_ONCE + 1):
+                        deadline.left()
+                        borne[some] = others.steps(moves[:, chosen[some]], shifts)
+            steps[chosen] = np.minimum(steps[chosen], borne)
     return steps
 
 
@@ -97,12 +105,12 @@ class _Others:
         self._scale = scale[:, None]
         self._inverse = self._effect.T @ np.linalg.pinv(self._effect @ self._effect.T, 1e-12, hermitian=True)
 
-    def steps(self, moves: sparse.csc_array) -> Floats:
+    def steps(self, moves: sparse.csc_array, shifts: int) -> Floats:
         upsets = (self._all_relations @ moves)[self._shared].toarray()
         response = self._basis @ (self._inverse @ (-upsets / self._scale))
         heavy = np.flatnonzero(self._load(response) > 1)
         shifted = response[:, heavy]
-        for _ in range(_SHIFTS):
+        for _ in range(shifts):
             if not len(heavy):
                 break
             shifted = self._shifted(shifted, upsets[:, heavy])
