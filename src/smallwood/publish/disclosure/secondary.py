@@ -20,8 +20,11 @@ from smallwood.publish.disclosure.system import Deviation, Need, System
 
 # A cell that takes more programmes than this to replace stays hidden, which is always safe.
 _PATIENCE = 20
-# The clean-up stops after this many programmes in a row that freed no cell.
-_IN_VAIN = 500
+# The clean-up stops after this much work in a row, a second or two, has freed no cell. Work is counted in
+# simplex steps times nodes, so that the result does not depend on the clock.
+_IN_VAIN = 5e7
+# Attackers act alone, so fooling a few at once is worth no cell. More would take too long one by one.
+_FEW_ATTACKERS = 8
 # A block counts on this share of the room that the hidden atoms of a shared cell have.
 _SHARE_OF_ROOM = 1.0
 
@@ -81,7 +84,7 @@ class _Search:
         self._room = system.room_with(published)
         self.proofs = Proofs(system, self._room)
         self._added: list[int] = []
-        self._tries_in_vain = 0
+        self._work_in_vain = 0
         self._hopeless: dict[Need, frozenset[int]] = {}
 
     def run(self) -> None:
@@ -103,8 +106,8 @@ class _Search:
             self._set_room(node, narrow)
             self.published[node] = self.proofs.narrow(node, narrow, self._mender())
             if self.published[node]:
-                self._tries_in_vain = 0
-            elif self._tries_in_vain > _IN_VAIN:
+                self._work_in_vain = 0
+            elif self._work_in_vain > _IN_VAIN:
                 return
             else:
                 self._set_room(node, wide)
@@ -128,10 +131,12 @@ class _Search:
         tries = itertools.count()
 
         def find(need: Need, attackers: list[int]) -> Deviation | None:
-            if next(tries) >= _PATIENCE:
+            if next(tries) >= _PATIENCE or self._work_in_vain > _IN_VAIN:
                 return None
-            self._tries_in_vain += 1
-            return self._programme.find(need, attackers)
+            before = self._programme.iterations
+            deviation = self._programme.find(need, attackers)
+            self._work_in_vain += (1 + self._programme.iterations - before) * len(self._system)
+            return deviation
 
         return lambda need: not self.proofs.meet(need, find, self._hopeless.get(need, frozenset()))
 
@@ -141,8 +146,7 @@ class _Search:
         needed = [
             node for node, move in moves if self.published[node] and abs(move) > self._system.slack[node]
         ]
-        if needed and len(attackers) > 1:
-            # The attackers act alone, so fooling them all at once is worth no cell.
+        if needed and 1 < len(attackers) <= _FEW_ATTACKERS:
             return None
         for node in needed:
             self.published[node] = False
