@@ -106,7 +106,7 @@ class Programme:
         if self._start is not None:
             self._highs.setBasis(self._start)
         self._highs.run()
-        self.iterations += self._highs.getInfoValue("simplex_iteration_count")[1]
+        self.iterations += int(self._highs.getInfoValue("simplex_iteration_count")[1])
         if (status := self._highs.getModelStatus()) not in _ANSWERS:
             self._highs.clearSolver()
             self._highs.run()
