@@ -97,7 +97,7 @@ def estimate_linked(linked: Linked, config: Config, finished: Sequence[FinishedR
     data, fits, combined = {}, {}, []
     for targets in config.blocks():
         block = prepared_block(linked, config, targets, domains, finished)
-        fitted = {entry.name: fit(block, entry, config.seed) for entry in config.estimators}
+        fitted = {entry.name: fit(block, entry, config.seed, bool(replicates)) for entry in config.estimators}
         shards = {
             entry.name: [bootstrap(block, entry, fitted[entry.name], config.seed, replicates)]
             if replicates and METHODS[entry.method].bootstrapped

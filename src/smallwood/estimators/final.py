@@ -17,13 +17,13 @@ from smallwood.models.learners import Learner
 from smallwood.models.learners.explain import importance, partial_dependence
 from smallwood.models.learners.settings import MAX_TREES
 from smallwood.models.linear import tables
+from smallwood.models.population_model import PopulationModel
 from smallwood.models.reconciliation import reconciled
 from smallwood.models.supplied_total import check_supplied_total
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.robust import ROUNDING
 from smallwood.survey.data import TargetData
 from smallwood.survey.identities import Identities, tied_groups
-from smallwood.uncertainty.population_model import PopulationModel
 from smallwood.uncertainty.size_aware import GroupEffects, SizeAwareModel
 
 RAKING_PASSES = 100

@@ -18,10 +18,10 @@ from smallwood.models.linear.model import LinearModel
 from smallwood.models.linear.model_choice import FixedChoices, choose
 from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.transformations import Kind
+from smallwood.models.population_model import PopulationModel
 from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 from smallwood.uncertainty.parametric import ParametricModel
-from smallwood.uncertainty.population_model import PopulationModel
 
 
 def relative_change(prediction: Floats, raw: Floats) -> float:

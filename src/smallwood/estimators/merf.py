@@ -14,8 +14,8 @@ from smallwood.models.merf.fitting import MixedForest, fit_merf, variance_factor
 from smallwood.models.merf.options import MerfOptions
 from smallwood.models.merf.scale import Scale, describe, fit_scale
 from smallwood.models.merf.specification import MerfSpecification, pose, specify
+from smallwood.models.population_model import PopulationModel
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.population_model import PopulationModel
 from smallwood.uncertainty.two_level import TwoLevelModel
 
 REFIT_GROWING_ITERATIONS = 2

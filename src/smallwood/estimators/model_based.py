@@ -10,10 +10,10 @@ from smallwood.estimators.base import Block, BlockEstimates, Estimates, Estimato
 from smallwood.indicators.activity import ActiveUnits, active_probability, active_respondents
 from smallwood.indicators.definitions import Totals, cell_totals
 from smallwood.indicators.simulation import completions, mean_over
+from smallwood.models.population_model import PopulationModel
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.population_model import PopulationModel
 from smallwood.uncertainty.size_aware import SizeAwareModel
 
 REPLICATE_DRAWS = 8

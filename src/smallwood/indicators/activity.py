@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from smallwood.models.linear.nested_error import Observations, fit_nested_error
+from smallwood.models.population_model import PopulationModel
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import TargetData
-from smallwood.uncertainty.population_model import PopulationModel
 
 MOST_CLASSES = 10
 INACTIVE_PER_CLASS = 15

@@ -30,15 +30,20 @@ def block_of(data: dict[str, TargetData], domains: Domains, config: Config) -> B
     return Block(data, indicators, identities, domains)
 
 
-def fit(block: Block, entry: EstimatorEntry, seed: int) -> Fitted:
-    """Fit the estimator to each target of the block, and estimate each indicator."""
+def fit(block: Block, entry: EstimatorEntry, seed: int, bootstrapped: bool = True) -> Fitted:
+    """Fit the estimator to each target of the block, and estimate each indicator.
+
+    A model that will not be `bootstrapped` needs no fits of the earlier periods.
+    """
     estimator = build(entry)
     # Threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
+        periods = block.earlier
         if isinstance(estimator, ModelEstimator):
             block = block.for_model(entry.name)
+            periods = periods if bootstrapped else []
         fits = estimator.fit_block(block, seed)
-        earlier = {each.period: _earlier_fits(each, entry, seed) for each in block.earlier}
+        earlier = {each.period: _earlier_fits(each, entry, seed) for each in periods}
         return Fitted(fits, estimator.estimate(block, fits, seed), earlier)
 
 
