@@ -42,7 +42,7 @@ def problem(seed, model_based=False):
         sparse.csr_array(noise),
         response=np.where(size == 2, 1, rng.uniform(0.7, 1, 18)),
         effect=sparse.csr_array(0.2 * shares) if model_based else None,
-        shrinks=np.tile(np.arange(6) > 0, 2),
+        overall=np.repeat([0, 6], 6),
     )
     return Allocation(anticipation, units, np.full(18, 2), rng.uniform(1, 3, 18))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
+from scipy.special import chdtr, chdtri
 
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
@@ -175,9 +176,14 @@ def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str)
 
 
 def _tail(squares: Floats) -> tuple[float, ...]:
-    """The mean of the squares, capped at the median of the largest among 1, 2, 4, ... of them."""
-    caps = np.quantile(squares, 0.5 ** (0.5 ** np.arange(np.log2(len(squares)) + 4)))
-    return tuple(float(np.minimum(squares, cap).mean()) for cap in caps)
+    """The mean of the squares, capped at the median of the largest among 1, 2, 4, ... of them.
+
+    It is divided by that of normal residuals, which lose nothing as they hold no windfalls.
+    """
+    levels = 0.5 ** (0.5 ** np.arange(np.log2(len(squares)) + 4))
+    capped = np.array([np.minimum(squares, cap).mean() for cap in np.quantile(squares, levels)])
+    normal_caps = chdtri(1, 1 - levels)
+    return tuple((capped / (chdtr(3, normal_caps) + normal_caps * (1 - levels))).tolist())
 
 
 def _mean(relative: Floats, intercept: float) -> Floats:

@@ -1,6 +1,6 @@
 """The frame summed into pieces: sets of units that are in the same domains and about equally large.
 
-A national frame has a tenth as many pieces as units, and each stratum that is tried is a union of pieces.
+Each stratum that is tried is a union of pieces, so the search never goes back to the units.
 """
 
 from collections.abc import Mapping, Sequence
@@ -134,5 +134,5 @@ class Pieces:
         response = np.bincount(stratum, self.response) / units
         if not effects:
             return Anticipation(noise, response)
-        shrinks = np.tile(by_model, len(self.targets)).astype(float)
-        return Anticipation(noise, response, sparse.vstack(effects, format="csr"), shrinks)
+        overall = np.repeat(np.arange(len(effects)) * len(counts), len(counts))
+        return Anticipation(noise, response, sparse.vstack(effects, format="csr"), overall)

@@ -21,7 +21,7 @@ HISTORY = {
     "rounds_in": 0,
     "rounds_out": 0,
     "due_to_rest": False,
-    "cohort": -1,
+    "selection_cohort": -1,
 }
 """What a selection records of a unit besides its stratum, with the values for a unit that it did not know."""
 PLACES = (1 / 2, 1 / 4, 3 / 4)
@@ -62,7 +62,7 @@ def select(
 
     rounds_in = previous["rounds_in"].to_numpy()
     rounds_out = previous["rounds_out"].to_numpy()
-    histories = [plan.stratum, *(each["cohort"].to_numpy() for each in [previous, *others])]
+    histories = [plan.stratum, *(each["selection_cohort"].to_numpy() for each in [previous, *others])]
     burden = sum((other["selected"].to_numpy() for other in others), np.zeros(len(start)))
     due = np.zeros(len(start), dtype=bool)
     if sampling.rest and small is not None:
@@ -85,7 +85,7 @@ def select(
             "rounds_in": rounds_in + selected,
             "rounds_out": np.where(selected, 0, rounds_out + 1),
             "due_to_rest": due,
-            "cohort": cohort,
+            "selection_cohort": cohort,
         }
     )
 

@@ -81,7 +81,7 @@ class Allocation:
             moved = np.clip(moved + move, -LOG_RANGE / 2, LOG_RANGE)
             weights = np.zeros(len(variances)) if aim.budget is None else aim.error(variances)[1]
             weights[limited] += np.exp(first + moved)
-            curved, straight = slopes.weighted(weights)
+            curved, straight = slopes(weights)
             if aim.budget is not None:
                 price = self._price(curved, straight, aim.budget, price)
             best = self._best(curved, straight, price)
@@ -142,7 +142,7 @@ class Allocation:
             missed = variances > limits
             if not missed.any():
                 return counts
-            curved, straight = slopes.weighted(missed / limits)
+            curved, straight = slopes(missed / limits)
             gain = (curved * self.units / (counts * (counts + 1)) + straight / self.units) / self.cost
             useful = np.flatnonzero((counts < self.units) & (gain > 0))
             order = useful[np.argsort(-gain[useful], kind="stable")]
