@@ -23,6 +23,7 @@ def test_moments_do_not_depend_on_the_shards_and_skip_undefined_replicates():
         parts.add(shard)
     assert np.array_equal(whole.mse, parts.mse)
     np.testing.assert_allclose(whole.mse, np.nanmean(errors**2, axis=0))
+    np.testing.assert_allclose(whole.bias, np.nanmean(errors, axis=0))
     # For N(1, 4), var(e^2) = 48 and the MSE is 5.
     np.testing.assert_allclose(whole.monte_carlo_error, np.sqrt(48 / whole.count) / 10, rtol=0.1)
 

@@ -14,6 +14,7 @@ from smallwood.models.benchmarking import SHARED_MOVE
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.division import divide
 from smallwood.survey.domains import Breakdown, Domains, nests_in
+from smallwood.uncertainty.errors import ReplicateErrors
 from smallwood.uncertainty.size_aware import SizeAwareModel, residuals
 
 PART_SD = 0.5
@@ -95,18 +96,20 @@ class Adjustment:
             self.least[:] = 0
             self.outliers *= 1 - divide(predicted, predicted[0])
 
-    def errors(self, mse: Floats, estimate: Floats, is_sum: bool) -> Errors:
-        """The errors of an indicator that scales with its target, from the MSE of its replicates.
+    def errors(self, replicates: ReplicateErrors, estimate: Floats, is_sum: bool) -> Errors:
+        """The errors of an indicator that scales with its target, from its replicates.
 
         Outliers skew the error of a total or a mean, for which `is_sum` is true, and hardly that of a median.
         """
-        mse = np.where(self.absent, 0, mse)
+        mse = np.where(self.absent, 0, replicates.mse)
         unit = np.abs(divide(estimate, self.total))
         unit = np.where(unit > 0, unit, np.nan)
         own = np.maximum(mse / unit**2, self.least * is_sum) + self.parts + self.outliers * is_sum
         weighted = self.weighted.squared_bias(own)
         robust = self.robust.squared_bias(own) * self.robust.significant
-        bias = np.maximum(weighted, robust)
+        contradiction = np.maximum(weighted, robust)
+        # The MSE holds the replicates' own bias already.
+        bias = np.maximum(contradiction - (replicates.bias / unit) ** 2, 0)
         upwards = np.where(weighted > robust, self.weighted.amount, self.robust.amount) > 0
         skew = TAIL_REACH * self.skew * is_sum
 
@@ -118,7 +121,7 @@ class Adjustment:
             below=scaled(own + bias * ~upwards) * (1 + max(-skew, 0)),
             above=scaled(own + bias * upwards) * (1 + max(skew, 0)),
             contradicted=(self.weighted.significant | self.robust.significant)
-            & (np.sqrt(bias) > np.sqrt(own) / 2),
+            & (np.sqrt(contradiction) > np.sqrt(own) / 2),
         )
 
 
@@ -131,7 +134,9 @@ def _robust_gap(model: SizeAwareModel, domains: Domains, predicted: Floats) -> t
     domain = model.data.population.domain
     steadiness = model.magnitude[rows] / model.scale[rows]
     precision = domains.sum(steadiness**2, rows)
-    amount = predicted * divide(domains.sum(steadiness * model.clipped, rows), precision)
+    mean = divide(domains.sum(steadiness * model.clipped, rows), precision)
+    # Clipping skewed residuals moves their mean in all cells alike, and that contradicts nothing.
+    amount = predicted * (mean - mean[0]) * (precision > 0)
     noise = predicted**2 * divide(np.mean(model.clipped**2), precision)
     taken = divide(1 - model.unknown, np.bincount(domain[rows], steadiness**2, len(model.unknown)))
     fitted = [

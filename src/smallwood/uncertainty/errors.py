@@ -17,6 +17,7 @@ class ReplicateErrors:
 
     def __init__(self, n_cells: int) -> None:
         self.count = np.zeros(n_cells)
+        self.sums = np.zeros(n_cells)
         self.squares = np.zeros(n_cells)
         self.fourths = np.zeros(n_cells)
 
@@ -26,8 +27,14 @@ class ReplicateErrors:
         for row in errors:
             known = np.nan_to_num(row)
             self.count += ~np.isnan(row)
+            self.sums += known
             self.squares += known**2
             self.fourths += known**4
+
+    @property
+    def bias(self) -> Floats:
+        """The mean error."""
+        return divide(self.sums, self.count, np.nan)
 
     @property
     def mse(self) -> Floats:

@@ -65,7 +65,7 @@ class ModelRows:
         if adjustment is None or indicator.kind not in SCALE_WITH_TARGET:
             return replace(estimates, rmse=np.sqrt(replicates.mse), freedom=freedom)
         estimate = estimates.estimate
-        errors = adjustment.errors(replicates.mse, estimate, indicator.kind in SUMS)
+        errors = adjustment.errors(replicates, estimate, indicator.kind in SUMS)
         multiple = stdtrit(freedom, 0.975)
         limits = (estimate - multiple * errors.below, estimate + multiple * errors.above)
         flags = {**estimates.flags, "contradicts_model": errors.contradicted}
