@@ -119,7 +119,7 @@ def typical_sizes(size: Floats, domain: Ints) -> Floats:
 def learn(size: Floats, y: Floats, domain: Ints, names: np.ndarray, source: str) -> ErrorModel:
     """Fit the model to an earlier frame, whose target `y` is NaN where it was not observed.
 
-    The mean, the spread and the domains' factors are fitted in turn. The factors are shrunk towards 1.
+    The mean, the spread and the domains' factors are fitted in turn. The factors are shrunk together.
     """
     typical = typical_sizes(size, domain)[domain]
     rows = np.flatnonzero(np.isfinite(y) & (size > 0))
@@ -210,7 +210,7 @@ def _spread(residual: Floats, relative: Floats, start: Floats) -> tuple[Floats, 
 
 
 def _shrunk_factors(ratio: Floats, precision: Floats, domain: Ints, n_domains: int) -> tuple[Floats, float]:
-    """Each domain's weighted mean of ratios around 1, shrunk towards 1, and the sd of the true means.
+    """Each domain's weighted mean of ratios around 1, shrunk to the typical one, and the true means' sd.
 
     The variance of the true means is DerSimonian and Laird's moment estimate.
     """
@@ -220,5 +220,7 @@ def _shrunk_factors(ratio: Floats, precision: Floats, domain: Ints, n_domains: i
     heterogeneity = np.sum(excess[seen] ** 2 / weight[seen]) - excess.sum() ** 2 / weight.sum()
     room = weight.sum() - weight @ weight / weight.sum()
     variance = max(heterogeneity - (seen.sum() - 1), 0) / room if seen.sum() > 1 else 0.0
-    factors = 1 + variance * excess / (1 + variance * weight)
+    damping = 1 + variance * weight
+    typical = np.sum(excess / damping) / np.sum(weight / damping)
+    factors = 1 + (typical + variance * excess) / damping
     return np.maximum(factors, LEAST_MEAN), float(np.sqrt(variance))
