@@ -86,9 +86,12 @@ def _rows(now: pd.DataFrame, then: pd.DataFrame, correlation: Floats) -> pd.Data
 
 
 def _multiple(level: pd.DataFrame) -> Floats:
-    """How many errors a level's interval reaches. A limit that was cut off at zero doesn't count."""
+    """How many errors a level's interval reaches on its shorter side, since a change has no skew.
+
+    A limit that was cut off at zero doesn't count.
+    """
     above = level["upper"] - level["estimate"]
-    reach = ((level["upper"] - level["lower"]) / 2).where(level["lower"] != 0, above)
+    reach = (level["estimate"] - level["lower"]).clip(upper=above).where(level["lower"] != 0, above)
     return np.fmax((reach / level["rmse"].where(level["rmse"] > 0)).to_numpy(), NORMAL_MULTIPLE)
 
 
