@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from smallwood import InputError, estimate
+from smallwood import InputError, estimate, estimate_series
 from smallwood.config import parse_config
 from smallwood.inputs import read_inputs
 from smallwood.stages.link import link
@@ -83,3 +83,13 @@ def test_births_without_a_sample_are_flagged_and_their_interval_holds_the_truth(
     assert all("births" in flags for flags in rows["flags"])
     assert ((rows.lower < economy.y.sum()) & (economy.y.sum() < rows.upper)).all()
     assert (rows.rmse > (rows.estimate - economy.y.sum()).abs() / 2).all() and (rows.cv < 0.1).all()
+
+
+def test_the_error_of_new_births_is_in_the_change(economy):
+    frame, survey, registers = tables(economy, 0)
+    frames = dict.fromkeys(["2017", "2018"], frame)
+    surveys = {"2017": survey, "2018": survey.assign(y=1.02 * survey.y)}
+    both = {"2017": {"vat": registers["vat"][:1300]}, "2018": registers}
+    change = estimate_series(frames, surveys, config(True), both).query("indicator == 'change'").iloc[0]
+    share = 1 - 1.02 / (1 + change.estimate)
+    assert change.rmse == pytest.approx(share / 2 * (1 + change.estimate), rel=0.25)

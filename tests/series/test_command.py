@@ -57,6 +57,7 @@ def office(tmp_path_factory):
     project.config.write_text(yaml.safe_dump(CONFIG | files | names, sort_keys=False))
     for period in HALVES:
         run_and_release(project, period)
+        gathered(project)  # also with one round, and with less than a year
     return project, frame, surveys
 
 

@@ -84,3 +84,10 @@ def test_errors_of_annual_totals_and_indices_match_simulated_ones(renewed):
     assert [levels.index(t, [0, 1, 2, 3])[1][0] for t in range(8)] == pytest.approx(
         index.std(axis=0), rel=0.2
     )
+
+
+def test_a_domain_with_a_zero_still_meets_its_own_figure():
+    totals = np.array([[100.0] * 5, [50, 50, 50, 50, 0], [0, 20, 20, 20, 20]])
+    years = np.arange(5)[None] < 4
+    ratios, _ = domain_ratios(totals, totals.sum(axis=0), years, np.array([[400.0], [260], [40]]))
+    assert (totals * ratios) @ years[0] == pytest.approx([400, 260, 40])

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from smallwood import estimate_series
 from smallwood.config.estimators import METHODS
-from tests.series.panels import panel, selected, series, surveys_of
+from tests.series.panels import panel, selected, series, settings, surveys_of
 
 
 def test_a_giant_that_stops_answering_keeps_its_own_level_in_every_estimator():
@@ -69,3 +71,43 @@ def test_the_joint_bootstrap_tells_one_sample_from_two():
         for surveys in (one, one | {"2017-Q4": other["2017-Q4"]})
     )
     assert same["change"].median() < 0.7 * rotated["change"].median()
+
+
+def test_a_silent_firm_that_took_over_another_is_not_imputed_from_its_own_last_answer():
+    frame, truth = panel(n=700, domains=3)
+    surveys = surveys_of(frame, truth, selected(frame, np.random.default_rng(1)))
+    giant, *_, buyer = frame.x.nlargest(6).index
+    surveys["2017-Q4"] = surveys["2017-Q4"].drop(giant)
+    surveys["2017-Q4"].loc[buyer, "y"] = np.nan
+    merger = pd.DataFrame(
+        {"id": [giant + 1], "action": "merged", "into": buyer + 1, "from": "2017-Q4", "reason": "x"}
+    )
+    with_past, without = (
+        estimate_series(
+            dict.fromkeys(surveys, frame),
+            surveys,
+            settings(["direct"], series={"use_past": use}),
+            None,
+            merger,
+        )
+        for use in (True, False)
+    )
+    assert with_past.estimate.equals(without.estimate)
+
+
+def test_a_carried_total_stays_and_its_parts_follow():
+    frame, truth = panel(n=700, domains=3)
+    truth["2017-Q4"] = 1.1 * truth["2017-Q3"]
+    rng = np.random.default_rng(1)
+    surveys = surveys_of(frame, truth, selected(frame, rng))
+    for survey in surveys.values():
+        survey["a"] = survey.y * rng.beta(1, 1, len(survey))
+        survey["b"] = survey.y - survey.a
+    surveys["2017-Q4"].iloc[::5, 1:] = np.nan
+    targets = {name: {"covariates": ["x"], "indicators": ["total"]} for name in "yab"}
+    table = series(
+        frame, surveys, ["direct"], targets=targets, identities=[{"total": "y", "parts": ["a", "b"]}]
+    )
+    assert table.loc["2017-Q4", "change"].query("target == 'y'").estimate.to_numpy() == pytest.approx(
+        0.1, abs=1e-3
+    )

@@ -3,6 +3,7 @@ import pytest
 from smallwood import InputError
 from smallwood.config import parse_config
 from smallwood.config.period import Period
+from smallwood.rounds.periods import undated
 
 
 @pytest.mark.parametrize(
@@ -28,3 +29,21 @@ def test_change_reaches_back_over_the_turn_of_the_year():
         "change": Period("M", 2017, 12),
         "change_year": Period("M", 2017, 1),
     }
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        *[("2018q1", "2017q4", True), ("retail-201801", "retail-201712", True), ("q1-2018", "q4-2017", True)],
+        *[
+            ("wave5", "wave4", True),
+            ("home-2018q1", "export-2017q4", False),
+            ("s1-2018q1", "s2-2017q4", False),
+        ],
+    ],
+)
+def test_rounds_of_one_series_differ_in_their_period_alone(one, other, alike):
+    frequency, last = ("M", 12) if one.startswith("retail") else ("Q", 4)
+    assert (
+        undated(one, Period(frequency, 2018, 1)) == undated(other, Period(frequency, 2017, last))
+    ) == alike

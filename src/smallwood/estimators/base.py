@@ -62,6 +62,8 @@ class Earlier:
     estimators: list[EstimatorEntry]
     unit: Ints
     """Each of this round's units' position in its frame, or -1."""
+    restructured: Ints
+    """This round's units whose earlier values say nothing of them, because of a merger."""
     cell: Ints
     """Each of this round's cells' position among its cells, or -1."""
     domains: Domains
@@ -99,7 +101,10 @@ class Earlier:
         # A unique outlier is not expected again, so the ordinary value that stood in for it is taken.
         ordinary = replace(data, unique=None).completed(self.predictions.get((target, estimator), unknown))
         values = self.for_units(ordinary)
-        return Past(values, self.for_units(answered, False), self.for_units(alone, False))
+        answered = self.for_units(answered, False)
+        values[self.restructured] = np.nan
+        answered[self.restructured] = False
+        return Past(values, answered, self.for_units(alone, False))
 
 
 @dataclass(frozen=True)

@@ -30,13 +30,20 @@ class PeriodRound:
 
     @property
     def kind(self) -> str:
-        """Its name without the digits, which the rounds of one series share."""
-        return without_digits(self.config.round)
+        """What the names of its series' rounds have in common."""
+        return undated(self.config.round, self.period)
 
 
-def without_digits(name: str) -> str:
-    """What `retail-2018q1` and `retail-2017q4` have in common."""
-    return re.sub(r"\d+", "#", name)
+def undated(name: str, period: Period) -> str:
+    """A round's name without its period, as `retail-#` for `retail-2018q1`, or else without any digits."""
+    year = period.year
+    number = f"0?{period.number}"
+    spellings = (
+        [rf"{year}\D{{0,2}}{number}(?!\d)", rf"(?<!\d){number}\D{{0,2}}{year}"]
+        if period.per_year > 1
+        else [str(year)]
+    )
+    return re.sub(next((each for each in spellings if re.search(each, name)), r"\d+"), "#", name)
 
 
 class PeriodRounds:
@@ -58,10 +65,10 @@ class PeriodRounds:
         folders = (Revisions(place, name).folder(revision) for place in self.places)
         return next(filter(is_released, folders), None)
 
-    def require(self, name: str, periods: Container[Period]) -> None:
-        """Refuse to pass over a round like `name` for one of these periods because it was moved."""
+    def require(self, kind: str, periods: Container[Period]) -> None:
+        """Refuse to pass over a round of this `kind` for one of these periods because it was moved."""
         for other, period in self.gone.items():
-            if period in periods and without_digits(other) == without_digits(name):
+            if period in periods and undated(other, period) == kind:
                 raise InputError(
                     f"The last release of the round {other} is no longer in {self.places[0]}. "
                     "Name the folder that it was moved to in `series.archives`."
@@ -85,19 +92,19 @@ class PeriodRounds:
 
 
 def of_series(
-    candidates: list[PeriodRound], config_file: Path, name: str, named: str | None
+    candidates: list[PeriodRound], config_file: Path, kind: str, named: Container[str | None]
 ) -> PeriodRound | None:
-    """Of the rounds for one period, that which belongs with the round `name` of `config_file`.
+    """Of the rounds for one period, that which was `named`, or else has a name of this `kind`.
 
-    It is the one that was `named`, or else has the same config file, or else a like name. A release wins.
+    One config file can serve several surveys, so it decides only between rounds with like names.
     """
 
     def closeness(one: PeriodRound) -> tuple[bool, ...]:
-        same = (one.config.round == named, one.config_file == config_file, one.kind == without_digits(name))
-        return (*same, any(same) and is_released(one.folder))
+        return one.config.round in named, one.config_file == config_file, is_released(one.folder)
 
+    candidates = [one for one in candidates if one.config.round in named or one.kind == kind]
     best = max(map(closeness, candidates), default=())
-    found = [one for one in candidates if any(best) and closeness(one) == best]
+    found = [one for one in candidates if closeness(one) == best]
     if len(found) > 1:
         raise InputError(
             f"The rounds {' and '.join(one.config.round for one in found)} are all for {found[0].period}. "
@@ -112,11 +119,12 @@ def earlier_files(config: Config, config_file: Path) -> dict[str, Path]:
     if period is None or not config.series.change:
         return {}
     rounds = PeriodRounds(config, config_file)
-    rounds.require(config.round, period.bases().values())
+    kind = undated(config.round, period)
+    rounds.require(kind, period.bases().values())
     files: dict[str, Path] = {}
     for indicator, base in period.bases().items():
         candidates = [one for one in rounds.found if one.period == base and one.config.round != config.round]
-        if found := of_series(candidates, config_file, config.round, config.series.previous):
+        if found := of_series(candidates, config_file, kind, [config.series.previous]):
             files |= {
                 f"{EARLIER}{base}/{path.relative_to(found.folder)}": path for path in _parts(found, config)
             }
@@ -132,7 +140,10 @@ def earlier_folders(history: Mapping[str, Path]) -> list[Path]:
 
 def _parts(earlier: PeriodRound, config: Config) -> Iterator[Path]:
     """Only what is read, so that a round never holds what the earlier one took from those before it."""
-    artefacts = {layout.LINKED: ("linked.ids*", "linked.codes*"), layout.GATHERED: ("combined.estimates*",)}
+    artefacts = {
+        layout.LINKED: ("linked.ids*", "linked.codes*", "linked.selected*"),
+        layout.GATHERED: ("combined.estimates*",),
+    }
     finals = [entry.name for entry in earlier.config.estimators if entry.method == "final"]
     for block in (block for block in earlier.config.blocks() if config.targets.keys() & block):
         artefacts[layout.transformed(block)] = ("block.data.*",)

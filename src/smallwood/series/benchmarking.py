@@ -17,9 +17,9 @@ def domain_ratios(totals: Floats, overall: Floats, years: Bools, annual: Floats)
     """Each domain's Denton ratios, and those of the overall total.
 
     `totals` has a row for each domain and a column for each period, and `annual` a column for each of the
-    `years`. The domains whose series has a gap, or is not positive, are benchmarked together.
+    `years`. The domains whose series has a gap, a negative value or a year of zeros are benchmarked together.
     """
-    alone = (totals > 0).all(axis=1) & ~np.isnan(annual).any(axis=1)
+    alone = (totals >= 0).all(axis=1) & (totals @ years.T > 0).all(axis=1) & ~np.isnan(annual).any(axis=1)
     ratios = np.ones(totals.shape)
     for domain in np.flatnonzero(alone):
         ratios[domain] = denton_ratios(totals[domain], years, annual[domain])

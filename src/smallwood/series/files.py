@@ -26,10 +26,11 @@ SOURCES = "series.json"
 
 def write_series(config_file: Path, releases: Releases, settings: Series, folder: Path) -> list[str]:
     """Replace the folder with the series of these releases. Returns what must be rerun, as sentences."""
-    _check_folder(folder, config_file)
+    series_name = f"{config_file.name}: {releases.rounds[-1].kind}"
+    _check_folder(folder, series_name)
     targets = {target for one in releases.rounds for target in one.config.targets}
-    for name in set(settings.stocks) - targets:
-        raise InputError(f"series.stocks: `{name}` is not a target.")
+    for stock in set(settings.stocks) - targets:
+        raise InputError(f"series.stocks: `{stock}` is not a target.")
     vintages = releases.vintages()
     is_last = vintages["revision"] == vintages.groupby("period")["revision"].transform("max")
     rounds = TimeSeries(releases.current(vintages[is_last]), releases.variables)
@@ -67,13 +68,13 @@ def write_series(config_file: Path, releases: Releases, settings: Series, folder
         for name, table in {"series": rows, "vintages": vintages, "revisions": revisions}.items():
             write_table(table, partial / f"{name}.parquet")
         used = {str(one.period): one.folder.name for one in releases.rounds}
-        write_document(partial / SOURCES, {"config": config_file.name, "releases": used, "rerun": advice})
+        write_document(partial / SOURCES, {"series": series_name, "releases": used, "rerun": advice})
     return advice
 
 
-def _check_folder(folder: Path, config_file: Path) -> None:
+def _check_folder(folder: Path, name: str) -> None:
     """The folder is replaced whole, so it must hold nothing but this series."""
-    is_ours = (folder / SOURCES).is_file() and read_document(folder / SOURCES)["config"] == config_file.name
+    is_ours = (folder / SOURCES).is_file() and read_document(folder / SOURCES)["series"] == name
     ours = {
         SOURCES,
         layout.REPORT,

@@ -75,6 +75,8 @@ def _rows(publication: Publication, period: str, variables: list[str]) -> pd.Dat
 
 def _graded(derived: pd.DataFrame, series: TimeSeries, latest: Publication) -> pd.DataFrame:
     """A figure that rests on a hidden one is hidden for the same reason."""
+    if derived.empty:
+        return series.rows[:0]
     derived = derived.reset_index(drop=True)
     table = rounded(graded(derived, latest.reliability), {})[[*derived.columns, "grade", "status"]]
     totals = series.rows[series.rows["indicator"] == "total"]

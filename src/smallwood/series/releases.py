@@ -31,7 +31,7 @@ class Releases:
 
     @classmethod
     def of(cls, config: Config, config_file: Path) -> "Releases":
-        """The rounds that `config_file` made, and those of other periods that are named like its latest."""
+        """The series of the latest round that `config_file` made with the config's variables."""
         stored = PeriodRounds(config, config_file)
         released = [one for one in stored.found if is_released(one.folder)]
         own = [one for one in released if one.config_file == config_file]
@@ -40,20 +40,26 @@ class Releases:
                 f"{config.output} holds no released round of {config_file.name} that has a period. "
                 "Set `period`, and seal each round with `smallwood release`."
             )
-        if len({one.period.frequency for one in own}) > 1:
-            raise InputError(
-                f"The released rounds of {config_file.name} have periods of several frequencies."
-            )
+        given = {(name, value) for name, value in config.variables.items() if value is not None}
+        own = [one for one in own if given <= one.config.variables.items()] or own
         latest = max(own, key=lambda one: one.period)
-        stored.require(latest.config.round, stored.gone.values())
-        periods = sorted({one.period for one in released if one.period.frequency == latest.period.frequency})
-        found = (
-            of_series(
-                [one for one in released if one.period == period], config_file, latest.config.round, None
+        stored.require(latest.kind, stored.gone.values())
+        rounds: list[PeriodRound] = []
+        for period in sorted({one.period for one in released}, reverse=True):
+            candidates = [
+                one
+                for one in released
+                if one.period == period and period.frequency == latest.period.frequency
+            ]
+            named = [latest.config.round, *(one.config.series.previous for one in rounds)]
+            if found := of_series(candidates, config_file, latest.kind, named):
+                rounds.insert(0, found)
+        if others := [one.config.round for one in own if one not in rounds]:
+            raise InputError(
+                f"{config_file.name} has made rounds of several series, such as {latest.config.round} and "
+                f"{others[-1]}. Choose one with the variable that tells them apart: --set NAME=VALUE."
             )
-            for period in periods
-        )
-        return cls([one for one in found if one], stored)
+        return cls(rounds, stored)
 
     @cached_property
     def results(self) -> dict[Period, Results]:

@@ -28,6 +28,8 @@ class FinishedRound:
     """Those of the later round that compare with it."""
     estimators: Sequence[EstimatorEntry]
     ids: pd.DataFrame
+    successors: Ints
+    """The units that reported for others after a merger."""
     domains: Domains
     data: Mapping[str, TargetData]
     predictions: Callable[[str], dict[tuple[str, str], Floats]]
@@ -49,6 +51,7 @@ class FinishedRound:
             indicators,
             config.estimators,
             results.linked.ids,
+            _successors(results.linked),
             Domains.of(results.linked.codes, config.breakdowns),
             results.data,
             lambda target: {(target, name): results.fits[target, name].prediction for name in borrowers},
@@ -78,21 +81,25 @@ def last_answers_of(linked: Linked, finished: Sequence[FinishedRound]) -> pd.Dat
     before = next((each for each in finished if "change" in each.indicators), None)
     if before is None:
         return None
-    unit = earlier_units(linked.ids, before.ids)[linked.selected["unit"]]
+    unit = earlier_units(linked.ids, before.ids)
+    unit[_restructured(linked, before, unit)] = -1
+    unit = unit[linked.selected["unit"]]
     samples = {name: before.data[name].sample for name in linked.answers if name in before.data}
     return pd.DataFrame(
         {name: pd.Series(each.y, each.rows).reindex(unit).to_numpy() for name, each in samples.items()}
     )
 
 
-def matched(finished: FinishedRound, ids: pd.DataFrame, domains: Domains, targets: list[str]) -> Earlier:
+def matched(finished: FinishedRound, linked: Linked, domains: Domains, targets: list[str]) -> Earlier:
     """The earlier round as a block of `targets` sees it."""
     data = {name: _bare(finished.data[name]) for name in targets if name in finished.data}
+    unit = earlier_units(linked.ids, finished.ids)
     return Earlier(
         period=str(finished.period),
         indicators=finished.indicators,
         estimators=list(finished.estimators),
-        unit=earlier_units(ids, finished.ids),
+        unit=unit,
+        restructured=_restructured(linked, finished, unit),
         cell=matching_rows(_codes(domains.labels), _codes(finished.domains.labels)),
         domains=finished.domains,
         data=data,
@@ -119,6 +126,16 @@ def earlier_units(ids: pd.DataFrame, earlier_ids: pd.DataFrame) -> Ints:
             "Use the same ids, or set `series.change: false` for this round."
         )
     return unit.astype(np.int32)
+
+
+def _successors(linked: Linked) -> Ints:
+    selected = linked.selected
+    return selected["unit"].to_numpy()[selected["successor"]] if "successor" in selected else np.zeros(0, int)
+
+
+def _restructured(linked: Linked, finished: FinishedRound, unit: Ints) -> Ints:
+    """The units that report for others in either period. Their two answers need not cover the same firms."""
+    return np.union1d(_successors(linked), np.flatnonzero(np.isin(unit, finished.successors)))
 
 
 def matching_rows(labels: pd.DataFrame, among: pd.DataFrame) -> Ints:

@@ -35,7 +35,7 @@ def prepared_block(
     finished: Sequence[FinishedRound] = (),
 ) -> Block:
     """One of `config.blocks()`, with the `finished` rounds that its change is measured from."""
-    earlier = [matched(each, linked.ids, domains, targets) for each in finished]
+    earlier = [matched(each, linked, domains, targets) for each in finished]
     earlier = [each for each in earlier if each.data]
     before = [each for each in earlier if "change" in each.indicators and config.series.use_past]
     pasts = {name: each.past(name) for each in before for name in each.data}

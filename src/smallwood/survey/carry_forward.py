@@ -25,6 +25,8 @@ def predicts_better(past: Past, population: Population, rows: Ints, y: Floats) -
     # A ratio of sums is no measure of movement for a balance, such as profit.
     if np.count_nonzero((last > 0) & (y[twice] > 0)) < FEWEST_DONORS or last.sum() < 0.9 * np.abs(last).sum():
         return False
+    if np.isin(y[twice], [0, 1]).all():  # a yes or no has no growth
+        return False
     errors = size_errors({"last": last, "frame": population.size[rows]}, y[twice], np.full(len(rows), 2.0))
     return errors["last"] < errors["frame"]
 

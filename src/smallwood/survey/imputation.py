@@ -78,6 +78,12 @@ def keep_identities(targets: list[Weighted], identities: Identities) -> list[Wei
     magnitude = np.abs(y[rows]).sum(axis=1, keepdims=True)
     magnitude[magnitude == 0] = 1
     spread = np.where(identities.is_total, DERIVED * magnitude, np.abs(y[rows]) + magnitude / DERIVED)
+    # A carried value is surer than one from the frame, and a carried total is surer than its parts.
+    # Beside a part that was reported, the total still follows from the parts.
+    for column, units in enumerate(targets):
+        if units.carried is not None:
+            firm = units.carried[rows] & free[rows].all(axis=1)
+            spread[firm, column] /= DERIVED ** (2.5 if identities.is_total[column] else 0.5)
     y[rows] = identities.reconcile(y[rows], spread * free[rows])
     return [replace(units, y=values) for units, values in zip(targets, y.T.copy(), strict=True)]
 

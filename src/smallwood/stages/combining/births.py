@@ -9,6 +9,7 @@ from smallwood.numerics.arrays import Floats
 from smallwood.survey.data import TargetData
 from smallwood.survey.domains import Domains
 from smallwood.survey.linked import BIRTH, BORN
+from smallwood.survey.size import positive_size
 from smallwood.uncertainty.errors import Key
 
 MISJUDGED = 0.5
@@ -16,36 +17,32 @@ MISJUDGED = 0.5
 
 
 def with_births_error(tables: dict[Key, pd.DataFrame], block: Block) -> dict[Key, pd.DataFrame]:
-    """Flag the cells with modelled births, and add half their share of the size to each relative error."""
+    """Flag the cells with modelled births, and add their error to that of each indicator."""
     tables = dict(tables)
     for target, data in block.data.items():
-        if (found := _modelled_births(data, block.domains)) is None:
-            continue
-        count, share = found
-        for key in ((target, indicator.name) for indicator in block.indicators[target]):
-            tables[key] = _widened(tables[key], count > 0, MISJUDGED * share)
+        relative = births_error(data, block.domains)
+        for indicator in block.indicators[target] if relative.any() else []:
+            tables[target, indicator.name] = _widened(tables[target, indicator.name], relative)
     return tables
 
 
-def _modelled_births(data: TargetData, domains: Domains) -> tuple[Floats, Floats] | None:
+def births_error(data: TargetData, domains: Domains) -> Floats:
+    """Each cell's relative error from its modelled births: half of their share of the size measure.
+
+    A direct total of a thin cell would be too noisy to divide by.
+    """
     labels = data.population.stratum_labels
     if BIRTH not in labels:
-        return None
+        return np.zeros(len(domains))
     units = data.weighted_units
-    born = units.take_none & (labels[BIRTH] == BORN).to_numpy()[data.population.stratum[units.rows]]
-    size = np.abs(data.population.size)
-    # Against the frame's size, since a direct total of a thin cell is too noisy to divide by.
-    whole = domains.sum(size)
-    share = np.divide(
-        domains.sum(size[units.rows[born]], units.rows[born]),
-        whole,
-        out=np.zeros(len(whole)),
-        where=whole > 0,
-    )
-    return domains.sum(rows=units.rows[born]), share
+    rows = units.rows[
+        units.take_none & (labels[BIRTH] == BORN).to_numpy()[data.population.stratum[units.rows]]
+    ]
+    size = data.population.derived(positive_size)
+    return MISJUDGED * domains.sum(size[rows], rows) / domains.sum(size)
 
 
-def _widened(table: pd.DataFrame, marked: np.ndarray, relative: Floats) -> pd.DataFrame:
+def _widened(table: pd.DataFrame, relative: Floats) -> pd.DataFrame:
     estimate = table["estimate"]
     added = relative * estimate.abs()
     rmse = np.hypot(table["rmse"], added)
@@ -58,4 +55,4 @@ def _widened(table: pd.DataFrame, marked: np.ndarray, relative: Floats) -> pd.Da
         upper=upper,
         flags=[sorted([*flags, "births"], key=list(FLAGS).index) for flags in table["flags"]],
     )
-    return table.mask(pd.Series(marked, table.index), wider, axis=0)
+    return table.mask(pd.Series(relative > 0, table.index), wider, axis=0)

@@ -12,6 +12,7 @@ from smallwood.estimators.design_based import DesignBased
 from smallwood.estimators.design_total import DesignTotal
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.numerics.arrays import Floats
+from smallwood.stages.combining.births import births_error
 from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
 from smallwood.survey.data import TargetData
@@ -44,8 +45,12 @@ def change_rows(
                 correlation = joint.get((target, earlier.period), np.full(len(now), np.nan))
             else:
                 correlation = _design_correlation(block, earlier, entry, fitted, target)
+            births = (
+                births_error(block.data[target], block.domains),
+                earlier.for_cells(births_error(earlier.data[target], earlier.domains)),
+            )
             tables |= dict.fromkeys(
-                ((target, name) for name in earlier.indicators), _rows(now, then, correlation)
+                ((target, name) for name in earlier.indicators), _rows(now, then, correlation, births)
             )
     return tables
 
@@ -57,16 +62,23 @@ def _totals(levels: dict[Key, pd.DataFrame], target: str, domains: Domains) -> p
     return None if means is None else means.assign(**means[LEVEL_COLUMNS].mul(domains.counts, axis=0))
 
 
-def _rows(now: pd.DataFrame, then: pd.DataFrame, correlation: Floats) -> pd.DataFrame:
-    """R - 1 with R = T2 / T1, and Var R = (V2 + R^2 V1 - 2 R c sqrt(V1 V2)) / T1^2."""
+def _rows(
+    now: pd.DataFrame, then: pd.DataFrame, correlation: Floats, births: tuple[Floats, Floats]
+) -> pd.DataFrame:
+    """R - 1 with R = T2 / T1, and Var R = (V2 + R^2 V1 - 2 R c sqrt(V1 V2)) / T1^2.
+
+    `births` holds the part of each level's relative error that is due to modelled births. The same model
+    makes it in both periods, whatever the samples share, so the difference of the two is left.
+    """
     base = then["estimate"].where(then["estimate"] > 0).to_numpy()
     ratio = now["estimate"].to_numpy() / base
-    error_now = now["rmse"].to_numpy() / base
-    error_then = ratio * then["rmse"].to_numpy() / base
+    births_now, births_then = (np.abs(ratio) * each for each in births)
+    error_now = np.sqrt(np.maximum((now["rmse"].to_numpy() / base) ** 2 - births_now**2, 0))
+    error_then = np.sqrt(np.maximum((ratio * then["rmse"].to_numpy() / base) ** 2 - births_then**2, 0))
     shared = np.where(error_now * error_then == 0, 0, correlation * error_now * error_then)
-    rmse = np.sqrt(np.maximum(error_now**2 + error_then**2 - 2 * shared, 0))
+    rmse = np.sqrt(np.maximum(error_now**2 + error_then**2 - 2 * shared, 0) + (births_now - births_then) ** 2)
     is_exact = (now["rmse"].to_numpy() == 0) & (then["rmse"].to_numpy() == 0)
-    no_variation = (rmse <= 1e-7 * np.abs(error_now)) & ~is_exact
+    no_variation = (rmse <= 1e-7 * error_now) & ~is_exact
     rmse[no_variation] = np.nan
 
     lower, upper = _limits(ratio, rmse * np.fmax(_multiple(now), _multiple(then)))
