@@ -9,6 +9,10 @@ import pytest
 from smallwood.errors import InputError
 from smallwood.rounds.register import enter_releases, released_records
 from smallwood.rounds.resolve import Configured
+from smallwood.storage import layout
+from smallwood.storage.artefact import load
+from tests.publish.attack import hidden
+from tests.publish.rounds import published
 from tests.workflow.project import Project
 
 FORMAT_1 = Path(__file__).parents[1] / "workflow/stored/format_1.tar.gz"
@@ -75,3 +79,17 @@ def test_a_release_of_format_1_enters_the_register(tmp_path):
     shutil.rmtree(project.folder)
     assert protected_with(project) == ["released_1"]
     assert protected_with(project, round="regions") == ["released_elsewhere_1"]
+
+
+def test_a_record_of_format_1_protects_a_correction(tmp_path):
+    shutil.unpack_archive(FORMAT_1, tmp_path, filter="data")
+    record = load(tmp_path / layout.PROTECTED, "record")
+    old = record.microdata
+    industry = record.labels["industry"].to_numpy()[old.cells["by_industry"]]
+    units = old.ids.assign(
+        industry=industry, turnover=old.values["turnover"], observed=old.observed["turnover"]
+    )
+    unit = units["observed"].idxmax()
+    units.loc[unit, "turnover"] = 0
+    table, _ = published(units, {"by_industry": ["industry"]}, ["turnover"], [record])
+    assert hidden(table, target="turnover") == {"all", industry[unit]}
