@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import stdtrit
 
 import smallwood
 from smallwood import InputError
@@ -105,6 +106,16 @@ def test_a_design_that_is_unclear_or_impossible_is_refused(name, design, survey,
 def test_a_model_refuses_clusters_by_name(method):
     with pytest.raises(InputError, match=f"{method} take units to be drawn singly.*design.cluster"):
         estimate("one_stage", CLUSTERS, estimators=["direct", method])
+
+
+def test_replicate_weights_show_their_clusters():
+    rows = estimate("jackknife", {}, {"weight": "w", "replicate_weights": JACKKNIFE})
+    frame, survey = reference("jackknife")
+    clusters = frame[frame["id"].isin(survey["id"])].groupby("region")["enterprise"].nunique()
+    totals = rows.query("indicator == 'total'").set_index("region").loc[clusters.index]
+    np.testing.assert_allclose(
+        (totals["upper"] - totals["estimate"]) / totals["rmse"], stdtrit(clusters - 1, 0.975)
+    )
 
 
 def test_calibrated_weights_on_another_scale_are_refused():

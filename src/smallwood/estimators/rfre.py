@@ -46,7 +46,7 @@ class Rfre(Winsorisable):
             tied.population, units.rows[seen], tied.y[seen] - tied.origin, weight, units.stratum[seen]
         )
         prediction, parameters = self._predict(training, rng)
-        if units.design.cluster is not None:
+        if units.design.selection.may_be_clustered:
             prediction[training.rows] = self._without_own_cluster(
                 training, units.design.sampling_unit[seen], rng
             )

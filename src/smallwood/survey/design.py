@@ -82,7 +82,7 @@ class Design:
     @property
     def knows_counts(self) -> bool:
         """Whether single units were drawn in fixed numbers, so that the weights count the strata."""
-        return self.fixed_size and self.selection.cluster is None and self.selection.replicates is None
+        return self.fixed_size and not self.selection.may_be_clustered
 
     @cached_property
     def has_equal_probabilities(self) -> bool:
@@ -145,7 +145,7 @@ class Design:
 
     def count(self, chosen: Bools, domains: Domains) -> Floats:
         """How many of these units each cell has, with those of one sampled cluster counting once."""
-        if self.selection.cluster is None:
+        if not self.selection.may_be_clustered:
             return domains.sum(rows=self.rows[chosen])
         selection = self.selection
         span = 2 * len(selection)

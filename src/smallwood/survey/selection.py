@@ -11,6 +11,9 @@ from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.cell_values import CellValues, group_means, membership
 from smallwood.survey.domains import Domains
 
+ALIKE_DIGITS = 3
+"""Relative changes of weights that agree to so many decimals are the same, but for rounding."""
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -142,9 +145,21 @@ class Selection:
 
     @cached_property
     def independent_unit(self) -> Ints:
-        """Each unit's cluster, or a code of its own where its cluster was certain to be drawn."""
-        is_certain = self.first_stage.correction[self.primary_unit] == 0
-        return np.where(is_certain, len(self) + np.arange(len(self)), self.primary_unit)
+        """Each unit's cluster, or a code of its own where its cluster was certain to be drawn.
+
+        Supplied replicates show the clusters, as the units whose weights always change alike.
+        """
+        unit = self.primary_unit
+        is_certain = self.first_stage.correction[unit] == 0
+        if self.replicates is not None and self.cluster is None:
+            unit = np.unique(self.replicates.round(ALIKE_DIGITS), axis=1, return_inverse=True)[1].ravel()
+            is_certain = ~self.replicates.round(ALIKE_DIGITS).any(axis=0)
+        return np.where(is_certain, len(self) + np.arange(len(self)), unit)
+
+    @property
+    def may_be_clustered(self) -> bool:
+        """Whether units may have come into the sample together."""
+        return self.cluster is not None or self.replicates is not None
 
     @cached_property
     def independent_stratum(self) -> Ints:
