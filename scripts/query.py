@@ -4,6 +4,9 @@ import pandas as pd
 
 from smallwood.editing.queries import find_queries
 from smallwood.editing.query_file import describe, has_decisions, queries_csv
+
+# Loaded whether or not there is a file to read, so that a resumed round records the same code.
+from smallwood.inputs.formats import delimited  # noqa: F401
 from smallwood.rounds.periods import earlier_folders
 from smallwood.rounds.task import Task, main
 from smallwood.stages.earlier import last_answers_of

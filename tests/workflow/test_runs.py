@@ -76,6 +76,7 @@ def test_queries_hold_a_round_back_until_they_are_answered(project):
     assert f"{unit}: turnover is" in project.smallwood(expect=5)
     assert (project.folder / "report.html").exists() and not (project.folder / "publish").exists()
     assert project.status()["state"] == "queries" and main(["release", str(project.config)]) == 5
+    assert "queries are open" in project.smallwood("verify", expect=4)
 
     queries = pd.read_csv(project.folder / "queries.csv", dtype=str).assign(action="confirm", reason="rang")
     for path in (project.root / "treatments.csv", project.folder / "queries.csv"):

@@ -84,6 +84,8 @@ def summary(folder: Path, queries: list[str]) -> str:
     done = Trail(folder).done
     figures = [_figure(**row) for row in done[layout.GATHERED].get("overall", [])]
     warnings = done[layout.REPORTED].get("warnings", [])
+    if queries:  # they are listed in full below
+        warnings = [warning for warning in warnings if layout.QUERIES not in warning]
     lines = _listed("Overall figures" + (", which rest on queried values" if queries else ""), figures)
     lines += _listed("Warnings", warnings) + queries
     if (folder / layout.PUBLISH).is_dir():

@@ -28,6 +28,8 @@ def verify(folder: Path, config: Config | None = None) -> list[str]:
     run = trail.last_run
     records = [run, *(trail.done[job] for job in run["jobs"] if job in trail.done)]
     problems = list(unsound(folder, run["jobs"], trail, digests))
+    if problems and trail.open_queries:
+        problems.insert(0, f"{layout.QUERIES}: queries are open, so nothing has been published")
     if trail.records[-1]["event"] == "release":
         records.append(trail.records[-1])
     elif is_released(folder):
