@@ -53,7 +53,8 @@ def planted(
         for factor in FACTORS:
             eligible = np.flatnonzero(np.abs(share * (factor - 1)) > MOVED * total)
             for unit in rng.choice(eligible, min(count, len(eligible)), replace=False):
-                answers, covariates = linked.answers.copy(), linked.covariates.copy()
+                answers = linked.answers.copy()
+                covariates = linked.covariates.copy()
                 if kind == "answer":
                     answers.loc[np.searchsorted(selected, unit), target] *= factor
                 else:
@@ -73,7 +74,8 @@ def trial(name: str, arguments: argparse.Namespace) -> dict[str, str]:
     full = round_config(study, plan.round_strata)
     config = full.model_copy(update={"breakdowns": dict(list(full.breakdowns.items())[:1])})
     rng = np.random.default_rng(study.seed)
-    counts, outcomes = [], []
+    counts = []
+    outcomes = []
     for sample in range(arguments.samples):
         linked = surveyed(census, *plan.draw(study.seed, sample))
         counts.append([len(find_queries(linked, each)) for each in (config, full)])

@@ -199,3 +199,14 @@ def test_estimate_warns_and_flags_and_the_report_lists_both():
     assert "Open queries: 1" in page
     assert "Treatments applied: 1" in page
     assert "&lt;b&gt;wound up" in page
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "answers", [[5.0], [0.0] * 12, [7.0] * 12, np.arange(-6, 6) * 11.5, [np.nan] * 11 + [2.0]]
+)
+@pytest.mark.parametrize("covariate", [0.0, np.nan, 1.5])
+def test_degenerate_data_raise_no_query_and_no_warning(answers, covariate):
+    frame = pd.DataFrame({"id": range(12), "x": covariate})
+    survey = pd.DataFrame({"id": range(len(answers)), "y": answers})
+    assert queries(frame, survey, targets={"y": {"covariates": ["x"]}}, design={}, breakdowns={}).empty

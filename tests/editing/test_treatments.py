@@ -13,6 +13,8 @@ from smallwood.survey.domains import Domains
 from tests.editing.firms import estimates, firms, linked, pick, queries
 
 BOTH = {"estimators": ["direct", "greg", "robust_ratio"]}
+QUICK = ["direct", "greg", "eblup", "final"]
+EVERY_METHOD = [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in METHODS]
 
 
 def row(frame, unit, action, **cells):
@@ -73,7 +75,7 @@ def test_a_unique_outlier_has_weight_one_and_its_stratum_makes_up_for_it():
         assert figure["rmse"] == pytest.approx(other["rmse"])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD)
 def test_a_unique_answer_moves_its_own_totals_by_itself_and_no_error(method):
     frame, survey = firms(500)
     unit = pick(frame, survey, "M")[0]
@@ -153,6 +155,24 @@ def test_a_chain_of_mergers_adds_amounts_but_no_years_and_rescales_supplied_weig
     assert heir["founded"] == frame["founded"][third]
     supplied = estimates(frame, survey, treatments, survey={"weight": "w"})
     assert supplied["estimate"].to_numpy() == pytest.approx(estimates(frame, survey, treatments)["estimate"])
+
+
+def test_a_merger_into_a_take_none_stratum_and_with_replicate_weights():
+    frame, survey = firms(600)
+    gone = pick(frame, survey, "M")[0]
+    heir = pick(frame, survey, "S", sampled=False)[0]
+    treatments = [row(frame, gone, "merged", into=frame["id"][heir])]
+    design = {"strata": ["division", "size_class"], "take_none": [{"size_class": "S"}]}
+    cut_off = estimates(frame, survey[frame["size_class"][survey.index] != "S"], treatments, design=design)
+    assert cut_off["estimate"]["direct", "all"] == pytest.approx(frame["truth"].sum(), rel=0.1)
+
+    strata = frame["division"] + frame["size_class"]
+    survey["w"] = strata.map(strata.value_counts() / strata[survey.index].value_counts())
+    source = {"weight": "w", "replicate_weights": {"prefix": "r", "count": 2, "scale": 1}}
+    merged, _ = linked(frame, survey.eval("r1 = w\nr2 = 2 * w"), treatments, survey=source)
+    weights = merged.selected
+    assert weights["replicate_1"].to_numpy() == pytest.approx(weights["design_weight"])
+    assert weights["design_weight"].sum() == pytest.approx(len(frame))
 
 
 def test_a_reclassified_unit_keeps_its_weight_and_takes_coarser_codes_along():

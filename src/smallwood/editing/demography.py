@@ -9,10 +9,10 @@ from smallwood.config import Config
 from smallwood.editing.treatments import Treatments
 from smallwood.editing.values import survey_rows
 from smallwood.findings import Finding, stop_on_errors
-from smallwood.numerics.arrays import Floats, Ints
-from smallwood.survey.domains import group_codes
-from smallwood.survey.linked import INACTIVE, NONRESPONDENT, Linked
+from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, NONRESPONDENT, REPLICATE, Linked
 from smallwood.survey.size import candidates_at, size_errors
+from smallwood.survey.strata import Strata
 
 PROPORTIONAL = 0.9
 """As a ratio predictor, an amount has less than this share of the error of a constant."""
@@ -34,12 +34,12 @@ def with_deaths_and_mergers(linked: Linked, treatments: Treatments, config: Conf
     answered = np.append((linked.answers.abs() > 0).any(axis=1), False)[survey_rows(linked, rows["unit"])]
     remedy = "If the unit reports for itself again, end the row with `until`."
     treatments.warn(rows[answered], "set aside an answer, as the unit is dead or merged", remedy)
-    stratum = group_codes(linked.design_codes, linked.strata_columns(config.design.strata))
+    strata = Strata.of(linked, config.design)
     linked = _with_inactive(linked, dead["unit"].to_numpy())
-    gone = _dead_that_leave(linked, dead["unit"].to_numpy(), stratum, treatments)
+    gone = _dead_that_leave(linked, dead["unit"].to_numpy(), strata, treatments)
     if len(merged):
-        linked = _with_mergers(linked, merged["unit"].to_numpy(), successor, stratum, config)
-    return _without(linked, np.concatenate([gone, merged["unit"]]), stratum)
+        linked = _with_mergers(linked, merged["unit"].to_numpy(), successor, strata, config)
+    return _without(linked, np.concatenate([gone, merged["unit"]]), config)
 
 
 def _successors(merged: pd.DataFrame, dead: pd.DataFrame, treatments: Treatments) -> Ints:
@@ -55,14 +55,6 @@ def _successors(merged: pd.DataFrame, dead: pd.DataFrame, treatments: Treatments
     return successor.to_numpy()
 
 
-def design_weights(linked: Linked, stratum: Ints) -> Floats:
-    """The supplied weights of the selected units, or else N / n of their strata."""
-    if "design_weight" in linked.selected:
-        return linked.selected["design_weight"].to_numpy()
-    of_selected = stratum[linked.selected["unit"]]
-    return np.bincount(stratum)[of_selected] / np.bincount(of_selected)[of_selected]
-
-
 def _with_inactive(linked: Linked, units: Ints) -> Linked:
     dead = linked.selected["unit"].isin(units)
     selected = linked.selected.assign(status=linked.selected["status"].mask(dead, INACTIVE))
@@ -70,14 +62,14 @@ def _with_inactive(linked: Linked, units: Ints) -> Linked:
     return replace(linked, selected=selected, answers=linked.answers.mask(dead, 0.0, axis=0), unique=unique)
 
 
-def _dead_that_leave(linked: Linked, dead: Ints, stratum: Ints, treatments: Treatments) -> Ints:
+def _dead_that_leave(linked: Linked, dead: Ints, strata: Strata, treatments: Treatments) -> Ints:
     """The dead units outside the sample. Those in it stay, and stand for the deaths that nobody knows of.
 
     If most deaths outside the sample are declared, that would count them twice, so then all leave.
     """
     unselected = dead[survey_rows(linked, dead) < 0]
     inactive = (linked.selected["status"] == INACTIVE).to_numpy()
-    implied = (design_weights(linked, stratum)[inactive] - 1).sum()
+    implied = (strata.design_weight[inactive] - 1).sum()
     if not 0 < MOST_DEATHS * implied <= len(unselected):
         return unselected
     message = (
@@ -88,34 +80,35 @@ def _dead_that_leave(linked: Linked, dead: Ints, stratum: Ints, treatments: Trea
     return np.concatenate([unselected, linked.selected["unit"][inactive]])
 
 
-def _with_mergers(linked: Linked, units: Ints, successor: Ints, stratum: Ints, config: Config) -> Linked:
+def _with_mergers(linked: Linked, units: Ints, successor: Ints, strata: Strata, config: Config) -> Linked:
     """A successor has the amounts of all its parts, and stands for itself: it is like no unit of its stratum.
 
     One that was not selected counts as a take-all non-respondent, or the design would lose what it took over.
     """
     covariates = linked.covariates.copy(deep=False)
     successors = np.unique(successor)
-    for name in _amounts(linked, stratum, config):
+    for name in _amounts(linked, strata, config):
         parts = covariates[name].iloc[np.concatenate([units, successors])]
         sums = parts.groupby(np.concatenate([successor, successors])).sum(min_count=1)
         covariates.loc[sums.index, name] = sums
-    added = pd.DataFrame({"unit": successors[survey_rows(linked, successors) < 0], "status": NONRESPONDENT})
-    if "design_weight" in linked.selected:
-        added["design_weight"] = 1.0
+    unselected = successors[
+        (survey_rows(linked, successors) < 0) & ~strata.take_none[strata.code[successors]]
+    ]
+    weights = dict.fromkeys(linked.selected.select_dtypes(float), 1.0)
+    added = pd.DataFrame({"unit": unselected, "status": NONRESPONDENT, **weights})
     selected = pd.concat([linked.selected, added], ignore_index=True).sort_values("unit")
     selected["successor"] = selected["unit"].isin(successors)
     return replace(_with_selected(linked, selected), covariates=covariates)
 
 
-def _amounts(linked: Linked, stratum: Ints, config: Config) -> list[str]:
+def _amounts(linked: Linked, strata: Strata, config: Config) -> list[str]:
     """The covariates that add up in a merger: those that could be a size measure, unlike an age or a rate."""
     amounts = [target.size for target in config.targets.values() if target.size]
-    weight = design_weights(linked, stratum)
     for name in config.targets:
         y = linked.answers[name].to_numpy()
         known = ~np.isnan(y)
-        candidates = candidates_at(linked.covariates, stratum, linked.selected["unit"].to_numpy()[known])
-        errors = size_errors(candidates, y[known], weight[known])
+        candidates = candidates_at(linked.covariates, strata.code, strata.selected[known])
+        errors = size_errors(candidates, y[known], strata.design_weight[known])
         amounts += [column for column, error in errors.items() if error < PROPORTIONAL]
     return list(dict.fromkeys(amounts))
 
@@ -132,7 +125,7 @@ def _with_selected(linked: Linked, selected: pd.DataFrame) -> Linked:
     )
 
 
-def _without(linked: Linked, units: Ints, stratum: Ints) -> Linked:
+def _without(linked: Linked, units: Ints, config: Config) -> Linked:
     """The other selected units of a stratum take over the units that a dropped one stood for."""
     if not len(units):
         return linked
@@ -140,8 +133,14 @@ def _without(linked: Linked, units: Ints, stratum: Ints) -> Linked:
     kept[units] = False
     selected = linked.selected.copy()
     stays = kept[selected["unit"]]
-    if "design_weight" in selected:
-        selected["design_weight"] = _rescaled(selected, stays, stratum, kept)
+    strata = Strata.of(linked, config.design)
+    growth: Floats = np.ones(len(selected))
+    for name in [name for name in ("design_weight", CALIBRATED_WEIGHT) if name in selected]:
+        growth = _growth(selected[name].fillna(0).to_numpy(), stays, strata, kept)
+        selected[name] *= growth
+    # Replicates repeat the last of these weights.
+    for name in selected.filter(like=REPLICATE):
+        selected[name] *= growth
     selected["unit"] = (np.cumsum(kept) - 1)[selected["unit"]]
 
     def rest(table: pd.DataFrame) -> pd.DataFrame:
@@ -156,15 +155,11 @@ def _without(linked: Linked, units: Ints, stratum: Ints) -> Linked:
     )
 
 
-def _rescaled(selected: pd.DataFrame, stays: np.ndarray, stratum: Ints, kept: np.ndarray) -> Floats:
-    """Supplied weights whose sum in each stratum falls in proportion to its count. Take-all units keep 1."""
-    weight = selected["design_weight"].to_numpy()
-    own = stratum[selected["unit"]]
-
-    def stratum_sum(values: Floats) -> Floats:
-        return np.bincount(own, values)[own]
-
-    wanted = stratum_sum(weight) * (np.bincount(stratum, kept) / np.bincount(stratum))[own]
-    others = stratum_sum((weight - 1) * stays)
-    factor = np.divide(wanted - stratum_sum(stays * 1.0), others, out=np.ones(len(own)), where=others > 0)
-    return 1 + (weight - 1) * np.maximum(factor, 0)
+def _growth(weight: Floats, stays: Bools, strata: Strata, kept: Bools) -> Floats:
+    """Factors by which a stratum's sum of weights falls in proportion to its count. Take-all units keep 1."""
+    stays = stays & (weight > 0)
+    wanted = strata.sum(weight) * np.bincount(strata.code, kept) / strata.n_population
+    others = strata.sum((weight - 1) * stays)
+    factor = np.divide(wanted - strata.sum(stays), others, out=np.ones(len(strata)), where=others > 0)
+    grown = 1 + (weight - 1) * np.maximum(factor, 0)[strata.of_selected]
+    return np.divide(grown, weight, out=np.ones(len(weight)), where=stays)

@@ -106,7 +106,9 @@ def _fit(
     if predictors:
         # Errors must have no say in the fit, even if they fill a whole industry or size class.
         kept = _bulk(y - x[:, 1])
-        fitted, x, y = fitted[kept], x[kept], y[kept]
+        fitted = fitted[kept]
+        x = x[kept]
+        y = y[kept]
         every = np.ones(len(y))
         coefficients = huber_regression(x, y, x[:, 1] + np.median(y - x[:, 1]), every, every > 0).coefficients
     residual = y - x @ coefficients

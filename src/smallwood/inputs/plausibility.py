@@ -107,7 +107,8 @@ def sample_imbalance(linked: Linked, source: str, config: Config) -> Iterator[Fi
     if config.design.cluster or config.survey.calibrated_weight or config.survey.replicate_weights:
         return
     stratum = group_codes(linked.codes, linked.strata_columns(config.design.strata)).astype(np.intp)
-    counts, selected = np.bincount(stratum), linked.selected
+    counts = np.bincount(stratum)
+    selected = linked.selected
     columns = {name: column for name, column in linked.covariates.items() if name not in config.design.strata}
 
     def worst(column: pd.Series) -> Imbalance:
