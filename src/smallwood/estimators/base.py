@@ -36,6 +36,8 @@ class Fit:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Diagnostics for the report. A refit leaves them out."""
     findings: list[Finding] = field(default_factory=list)
+    kept: object = None
+    """A refit's trees, which later refits may use in place of growing their own. It is never stored."""
 
 
 @dataclass(frozen=True)

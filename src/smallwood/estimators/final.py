@@ -63,7 +63,9 @@ class Final(ModelEstimator):
         else:
             prediction = benchmarked(data, model.prediction, model.volatility)
         prediction = chained(data, prediction)
-        return Fit(prediction) if tuned else self._described(prediction, data, model, rng)
+        if tuned:
+            return Fit(prediction, kept=model.forest and model.forest.ensemble.kept)
+        return self._described(prediction, data, model, rng)
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
         """Fit each target on its own, and then make the tied ones keep their identities."""
@@ -92,7 +94,7 @@ class Final(ModelEstimator):
         if tuned is None or self.refit_trees is None:
             return Tuning(self.learner, self.specification.get(target))
         kept = tuned.parameters
-        learner = self.learner.for_refit(self.refit_trees, kept["leaf_size"])
+        learner = self.learner.for_refit(self.refit_trees, kept["leaf_size"], tuned.kept)
         specification = FinalSpecification.model_validate(kept["specification"])
         return Tuning(learner, specification, kept["variance_ratio"])
 

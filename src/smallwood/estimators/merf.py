@@ -40,7 +40,7 @@ class Merf(MerfOptions, ModelEstimator):
             correction = None
         else:
             kept = tuned.parameters
-            options = self._lighter(kept)
+            options = self._lighter(tuned)
             specification = _kept(kept, data)
             correction = kept["correction"]
         scale = fit_scale(data, specification.transformation, specification.baseline, self)
@@ -56,7 +56,7 @@ class Merf(MerfOptions, ModelEstimator):
             arrays = {"fixed": scale.transformed(fixed), "unit": scale.unit, "precision": scale.precision}
             arrays["effects"] = model.effects
 
-        fit = Fit(prediction, _parameters(specification, model), arrays)
+        fit = Fit(prediction, _parameters(specification, model), arrays, kept=model.forest.kept)
         if tuned is not None:
             return fit
         tables = diagnostic_tables(model, data, self, rng)
@@ -71,10 +71,10 @@ class Merf(MerfOptions, ModelEstimator):
         scale = Scale(transformation, arrays["fixed"], arrays["unit"], arrays["precision"])
         return TwoLevelModel(data, scale, arrays["effects"], variance_factor(fit.parameters["correction"]))
 
-    def _lighter(self, kept: dict[str, Any]) -> Self:
+    def _lighter(self, tuned: Fit) -> Self:
         assert self.refit_trees is not None
         growing = min(self.growing_iterations, REFIT_GROWING_ITERATIONS)
-        learner = self.learner.for_refit(self.refit_trees, kept["leaf_size"])
+        learner = self.learner.for_refit(self.refit_trees, tuned.parameters["leaf_size"], tuned.kept)
         return self.model_copy(update={"learner": learner, "growing_iterations": growing})
 
 

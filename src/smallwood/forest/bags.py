@@ -40,6 +40,7 @@ def checked_bags(counts: ArrayLike, units: int) -> Ints:
 
 
 def draw_seeds(trees: int, rng: np.random.Generator) -> Ints:
+    """One seed for each tree, so that it draws the same numbers on any thread."""
     return rng.integers(2**64, size=trees, dtype=np.uint64)
 
 
@@ -56,7 +57,8 @@ def draw_below(state: np.uint64, limit: int) -> tuple[np.uint64, np.int64]:
 def _resample(members: Ints, ends: Ints, seeds: Ints) -> Ints:
     bags = np.zeros((len(seeds), len(members)), np.uint8)
     for tree in range(len(seeds)):
-        state, start = seeds[tree], 0
+        state = seeds[tree]
+        start = 0
         for end in ends:
             for _ in range(start, end):
                 state, offset = draw_below(state, end - start)

@@ -14,9 +14,14 @@ from smallwood.numerics.kernels import kernel
 from smallwood.numerics.sorting import dense_ranks
 from smallwood.numerics.threads import for_each_column
 
+Table = tuple[Ints, Ints, int]
+"""Codes, category offsets, and the column by which the rows are sorted (or -1)."""
+
 
 @dataclass(frozen=True)
 class Columns:
+    """The codes of some rows."""
+
     codes: Ints
     """Columns by rows, int32."""
     categories: Ints
@@ -24,14 +29,17 @@ class Columns:
 
     @classmethod
     def of(cls, columns: Iterable[pd.Series], shape: tuple[int, int]) -> "Columns":
-        codes, categories = np.empty(shape, np.int32), np.zeros(shape[0], np.int64)
+        """Code whole columns. `shape` is their number and their length."""
+        codes = np.empty(shape, np.int32)
+        categories = np.zeros(shape[0], np.int64)
 
         def code(numbered: tuple[int, pd.Series]) -> None:
             position, column = numbered
             if isinstance(column.dtype, pd.CategoricalDtype):
                 # Categories are numbered by first appearance, so that their labels decide no tie.
                 numbers, levels = pd.factorize(column)
-                codes[position], categories[position] = numbers + 1, len(levels) + 1
+                codes[position] = numbers + 1
+                categories[position] = len(levels) + 1
             else:
                 codes[position] = _ranks(column.to_numpy(float))
 
@@ -52,7 +60,13 @@ class Columns:
         highest = np.where(self.categories == 0, self.codes.max(axis=1, initial=0), -1)
         return int(highest.argmax()) if highest.max() >= 0 else -1
 
+    @property
+    def table(self) -> Table:
+        """As the kernels take them."""
+        return self.codes, self.offsets, self.lead
+
     def take(self, rows: Ints) -> "Columns":
+        """A copy of these rows."""
         return Columns(self.codes.take(rows, axis=1), self.categories)
 
 
@@ -66,6 +80,7 @@ class Codebook:
 
     @classmethod
     def of(cls, columns: list[pd.Series], categorical: Bools) -> "Codebook":
+        """Learn the values that these columns hold."""
         known = [pd.Index(np.asarray(column.dropna().unique())) for column in columns]
         return cls(
             [own if kind else own.sort_values() for own, kind in zip(known, categorical, strict=True)],
@@ -105,7 +120,8 @@ class DistinctRows:
                 keys = int(key.max()) + 1
                 if keys == len(columns):
                     break
-            key, keys = key * levels[column] + columns.codes[column], keys * int(levels[column])
+            key = key * levels[column] + columns.codes[column]
+            keys *= int(levels[column])
         row_of_unit = dense_ranks(key)
         examples = np.empty(row_of_unit.max(initial=-1) + 1, np.intp)
         examples[row_of_unit] = np.arange(len(columns))
@@ -114,7 +130,13 @@ class DistinctRows:
             packed[position] = codes[examples]
         return cls(Columns(packed, columns.categories), row_of_unit, lead)
 
+    @property
+    def table(self) -> Table:
+        """As the kernels take them."""
+        return self.columns.codes, self.columns.offsets, self.lead
+
     def units(self, units: Ints) -> Columns:
+        """A copy of these units' rows."""
         return self.columns.take(self.row_of_unit[units])
 
 
@@ -128,6 +150,7 @@ class Presorted:
 
     @classmethod
     def of(cls, columns: Columns) -> "Presorted":
+        """Sort each column."""
         return cls(columns, np.sort(columns.codes.astype(np.int64) << 32 | np.arange(len(columns)), axis=1))
 
     def __len__(self) -> int:
@@ -136,7 +159,8 @@ class Presorted:
 
 def _ranks(values: Floats) -> Ints:
     """1 for the least value, 2 for the next, and 0 for a gap."""
-    known, ranks = ~np.isnan(values), np.zeros(len(values), np.int32)
+    known = ~np.isnan(values)
+    ranks = np.zeros(len(values), np.int32)
     ranks[known] = dense_ranks(values[known]) + 1
     return ranks
 
@@ -145,7 +169,8 @@ def _ranks(values: Floats) -> Ints:
 def _nearest(known: Floats, values: Floats) -> Ints:
     """The position of the nearest of the ascending `known` values, by binary searches that run abreast."""
     places = np.zeros(len(values), np.uint32)
-    boundaries, remaining = known[:-1] / 2 + known[1:] / 2, len(known)
+    boundaries = known[:-1] / 2 + known[1:] / 2
+    remaining = len(known)
     while remaining > 1:
         half = remaining >> 1
         for row in range(len(values)):

@@ -6,22 +6,33 @@ from functools import cached_property
 import numpy as np
 
 from smallwood.forest.coding import Columns, DistinctRows
-from smallwood.forest.leaves import leaf_means, out_of_bag_means
+from smallwood.forest.leaves import leaf_means, out_of_bag_means, sum_known_leaves
 from smallwood.forest.routing import sum_leaves
-from smallwood.forest.trees import Plan, Trees
+from smallwood.forest.trees import Partitions, Plan
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.threads import in_parts
 
 
 @dataclass(frozen=True)
+class Trees:
+    """Partitions, and how the training units fall into them."""
+
+    partitions: Partitions
+    bags: Ints
+    """Trees by units: how often each tree sees each unit."""
+    leaf_of: Ints
+    """Trees by units: each unit's leaf, counted from the tree's root."""
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
 class Forest:
-    """Targets are n values or n rows, and predictions take the same form.
+    """Trees with a weighted mean in each leaf. Targets are n values or n rows, and so are predictions.
 
     Several targets share the partitions and the weights. Each prediction is then the same weighted mean
     of each target, so any affine identity between them holds in the predictions too.
     """
 
-    plan: Plan
     trees: Trees
     values: Floats
     """Targets by nodes."""
@@ -30,28 +41,25 @@ class Forest:
 
     @classmethod
     def fit(cls, plan: Plan, y: Floats, weight: Floats, scale: Floats | float = 1.0) -> "Forest":
-        """Each target counts in the splits in units of its `scale`."""
+        """Grow the trees. Each target counts in the splits in units of its `scale`."""
         weight = _checked_weight(weight, len(plan.sample))
-        trees = Trees.grow(plan, _by_target(y / scale, len(weight)), weight / (weight.max() or 1))
-        return cls._on(plan, trees, y, weight)
-
-    def refit_leaves(self, y: Floats, weight: Floats | None = None) -> "Forest":
-        """New leaf means on the same partitions and bags."""
-        weight = self.weight if weight is None else _checked_weight(weight, len(self.weight))
-        return self._on(self.plan, self.trees, y, weight)
+        partitions, leaf_of = plan.grow(_by_target(y / scale, len(weight)), weight / (weight.max() or 1))
+        return cls.on(Trees(partitions, plan.bags, leaf_of, plan.threads), y, weight)
 
     @classmethod
-    def _on(cls, plan: Plan, trees: Trees, y: Floats, weight: Floats) -> "Forest":
+    def on(cls, trees: Trees, y: Floats, weight: Floats) -> "Forest":
+        """Give each leaf of these trees the mean sum(b w y) / sum(b w), where b counts a unit in the bag."""
+        weight = _checked_weight(weight, trees.bags.shape[1])
         targets = _by_target(y, len(weight))
-        values = np.empty((len(targets), len(trees.nodes)))
+        values = np.empty((len(targets), len(trees.partitions.nodes)))
 
         def fill(part: slice) -> None:
-            shape = trees.nodes, trees.roots[part.start :]
+            shape = trees.partitions.nodes, trees.partitions.roots[part.start :]
             for target, own in zip(targets, values, strict=True):
-                leaf_means(shape, trees.leaf_of[part], plan.bags[part], target, weight, own)
+                leaf_means(shape, trees.leaf_of[part], trees.bags[part], target, weight, own)
 
-        in_parts(fill, len(plan.bags), plan.threads, plan.bags.size)
-        return cls(plan, trees, values, weight, y.shape[1:])
+        in_parts(fill, len(trees.bags), trees.threads, trees.bags.size)
+        return cls(trees, values, weight, y.shape[1:])
 
     @cached_property
     def out_of_bag(self) -> Floats:
@@ -60,28 +68,37 @@ class Forest:
 
     def out_of_bag_at(self, columns: Columns) -> Floats:
         """The same, had the units had these covariates."""
-        unseen = (self.plan.bags == 0) | (self.weight == 0)
-        return self._out_of_bag(self.trees.leaves(columns, unseen, self.plan.threads))
+        unseen = (self.trees.bags == 0) | (self.weight == 0)
+        return self._out_of_bag(self.trees.partitions.leaves(columns, unseen, self.trees.threads))
+
+    def predict(self, rows: DistinctRows) -> Floats:
+        """Each unit's mean prediction by all trees."""
+        partitions = self.trees.partitions
+        sums = np.zeros((len(self.values), len(rows.columns)))
+
+        def add(part: slice) -> None:
+            sum_leaves(partitions.arrays, self.values, rows.table, (part.start, part.stop), sums)
+
+        in_parts(add, len(rows.columns), self.trees.threads, len(rows.columns) * len(partitions))
+        return self._mean(sums, rows.row_of_unit)
+
+    def predict_known(self, leaves: Ints, row_of_unit: Ints) -> Floats:
+        """The same for rows whose `leaves` have been found before, by `Partitions.tabulate`."""
+        sums = np.zeros((len(self.values), leaves.shape[1]))
+        for values, own in zip(self.values, sums, strict=True):
+            sum_known_leaves(self.trees.partitions.roots, leaves, values, own)
+        return self._mean(sums, row_of_unit)
+
+    def _mean(self, sums: Floats, row_of_unit: Ints) -> Floats:
+        sums /= len(self.trees.partitions)
+        return self._by_unit(sums.take(row_of_unit, axis=1))
 
     def _out_of_bag(self, leaf_of: Ints) -> Floats:
         def average(part: slice) -> Floats:
-            known = self.trees.roots, leaf_of, self.plan.bags, self.weight
+            known = self.trees.partitions.roots, leaf_of, self.trees.bags, self.weight
             return np.array([out_of_bag_means(*known, own, (part.start, part.stop)) for own in self.values])
 
-        return self._by_unit(np.hstack(in_parts(average, len(self.weight), self.plan.threads, leaf_of.size)))
-
-    def predict(self, rows: DistinctRows) -> Floats:
-        trees = self.trees.nodes, self.trees.roots, self.trees.ranks
-        table = rows.columns.codes, rows.columns.offsets, rows.lead
-        sums = np.zeros((len(self.values), len(rows.columns)))
-        in_parts(
-            lambda part: sum_leaves(trees, self.values, table, (part.start, part.stop), sums),
-            len(rows.columns),
-            self.plan.threads,
-            len(rows.columns) * len(self.plan.bags),
-        )
-        sums /= len(self.plan.bags)
-        return self._by_unit(sums.take(rows.row_of_unit, axis=1))
+        return self._by_unit(np.hstack(in_parts(average, len(self.weight), self.trees.threads, leaf_of.size)))
 
     def _by_unit(self, by_target: Floats) -> Floats:
         return by_target.T.reshape(by_target.shape[1], *self.target_shape)

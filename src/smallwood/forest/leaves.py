@@ -3,6 +3,7 @@
 import numpy as np
 
 from smallwood.forest.growing import LEFT
+from smallwood.forest.routing import BLOCK
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.kernels import kernel
 
@@ -14,10 +15,12 @@ def leaf_means(
     """Write one target's weighted mean in each node. A node with no weight takes its parent's."""
     nodes, roots = trees
     for tree in range(len(bags)):
-        root, count = roots[tree], roots[tree + 1] - roots[tree]
+        root = roots[tree]
+        count = roots[tree + 1] - root
         sums = np.zeros((count, 2))
         for unit in range(len(y)):
-            leaf, mass = np.uint32(leaf_of[tree, unit]), bags[tree, unit] * weight[unit]
+            leaf = np.uint32(leaf_of[tree, unit])
+            mass = bags[tree, unit] * weight[unit]
             sums[leaf, 0] += mass
             sums[leaf, 1] += mass * y[unit]
         for node in range(count - 1, -1, -1):
@@ -39,8 +42,10 @@ def out_of_bag_means(
     roots: Ints, leaf_of: Ints, bags: Ints, weight: Floats, values: Floats, span: tuple[int, int]
 ) -> Floats:
     """For a span of units, the mean over the trees that did not learn from each. NaN where all did."""
-    first, size = span[0], span[1] - span[0]
-    sums, counts = np.zeros(size), np.zeros(size)
+    first = span[0]
+    size = span[1] - first
+    sums = np.zeros(size)
+    counts = np.zeros(size)
     for tree in range(len(bags)):
         root = roots[tree]
         for position in range(size):
@@ -49,3 +54,15 @@ def out_of_bag_means(
             sums[position] += unseen * values[np.uintp(root + leaf_of[tree, unit])]
             counts[position] += unseen
     return sums / counts
+
+
+@kernel
+def sum_known_leaves(roots: Ints, leaves: Ints, values: Floats, sums: Floats) -> None:
+    """Add to each row's sum the values of its `leaves` (trees by rows), in the order of the trees."""
+    for first in range(0, len(sums), BLOCK):
+        block = sums[first : first + BLOCK]
+        for tree in range(len(leaves)):
+            own = values[roots[tree] :]
+            reached = leaves[tree, first : first + BLOCK]
+            for row in range(len(block)):
+                block[row] += own[reached[row]]

@@ -84,10 +84,12 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
         counts = draw_bags(groups, self.n_estimators, rng) if bags is None else checked_bags(bags, len(y))
-        seeds, threads = draw_seeds(len(counts), rng), None if self.n_jobs == -1 else self.n_jobs
+        seeds = draw_seeds(len(counts), rng)
+        threads = None if self.n_jobs == -1 else self.n_jobs
         plan = Plan(Presorted.of(columns), counts, seeds, leaf_size, self._columns_tried(), threads)
         if tuned:
             plan = replace(plan, leaf_size=choose_leaf_size(plan, y, weight, groups, rng))
+        self.plan_ = plan
         return self._keep(Forest.fit(plan, y, weight), y)
 
     def refit(
@@ -97,11 +99,11 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         old = self.forest_
         y, weight = _response(y, old.weight if sample_weight is None else sample_weight, len(old.weight))
-        return self._keep(
-            old.refit_leaves(y, weight) if keep_partitions else Forest.fit(old.plan, y, weight), y
-        )
+        forest = Forest.on(old.trees, y, weight) if keep_partitions else Forest.fit(self.plan_, y, weight)
+        return self._keep(forest, y)
 
     def predict(self, X: ArrayLike) -> Floats:
+        """The mean over all trees. For the training rows, `oob_prediction_` is free of their own noise."""
         check_is_fitted(self)
         return self.forest_.predict(DistinctRows.of(self.codebook_.code(self._series(X, reset=False))))
 
@@ -111,7 +113,9 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return tags
 
     def _keep(self, forest: Forest, y: Floats) -> Self:
-        self.forest_, self.bags_, self.min_samples_leaf_ = forest, forest.plan.bags, forest.plan.leaf_size
+        self.forest_ = forest
+        self.bags_ = self.plan_.bags
+        self.min_samples_leaf_ = self.plan_.leaf_size
         self.oob_prediction_ = forest.out_of_bag
         scored = np.isfinite(forest.out_of_bag.reshape(len(y), -1)[:, 0]) & (forest.weight > 0)
         self.oob_score_ = np.nan
@@ -119,7 +123,7 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self.oob_score_ = r2_score(
                 y[scored], forest.out_of_bag[scored], sample_weight=forest.weight[scored]
             )
-        gains = forest.trees.gains.sum(axis=0)
+        gains = forest.trees.partitions.gains.sum(axis=0)
         self.feature_importances_ = gains / (gains.sum() or 1)
         return self
 
@@ -153,7 +157,8 @@ class SurveyForest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return categorical
 
     def _columns_tried(self) -> int:
-        chosen, columns = self.max_features, self.n_features_in_
+        chosen = self.max_features
+        columns = self.n_features_in_
         if chosen == "sqrt":
             return int(np.sqrt(columns))
         if isinstance(chosen, Integral):

@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from smallwood.forest.coding import Table
 from smallwood.forest.growing import COLUMN, HIGH, LEFT, LOW
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.numerics.kernels import kernel
 
 BLOCK = 16_384
 """Rows that go down together: few enough to stay in the processor's cache."""
-
-Table = tuple[Ints, Ints, int]
-"""Codes, category offsets, and the column by which the rows are sorted (or -1)."""
 
 
 @kernel
@@ -21,20 +19,25 @@ def route(nodes: Ints, ranks: Ints, table: Table, rows: Ints, spare: Ints, range
     node, it needs no more entries than there are of either.
     """
     codes, offsets, lead = table
-    reached, top = 0, len(ranges)
-    node, start, end = 0, 0, len(rows)
+    reached = node = start = 0
+    end = len(rows)
+    top = len(ranges)
     while True:
         left = nodes[node, LEFT]
         if left == 0:
-            ranges[reached, 0], ranges[reached, 1], ranges[reached, 2] = node, start, end
+            _write(ranges, reached, node, start, end)
             reached += 1
             if top == len(ranges):
                 return reached
-            node, start, end = ranges[top, 0], ranges[top, 1], ranges[top, 2]
+            node = ranges[top, 0]
+            start = ranges[top, 1]
+            end = ranges[top, 2]
             top += 1
             continue
 
-        column, low, high = nodes[node, COLUMN], nodes[node, LOW], nodes[node, HIGH]
+        column = nodes[node, COLUMN]
+        low = nodes[node, LOW]
+        high = nodes[node, HIGH]
         own = codes[np.uintp(column)]
         if column == lead and start < end and own[rows[start]] >= low:
             middle = _cut_sorted(own, high, rows, start, end)
@@ -48,8 +51,16 @@ def route(nodes: Ints, ranks: Ints, table: Table, rows: Ints, spare: Ints, range
             continue
         if middle < end:
             top -= 1
-            ranges[top, 0], ranges[top, 1], ranges[top, 2] = left + 1, middle, end
-        node, end = left, middle
+            _write(ranges, top, left + 1, middle, end)
+        node = left
+        end = middle
+
+
+@kernel
+def _write(ranges: Ints, entry: int, node: int, start: int, end: int) -> None:
+    ranges[entry, 0] = node
+    ranges[entry, 1] = start
+    ranges[entry, 2] = end
 
 
 @kernel
@@ -70,7 +81,8 @@ def _cut_sorted(codes: Ints, high: int, rows: Ints, start: int, end: int) -> int
 @kernel
 def _divide(codes: Ints, limits: tuple[int, int], rows: Ints, spare: Ints, ranks: Ints | None) -> int:
     """Move the rows that go left to the front, keeping both sides in order, and count them."""
-    low, width = np.uint32(limits[0]), np.uint32(limits[1] - limits[0])
+    low = np.uint32(limits[0])
+    width = np.uint32(limits[1] - limits[0])
     moved = 0
     for position in range(len(rows)):
         row = rows[position]
@@ -79,15 +91,17 @@ def _divide(codes: Ints, limits: tuple[int, int], rows: Ints, spare: Ints, ranks
         spare[np.uintp(moved)] = row
         moved += int(np.uint32(code - low) > width)
     kept = len(rows) - moved
+    right = rows[kept:]
     for position in range(moved):
-        rows[np.uintp(kept + position)] = spare[position]
+        right[position] = spare[position]
     return kept
 
 
 @kernel
 def find_leaves(nodes: Ints, ranks: Ints, table: Table, candidates: Ints, leaf_of: Ints) -> None:
     """Find the leaf of each of `candidates` whose `leaf_of` is negative."""
-    rows, count = np.empty(len(candidates), np.uint32), 0
+    rows = np.empty(len(candidates), np.uint32)
+    count = 0
     for row in candidates:
         rows[np.uintp(count)] = row
         count += leaf_of[row] < 0
@@ -103,7 +117,8 @@ def sum_leaves(
 ) -> None:
     """Add the leaf values of a span of rows to `sums` (targets by rows), in the order of the trees."""
     nodes, roots, ranks = trees
-    rows, spare = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
+    rows = np.empty(BLOCK, np.uint32)
+    spare = np.empty(BLOCK, np.uint32)
     ranges = np.empty((BLOCK, 3), np.int32)
     for first in range(span[0], span[1], BLOCK):
         size = min(BLOCK, span[1] - first)
@@ -116,3 +131,21 @@ def sum_leaves(
                     value = values[target, roots[tree] + ranges[reached, 0]]
                     for position in range(ranges[reached, 1], ranges[reached, 2]):
                         sums[target, rows[np.uintp(position)]] += value
+
+
+@kernel
+def tabulate_leaves(trees: tuple[Ints, Ints, Ints], table: Table, leaves: Ints) -> None:
+    """Write each row's leaf in each tree into `leaves` (trees by rows)."""
+    nodes, roots, ranks = trees
+    rows = np.empty(BLOCK, np.uint32)
+    spare = np.empty(BLOCK, np.uint32)
+    ranges = np.empty((BLOCK, 3), np.int32)
+    for first in range(0, leaves.shape[1], BLOCK):
+        size = min(BLOCK, leaves.shape[1] - first)
+        for tree in range(len(leaves)):
+            for position in range(size):
+                rows[position] = first + position
+            own = nodes[roots[tree] : roots[tree + 1]]
+            for reached in range(route(own, ranks[tree], table, rows[:size], spare, ranges)):
+                for position in range(ranges[reached, 1], ranges[reached, 2]):
+                    leaves[tree, rows[np.uintp(position)]] = ranges[reached, 0]

@@ -14,6 +14,10 @@ UNIT = 0xFFFFFFFF
 POSITION = 0xFFFFFF
 """The low bits of a gain, which give way to its position. Gains that differ only there count as tied."""
 MAX_UNITS = POSITION
+TIED = 1e-7
+"""Gains this close differ by rounding, which must not decide a split."""
+
+Span = tuple[int, int, int]
 
 
 @kernel
@@ -25,33 +29,47 @@ def has_split(keys: Ints, column: int, start: int, end: int, leaf_size: int) -> 
 
 @kernel
 def best_cut(
-    keys: Ints, column: int, span: tuple[int, int, int], mass: Floats, totals: Floats, scratch: Floats
+    keys: Ints, column: int, span: Span, mass: Floats, totals: Floats, scratch: Floats, to_beat: float
 ) -> tuple[float, int]:
     """The best left child `keys[column, first:cut]` with `lowest <= cut <= highest`, and its gain.
 
-    The gain is the fall in the weighted sum of squares, over the node's weight. The running sums go to
-    `scratch` first: a short loop hides the wait for scattered units, and the next one is vectorised.
+    The gain is the fall in the weighted sum of squares, over the node's weight W. It is D^2 / (w (W - w)) for
+    a left child of weight w, whose weighted deviations from the node's mean sum to D. The targets' D^2 add
+    up. A gain below `to_beat` may be reported as zero, which spares nearly every division.
     """
     first, lowest, highest = span
-    total = totals[0]
-    for target in range(1, len(totals)):
-        mean, weight, deviation = totals[target] / total, 0.0, 0.0
+    last = len(totals) - 1
+    for target in range(1, last):
+        mean = totals[target] / totals[0]
+        deviation = 0.0
         for position in range(first, highest):
-            at = np.uintp(position)
-            unit = keys[column, at] & UNIT
-            weight += mass[unit, 0]
+            unit = keys[column, position] & UNIT
             deviation += mass[unit, target] - mean * mass[unit, 0]
-            scratch[0, at] = weight
-            scratch[1, at] = deviation * deviation + scratch[1, at] if target > 1 else deviation * deviation
+            scratch[position] = deviation * deviation + (scratch[position] if target > 1 else 0.0)
 
     # Without the margin, rounding could leave a light right child with no weight and an infinite gain.
-    padded, best = total * (1 + 1e-11), 0
+    padded = totals[0] * (1 + 1e-11)
+    mean = totals[last] / totals[0]
+    own = keys[column]
+    weight = deviation = 0.0
+    for position in range(first, lowest - 1):
+        unit = own[np.uintp(position)] & UNIT
+        weight += mass[unit, 0]
+        deviation += mass[unit, last] - mean * mass[unit, 0]
+    best = 0
+    hurdle = to_beat
     for position in range(lowest - 1, highest):
         at = np.uintp(position)
-        gain = scratch[1, at] / (scratch[0, at] * (padded - scratch[0, at]))
-        value_ends = keys[column, at + np.uintp(1)] > keys[column, at] | UNIT
-        # Positive floats sort like their bits, so one integer maximum finds both gain and position.
-        best = max(best, value_ends * (int(np.float64(gain).view(np.int64)) & ~POSITION | position))
+        unit = own[at] & UNIT
+        weight += mass[unit, 0]
+        deviation += mass[unit, last] - mean * mass[unit, 0]
+        squares = deviation * deviation + scratch[at] if last > 1 else deviation * deviation
+        balance = weight * (padded - weight)
+        if squares >= hurdle * balance and own[at + np.uintp(1)] > own[at] | UNIT:
+            gain = squares / balance
+            # Positive floats sort like their bits, so one integer maximum finds both gain and position.
+            best = max(best, int(np.float64(gain).view(np.int64)) & ~POSITION | position)
+            hurdle = max(hurdle, gain * (1 - TIED))
     return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
 
 
@@ -67,28 +85,38 @@ def rank_categories(keys: Ints, mass: Floats, ranks: Ints) -> None:
     totals = np.zeros(mass.shape[1])
     starts = np.zeros(len(ranks) + 1, np.int64)
     for key in keys:
-        starts[(key >> 32) + 1] += 1
-        for moment in range(mass.shape[1]):
-            sums[key >> 32, moment] += mass[key & UNIT, moment]
-            totals[moment] += mass[key & UNIT, moment]
+        starts[np.uintp((key >> 32) + 1)] += 1
     for category in range(len(ranks)):
         starts[category + 1] += starts[category]
+    for moment in range(mass.shape[1]):
+        total = 0.0
+        for category in range(len(ranks)):
+            own = 0.0
+            for key in keys[starts[category] : starts[category + 1]]:
+                own += mass[key & UNIT, moment]
+                total += mass[key & UNIT, moment]
+            sums[category, moment] = own
+        totals[moment] = total
 
-    means, most_explained = np.zeros(len(ranks), np.float32), -1.0
+    means = np.zeros(len(ranks), np.float32)
+    most_explained = -1.0
     for target in range(1, mass.shape[1]):
         # Single precision keeps equal means tied, whatever their rounding errors.
-        candidates, explained = np.zeros(len(ranks), np.float32), 0.0
+        candidates = np.zeros(len(ranks), np.float32)
+        explained = 0.0
         for category in range(len(ranks)):
             if sums[category, 0] > 0:
                 deviation = sums[category, target] / sums[category, 0] - totals[target] / totals[0]
                 candidates[category] = deviation
                 explained += sums[category, 0] * deviation**2
         if explained > most_explained * (1 + 1e-6):
-            means, most_explained = candidates, explained
+            means = candidates
+            most_explained = explained
 
-    original, position = keys.copy(), 0
+    original = keys.copy()
+    position = 0
     for rank, category in enumerate(np.argsort(means, kind="mergesort")):
         ranks[category] = rank + 1
-        for source in range(starts[category], starts[category + 1]):
-            keys[position] = (rank + 1) << 32 | original[source] & UNIT
+        for key in original[starts[category] : starts[category + 1]]:
+            keys[np.uintp(position)] = (rank + 1) << 32 | key & UNIT
             position += 1

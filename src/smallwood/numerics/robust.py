@@ -24,8 +24,13 @@ def robust_sd(residual: Floats, rounding: float = 0.0) -> float:
     Residuals up to `rounding` are left out, since many exact fits would make the scale vanish.
     """
     sizes = np.abs(residual)
-    sizes = sizes[sizes > rounding]
-    return MAD_TO_SD * float(np.median(sizes)) if len(sizes) else 0.0
+    sizes = sizes.compress(sizes > rounding)
+    if len(sizes) == 0:
+        return 0.0
+    # This is `np.median` at a fraction of its cost, since NumPy vectorises a partition at one point only.
+    half = len(sizes) // 2
+    sizes.partition(half)
+    return MAD_TO_SD * float(sizes[half] if len(sizes) % 2 else (sizes[:half].max() + sizes[half]) / 2)
 
 
 def winsorised(residual: Floats, bound: float) -> Floats:
@@ -35,8 +40,8 @@ def winsorised(residual: Floats, bound: float) -> Floats:
     would all count as outliers.
     """
     rounding = ROUNDING * np.abs(residual).mean()
-    below = robust_sd(residual[residual < 0], rounding)
-    above = robust_sd(residual[residual > 0], rounding)
+    below = robust_sd(residual.compress(residual < 0), rounding)
+    above = robust_sd(residual.compress(residual > 0), rounding)
     return np.clip(residual, -bound * below, bound * above)
 
 

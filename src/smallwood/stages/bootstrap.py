@@ -21,6 +21,7 @@ from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.stages.fit import Fitted
 from smallwood.stages.joint import EarlierBootstrap
+from smallwood.stages.refits import Refits, with_leader
 from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
 from smallwood.uncertainty.persistence import JOINT, NOW
 from smallwood.uncertainty.populations import Drawn, Populations
@@ -51,12 +52,14 @@ def bootstrap(
     outcomes: list[_Outcome] = []
     with threadpool_limits(1, "blas"):
         for run, part in _runs(block.for_model(entry.name), fitted).items() if replicates else ():
-            outcomes += _outcomes(part, run, entry, fitted, seed, replicates)
+            needed = with_leader(replicates, part, entry)
+            outcomes += _outcomes(part, run, entry, fitted, seed, needed)
+    outcomes = [outcome for outcome in outcomes if outcome.replicate in replicates]
     return _table(sorted(outcomes, key=lambda outcome: outcome.replicate), len(block.domains))
 
 
 def _outcomes(
-    block: Block, run: _Run, entry: EstimatorEntry, fitted: Fitted, seed: int, replicates: range
+    block: Block, run: _Run, entry: EstimatorEntry, fitted: Fitted, seed: int, replicates: list[int]
 ) -> Iterator[_Outcome]:
     estimator = build(entry)
     assert isinstance(estimator, ModelEstimator)
@@ -70,6 +73,7 @@ def _outcomes(
         if name in compared
         or (name in fits and "change" in earlier.indicators and block.data[name].follows_past)
     ]
+    refitted = Refits(estimator, fits)
     for replicate in replicates:
         drawn = populations.draw(seed, replicate)
         data = {name: populations.observe(real, drawn, seed, replicate) for name, real in block.data.items()}
@@ -82,7 +86,7 @@ def _outcomes(
                 yield _Outcome(name, JOINT + each.earlier.period, replicate, *each.totals(before))
         observed = replace(block, data=data)
         refit_seed = int(stream(seed, "refit", replicate).integers(2**63))
-        refits = estimator.fit_block(observed, refit_seed, fits)
+        refits = refitted.fit(observed, refit_seed, replicate)
         estimates = estimator.for_replicates().estimate(observed, refits, refit_seed)
         for key, truth in _truths(block, drawn):
             yield _Outcome(*key, replicate, estimates[key].estimate, truth)

@@ -12,6 +12,7 @@ from smallwood.indicators.activity import ActiveUnits
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.stages.earlier import matching_rows
+from smallwood.stages.refits import Refits
 from smallwood.survey.carry_forward import carried_again
 from smallwood.survey.data import TargetData
 from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
@@ -37,10 +38,9 @@ class EarlierBootstrap:
         """`units` and `fit` are this period's."""
         estimator = build(earlier.entry_like(entry))
         assert isinstance(estimator, ModelEstimator)
-        self.estimator = estimator
         self.earlier = earlier
         self.target = units.data.name
-        self.fits = {self.target: earlier_fit}
+        self.refits = Refits(estimator, {self.target: earlier_fit})
         self.block = earlier.block(self.target).for_model(entry.name)
         self.data = self.block.data[self.target]
         before = ActiveUnits(self.data, estimator.population_model(self.data, earlier_fit))
@@ -64,7 +64,7 @@ class EarlierBootstrap:
         truth = self.populations.units[self.target].model.draw(levels, scores)
         observed = self.populations.observe(self.data, Drawn({self.target: truth}, None), seed, replicate)
         block = replace(self.block, data={self.target: observed})
-        refit = self.estimator.fit_block(block, int(rng.integers(2**63)), self.fits)[self.target]
+        refit = self.refits.fit(block, int(rng.integers(2**63)), replicate)[self.target]
         return EarlierReplicate(truth, replace(observed, unique=None).completed(refit.prediction))
 
     def totals(self, replicate: EarlierReplicate) -> tuple[Floats, Floats]:

@@ -94,9 +94,14 @@ class Filled:
 
     def __getitem__(self, rows: Ints | slice) -> Floats:
         values = self.values[rows].copy()
-        missing = np.flatnonzero(np.isnan(values))
-        units = missing + (rows.start or 0) if isinstance(rows, slice) else rows[missing]
-        values[missing] = self.fillers[np.searchsorted(self.gaps, units)]
+        if isinstance(rows, slice):
+            start = rows.start or 0
+            # With limits of another type, NumPy would convert all the gaps for each block of units.
+            within = slice(*np.searchsorted(self.gaps, np.array([start, start + len(values)], np.int32)))
+            values.put(self.gaps[within] - start, self.fillers[within])
+        else:
+            missing = np.flatnonzero(np.isnan(values))
+            values[missing] = self.fillers[np.searchsorted(self.gaps, rows[missing])]
         return values
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,34 @@ from smallwood.models.learners.regressors import FittedRegressor, Matrix, build_
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.survey.data import Population
 
-if TYPE_CHECKING:
-    from smallwood.models.learners.settings import Learner
+
+@dataclass(frozen=True)
+class CrossFitting:
+    """A regressor's settings, as `Learner` describes them."""
+
+    regressor: str
+    parameters: dict[str, Any]
+    folds: int
+    with_domain: bool
+
+    def fit(self, training: Training, rng: np.random.Generator) -> "CrossFitted":
+        """Draw the folds. The regressors are fitted when they are first needed."""
+        # Dealing out the shuffled units stratum by stratum spreads each stratum evenly over the folds.
+        order = np.lexsort((rng.random(len(training.rows)), pd.factorize(training.groups)[0]))
+        return CrossFitted(training, self.template(rng), np.argsort(order) % self.folds, self.with_domain)
+
+    def singles(self, population: Population, rows: Ints) -> "SingleRegressors":
+        """A source of single regressors on parts of the sample `rows`."""
+        matrix = population.derived(Matrix, self.with_domain)
+        return SingleRegressors(self, matrix, matrix.rows(rows))
+
+    def template(self, rng: np.random.Generator) -> BaseEstimator:
+        """The unfitted regressor, with a seed."""
+        template = build_regressor(self.regressor, self.parameters)
+        # Threads of the regressor's own would oversubscribe the job and sum in an order of their own.
+        fixed = {"random_state": int(rng.integers(2**31)), "n_jobs": 1}
+        unset = template.get_params().keys() - self.parameters.keys()
+        return template.set_params(**{name: value for name, value in fixed.items() if name in unset})
 
 
 @dataclass(frozen=True)
@@ -26,35 +52,35 @@ class CrossFitted:
     fold: Ints
     with_domain: bool
     leaf_size: None = None
-
-    @classmethod
-    def fit(cls, learner: "Learner", training: Training, rng: np.random.Generator) -> "CrossFitted":
-        # Dealing out the shuffled units stratum by stratum spreads each stratum evenly over the folds.
-        order = np.lexsort((rng.random(len(training.rows)), pd.factorize(training.groups)[0]))
-        fold = np.argsort(order) % learner.folds
-        return cls(training, _template(learner, rng), fold, learner.domain_as_covariate)
+    kept: None = None
 
     @property
     def features(self) -> dict[str, pd.Series]:
+        """See `Ensemble.features`."""
         return features_of(self.training.population, self.with_domain)
 
     @cached_property
     def out_of_bag(self) -> Floats:
+        """See `Ensemble.out_of_bag`."""
         return self._held_out(self._matrix.rows(self.training.rows))
 
     def predict(self) -> Floats:
+        """See `Ensemble.predict`."""
         prediction = np.concatenate([self._mean(self._matrix.rows(units)) for units in self._matrix.chunks()])
         prediction[self.training.rows] = self.out_of_bag
         return prediction
 
     def refit(self, y: Floats, weight: Floats | None = None, keep_partitions: bool = True) -> "CrossFitted":
+        """See `Ensemble.refit`."""
         weight = self.training.weight if weight is None else weight
         return replace(self, training=replace(self.training, y=y, weight=weight))
 
     def out_of_bag_with(self, column: int, donors: Ints) -> Floats:
+        """See `Ensemble.out_of_bag_with`."""
         return self._held_out(self._matrix.rows(self.training.rows, column, donors))
 
     def predict_with(self, units: Ints, column: int, donors: Ints) -> Floats:
+        """See `Ensemble.predict_with`."""
         return self._mean(self._matrix.rows(units, column, donors))
 
     @property
@@ -63,7 +89,8 @@ class CrossFitted:
 
     @cached_property
     def _fits(self) -> list[FittedRegressor]:
-        x, y = self._matrix.rows(self.training.rows), _as_rows(self.training.y)
+        x = self._matrix.rows(self.training.rows)
+        y = _as_rows(self.training.y)
         return [
             FittedRegressor.fit(self.template, x, y, self.training.weight * (self.fold != fold))
             for fold in range(self.fold.max() + 1)
@@ -80,27 +107,21 @@ class CrossFitted:
         return mean.reshape(len(x), *self.training.y.shape[1:])
 
 
+@dataclass(frozen=True)
 class SingleRegressors:
-    def __init__(self, learner: "Learner", population: Population, rows: Ints) -> None:
-        self.learner = learner
-        self.matrix = population.derived(Matrix, learner.domain_as_covariate)
-        self.x = self.matrix.rows(rows)
+    """Regressors that each learn from one part of the sample."""
+
+    settings: CrossFitting
+    matrix: Matrix
+    x: Floats
 
     def predict(self, chosen: Ints, y: Floats, weight: Floats, rng: np.random.Generator) -> Floats:
-        fitted = FittedRegressor.fit(_template(self.learner, rng), self.x[chosen], _as_rows(y), weight)
+        """See `Singles.predict`."""
+        fitted = FittedRegressor.fit(self.settings.template(rng), self.x[chosen], _as_rows(y), weight)
         prediction = np.concatenate(
             [fitted.predict(self.matrix.rows(units)) for units in self.matrix.chunks()]
         )
         return prediction.reshape(len(prediction), *y.shape[1:])
-
-
-def _template(learner: "Learner", rng: np.random.Generator) -> BaseEstimator:
-    assert learner.regressor is not None
-    template = build_regressor(learner.regressor, learner.parameters)
-    # Threads of the regressor's own would oversubscribe the job and sum in an order of their own.
-    fixed = {"random_state": int(rng.integers(2**31)), "n_jobs": 1}
-    unset = template.get_params().keys() - learner.parameters.keys()
-    return template.set_params(**{name: value for name, value in fixed.items() if name in unset})
 
 
 def _as_rows(y: Floats) -> Floats:

@@ -76,6 +76,7 @@ class Matrix:
         return np.hstack(blocks, dtype=float)
 
     def chunks(self) -> list[Ints]:
+        """All units, in parts whose matrices are small enough to build."""
         return np.array_split(np.arange(self.units), 1 + self.units * self.width // CELLS_AT_ONCE)
 
 
@@ -93,8 +94,12 @@ class FittedRegressor:
         """`y` is units by targets. Regressors see it standardised, so their parameters have no currency."""
         if not weight.any():
             return cls([], y.mean(axis=0) if len(y) else np.zeros(y.shape[1]), np.zeros((0, y.shape[1])))
-        x, y, weight = x[weight > 0], y[weight > 0], weight[weight > 0]
-        centre, spread = y.mean(axis=0), y.std(axis=0)
+        used = weight > 0
+        x = x[used]
+        y = y[used]
+        weight = weight[used]
+        centre = y.mean(axis=0)
+        spread = y.std(axis=0)
         standard = (y - centre) / np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
         # The slight tilt decides the ties between columns of equal length.
         triangle, order = qr(standard * np.linspace(1.001, 1, y.shape[1]), mode="r", pivoting=True)
@@ -110,6 +115,7 @@ class FittedRegressor:
         return cls(models, centre, np.linalg.lstsq(independent, y - centre)[0])
 
     def predict(self, x: Floats) -> Floats:
+        """Rows by targets: the centre plus each regressor's prediction times its loadings."""
         prediction = np.tile(self.centre, (len(x), 1))
         for model, loading in zip(self.models, self.loadings, strict=True):
             try:

@@ -1,6 +1,6 @@
 """The choice of learner in the config."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,6 +9,10 @@ from smallwood.config.base import Settings
 from smallwood.models.learners.interface import Ensemble, Singles, Training
 from smallwood.numerics.arrays import Ints
 from smallwood.survey.data import Population
+
+if TYPE_CHECKING:
+    from smallwood.models.learners.bagged import Bagging
+    from smallwood.models.learners.cross_fitted import CrossFitting
 
 MAX_TREES = 5_000
 
@@ -30,6 +34,8 @@ class Learner(Settings):
     """That regressor's parameters."""
     folds: int = Field(5, ge=2, le=100)
     """That regressor is fitted once without each fold, so that its residuals are out of sample."""
+    _is_refit: bool = False
+    _kept: Any = None
 
     @model_validator(mode="after")
     def _regressor_exists(self) -> Self:
@@ -41,27 +47,28 @@ class Learner(Settings):
             raise ValueError("`parameters` belong to a `regressor`, and none is named")
         return self
 
-    def for_refit(self, most_trees: int, leaf_size: int | None) -> Self:
-        """A smaller forest, with the leaf size that the real fit chose."""
-        return self.model_copy(update={"trees": min(self.trees, most_trees), "leaf_size": leaf_size})
-
-    # Numba and scikit-learn are slow to import, so each is imported only by the jobs that use it.
-
     def fit(self, training: Training, rng: np.random.Generator) -> Ensemble:
-        if self.regressor is None:
-            from smallwood.models.learners.bagged import BaggedTrees
-
-            return BaggedTrees.fit(self, training, rng)
-        from smallwood.models.learners.cross_fitted import CrossFitted
-
-        return CrossFitted.fit(self, training, rng)
+        """Fit the forest, or the regressor in each fold."""
+        return self._method().fit(training, rng)
 
     def singles(self, population: Population, rows: Ints) -> Singles:
         """A source of single learners, each trained on its own part of the sample `rows`."""
+        return self._method().singles(population, rows)
+
+    def for_refit(self, most_trees: int, leaf_size: int | None, kept: object = None) -> Self:
+        """A smaller forest with the real fit's leaf size, on the partitions that a refit `kept`, if any."""
+        smaller = self.model_copy(update={"trees": min(self.trees, most_trees), "leaf_size": leaf_size})
+        smaller._is_refit = True
+        smaller._kept = kept
+        return smaller
+
+    def _method(self) -> "Bagging | CrossFitting":
+        # Numba and scikit-learn are slow to import, so each is imported only by the jobs that use it.
         if self.regressor is None:
-            from smallwood.models.learners.bagged import SingleTrees
+            from smallwood.models.learners.bagged import Bagging
 
-            return SingleTrees(self, population, rows)
-        from smallwood.models.learners.cross_fitted import SingleRegressors
+            forest = self.trees, self.leaf_size, self.max_features, self.domain_as_covariate
+            return Bagging(*forest, self._is_refit, self._kept)
+        from smallwood.models.learners.cross_fitted import CrossFitting
 
-        return SingleRegressors(self, population, rows)
+        return CrossFitting(self.regressor, self.parameters, self.folds, self.domain_as_covariate)

@@ -30,12 +30,12 @@ class Logged:
     """A covariate whose logs are taken as they are read, which spares a copy of it."""
 
     values: Floats | Filled
-    stand_in: float
-    """For the values up to zero."""
+    stand_in: float | None
+    """For the values up to zero, if there are any."""
 
     def __getitem__(self, rows: Ints | slice) -> Floats:
         values = self.values[rows]
-        return np.log(np.where(values > 0, values, self.stand_in))
+        return np.log(values if self.stand_in is None else np.where(values > 0, values, self.stand_in))
 
 
 Numbers = np.ndarray | Filled | Logged
@@ -180,7 +180,7 @@ def _apply(factor: Factor, column: Floats | Filled, scales: dict[str, Transforma
     if factor.function == "log":
         values = column[:]
         positive = values > 0
-        return Logged(column, 1.0 if positive.all() else typical_magnitude(values[positive], 0.01))
+        return Logged(column, None if positive.all() else typical_magnitude(values[positive], 0.01))
     if factor.function == "sqrt":
         values = column[:]
         return np.copysign(np.sqrt(np.abs(values)), values)
