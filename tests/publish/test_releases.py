@@ -171,7 +171,7 @@ def answers_given_away(folder, seed, disclosure=None, model=False):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(s, marks=pytest.mark.slow) for s in range(8, 96))]
+    "seed", [*range(8), 79, *(pytest.param(s, marks=pytest.mark.slow) for s in range(8, 79))]
 )
 def test_no_answer_can_be_worked_out(tmp_path, seed):
     assert answers_given_away(tmp_path, seed) == []

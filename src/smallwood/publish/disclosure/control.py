@@ -1,6 +1,7 @@
 """Disclosure control of a whole round: protect each group of tied measures in each scenario, and audit."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,6 +35,8 @@ WITH_RELEASES = 1
 # Readers lose far less by a coarse error than by a hidden total, and nothing by a figure that is withheld.
 _ERROR_TO_TOTAL = 0.01
 _WITHHELD_TO_PUBLISHED = 0.01
+# Below the last of these shares of its range, the released prediction is as good as the answer.
+_LESSER_RANGES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
 
 
 class Control:
@@ -129,18 +132,30 @@ class Control:
         verdicts: list[Verdict] = []
         # The scenarios with earlier releases leave the least choice, so they choose first.
         for system in reversed(systems):
-            hidden, witnesses = suppress(system, np.array(list(map(self.hidden, measures))), loss, deadline)
-            for measure, cells in zip(measures, hidden, strict=True):
-                self._hide(measure, cells, "protects_others")
-            verdict = audit(system, ~np.array(list(map(self.hidden, measures))), witnesses, deadline)
-            if verdict.failed.any():
-                raise AuditError(
-                    f"{names}: the disclosure audit failed. The figures would bound"
-                    f" {verdict.failed.sum()} unsafe cells or differences of cells too narrowly."
-                )
+            verdict = self._search(measures, system, loss, deadline, names)
+            if measures[0].indicator == RESPONDENTS and system is not systems[ALONE]:
+                # A late answer near its released prediction can't get its full range, and must not be exact.
+                for share in _LESSER_RANGES:
+                    if verdict.exposed.any():
+                        lesser = replace(system, protection=share * system.protection * verdict.exposed)
+                        verdict = self._search(measures, lesser, loss, deadline, names)
             verdicts.insert(0, verdict)
         self._warn(measures, names, [int(verdict.exposed.sum()) for verdict in verdicts])
         return list(zip(systems, verdicts, strict=True))
+
+    def _search(
+        self, measures: list[Measure], system: System, loss: Floats, deadline: Deadline, names: str
+    ) -> Verdict:
+        hidden, witnesses = suppress(system, np.array(list(map(self.hidden, measures))), loss, deadline)
+        for measure, cells in zip(measures, hidden, strict=True):
+            self._hide(measure, cells, "protects_others")
+        verdict = audit(system, ~np.array(list(map(self.hidden, measures))), witnesses, deadline)
+        if verdict.failed.any():
+            raise AuditError(
+                f"{names}: the disclosure audit failed. The figures would bound"
+                f" {verdict.failed.sum()} unsafe cells or differences of cells too narrowly."
+            )
+        return verdict
 
     def _warn(self, measures: list[Measure], names: str, exposed: list[int]) -> None:
         # Otherwise a table on its own is exposed only where signs and identities fix a value beforehand.
