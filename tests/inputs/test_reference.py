@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -25,10 +26,10 @@ def fields_of(model):
 def test_each_key_and_option_is_in_the_reference_with_its_meaning(generated):
     fields = [field for model in [Config, *map(estimator_class, METHODS)] for field in fields_of(model)]
     assert [f"{model.__name__}.{name}" for model, name, field in fields if not field.description] == []
-    rows = [line for line in generated["docs/config.md"].splitlines() if line.startswith("| `")]
+    entries = re.split(r"^(?:##| *-) ", generated["docs/config.md"], flags=re.MULTILINE)
     for _, name, field in fields:
-        meaning = " ".join(field.description.split()).replace("|", "\\|")
-        assert any(row.startswith(f"| `{name}` |") and meaning in row for row in rows), name
+        meaning = " ".join(field.description.split())
+        assert any(re.match(rf"`{name}\b", entry) and meaning in entry for entry in entries), name
 
 
 def test_the_schema_accepts_short_forms_and_rejects_unknown_keys(generated):
