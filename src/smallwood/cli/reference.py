@@ -54,7 +54,8 @@ def config_reference() -> str:
     for model, title in SHARED.items():
         introduction = f"{_summary(model)}{_shared_keys(model)}\n"
         parts += [f"## {title}\n", introduction, _entries(model, _own_fields(model), "", seen)]
-    parts += ["## Estimator options\n", *_estimator_options(seen)]
+    parts += ["## Estimator options\n", "[Choosing an estimator](choosing.md) leads to each method.\n"]
+    parts += _estimator_options(seen)
     return "\n".join(filter(None, parts))
 
 
@@ -71,11 +72,8 @@ def _estimator_options(seen: Seen) -> Iterator[str]:
             else:
                 repeated.setdefault(first, []).append(f"`{name}`")
         links = "".join(f"- {', '.join(names)}: as for `{first}`.\n" for first, names in repeated.items())
-        yield from (
-            f"### `{method}`\n",
-            f"{_summary(model)}\n",
-            _entries(model, new, f"{method}.", seen) + links,
-        )
+        yield f"### `{method}`\n"
+        yield _entries(model, new, f"{method}.", seen) + links
 
 
 def _entries(model: type[BaseModel], fields: dict[str, FieldInfo], prefix: str, seen: Seen) -> str:
