@@ -23,7 +23,7 @@ COMMANDS = [
     "trial",
 ]
 EPILOG = """exit codes: 0 done, 1 crash, 2 bad config or input, 3 the round is busy or claimed,
-4 a check found differences"""
+4 a check found differences, 5 queries are open"""
 
 
 class ShowVersion(argparse.Action):
