@@ -10,7 +10,8 @@ from smallwood.survey.domains import Domains
 
 
 def work(task: Task) -> Block:
-    linked, config = task.load(layout.LINKED), task.config
+    linked = task.load(layout.LINKED)
+    config = task.config
     domains = Domains.of(linked.codes, config.breakdowns)
     earlier = open_earlier(earlier_folders(task.slice.history()), config)
     return prepared_block(linked, config, task.job.targets, domains, earlier)

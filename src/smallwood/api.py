@@ -94,7 +94,9 @@ def estimate_linked(linked: Linked, config: Config, finished: Sequence[FinishedR
     """All stages from transform to combine. Change is measured from the `finished` rounds."""
     domains = Domains.of(linked.codes, config.breakdowns)
     replicates = range(config.bootstrap.replicates)
-    data, fits, combined = {}, {}, []
+    data = {}
+    fits = {}
+    combined = []
     for targets in config.blocks():
         block = prepared_block(linked, config, targets, domains, finished)
         fitted = {entry.name: fit(block, entry, config.seed, bool(replicates)) for entry in config.estimators}

@@ -5,7 +5,7 @@ import pytest
 
 from smallwood import InputError
 from smallwood.config import parse_config
-from smallwood.survey.flags import data_flags
+from smallwood.stages.combining.rows import data_flags
 from smallwood.survey.redraw import redraw
 from tests.design.rounds import block_for, codes_of, fitted_round, in_stratum, results, settings, table_of
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from smallwood import InputError
-from smallwood.survey.flags import data_flags
+from smallwood.stages.combining.rows import data_flags
 from smallwood.survey.propensity import PRIOR_PRECISION, Propensity
 from tests.design.rounds import (
     block_for,

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from smallwood.indicators.alignment import aligned
+from smallwood.indicators.simulation import aligned
 from tests.linear.samples import firms, observed
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 from smallwood.config import parse_config
 from smallwood.estimators.base import Fit
-from smallwood.indicators.definitions import Distribution, quotient
+from smallwood.indicators.definitions import Distribution
+from smallwood.numerics.division import quotient
 from smallwood.publish.prepare import prepare
 from smallwood.stages.combine import Combined
 from smallwood.stages.results import Results

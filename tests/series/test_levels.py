@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from smallwood.config.period import Period
-from smallwood.series.benchmarking import cell_ratios, domain_ratios
-from smallwood.series.denton import denton_ratios
+from smallwood.series.benchmarking import cell_ratios, denton_ratios, domain_ratios
 from smallwood.series.levels import Levels
 from smallwood.survey.domains import Domains
 

@@ -25,7 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     releases = Releases.of(settings, file)
     folder = arguments.folder or Path(settings.output) / "series"
     advice = write_series(file, releases, settings.series, folder.absolute())
-    first, last = releases.rounds[0].period, releases.rounds[-1].period
+    first = releases.rounds[0].period
+    last = releases.rounds[-1].period
     print(f"The series has {len(releases.rounds)} released round(s), from {first} to {last}.")
     for line in advice:
         print(f"warning: {line}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from smallwood.config.estimators import METHODS
 from smallwood.config.messages import suggestion
+from smallwood.config.period import CHANGES
 from smallwood.config.round import Config
 
 RESULT_COLUMNS = [
@@ -158,7 +159,7 @@ def _publish(config: Config) -> Iterator[str]:
             yield f"publish.rounding: `{target}` is not a target.{suggestion(target, config.targets)}"
             continue
         known = [it.name for it in config.targets[target].indicators if it.kind != "quantile"]
-        if indicator not in (known := [*known, "change", "change_year"]):
+        if indicator not in (known := [*known, *CHANGES]):
             yield f"publish.rounding.{target}: `{indicator}` can't be rounded.{suggestion(indicator, known)}"
     for name in config.publish.units:
         if name not in config.targets:
@@ -174,7 +175,8 @@ def _identities(config: Config) -> Iterator[str]:
 
 
 def _design(config: Config) -> Iterator[str]:
-    design, survey = config.design, config.survey
+    design = config.design
+    survey = config.survey
     if design.selection == "poisson" and not (survey.weight or survey.inclusion_probability):
         yield "design.selection: a Poisson sample needs `survey.inclusion_probability` or `survey.weight`."
     if survey.calibrated_weight and not (design.calibration or survey.replicate_weights):

@@ -10,6 +10,8 @@ MAX_REPLICATES = 10_000
 
 
 class Method(NamedTuple):
+    """What the workflow must know of a method before it imports it."""
+
     class_name: str
     """Its class, in the module of `smallwood.estimators` that has the method's name."""
     bootstrapped: bool
@@ -58,6 +60,7 @@ class EstimatorEntry(Settings):
 
     @property
     def options(self) -> dict[str, Any]:
+        """The entry's keys other than `name` and `method`."""
         return dict(self.model_extra or {})
 
 
@@ -68,6 +71,8 @@ DEFAULT_ESTIMATORS = [
 
 
 class Bootstrap(Settings):
+    """The bootstrap that measures the errors of the model-based estimators."""
+
     replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
     """Bootstrap replicates. With 0, model-based estimators give point estimates only."""
     shard_size: int | None = Field(None, ge=1)

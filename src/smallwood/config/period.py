@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 PER_YEAR = {"A": 1, "S": 2, "Q": 4, "M": 12}
 """By SDMX frequency: annual, half-yearly, quarterly and monthly."""
+CHANGES = ("change", "change_year")
+"""The indicators of change: on the period before, and on the year before."""
 SPELLING = re.compile(
     r"(?P<year>(19|2\d)\d\d)([-_ ]?(?P<letter>[ASQM])(?P<number>\d\d?)|-(?P<month>\d\d))?", re.I
 )

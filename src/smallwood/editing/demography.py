@@ -10,6 +10,7 @@ from smallwood.editing.treatments import Treatments
 from smallwood.editing.values import survey_rows
 from smallwood.findings import Finding, stop_on_errors
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.survey.linked import CALIBRATED_WEIGHT, INACTIVE, NONRESPONDENT, REPLICATE, Linked
 from smallwood.survey.size import candidates_at, size_errors
 from smallwood.survey.strata import Strata
@@ -160,6 +161,6 @@ def _growth(weight: Floats, stays: Bools, strata: Strata, kept: Bools) -> Floats
     stays = stays & (weight > 0)
     wanted = strata.sum(weight) * np.bincount(strata.code, kept) / strata.n_population
     others = strata.sum((weight - 1) * stays)
-    factor = np.divide(wanted - strata.sum(stays), others, out=np.ones(len(strata)), where=others > 0)
+    factor = divide(wanted - strata.sum(stays), others, 1, where=others > 0)
     grown = 1 + (weight - 1) * np.maximum(factor, 0)[strata.of_selected]
-    return np.divide(grown, weight, out=np.ones(len(weight)), where=stays)
+    return divide(grown, weight, 1, where=stays)

@@ -13,10 +13,11 @@ from smallwood.editing.expectation import Expectation, closest, expectation, log
 from smallwood.editing.suspects import covariate_suspects, suspects
 from smallwood.inputs.keys import shown
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.survey.domains import Domains, group_codes
+from smallwood.numerics.division import divide
+from smallwood.survey.domains import Domains, group_codes, joined
 from smallwood.survey.linked import INACTIVE, Linked
 from smallwood.survey.size import candidates_at, numeric_columns, ranked, size_errors
-from smallwood.survey.strata import Strata, joined
+from smallwood.survey.strata import Strata
 
 COLUMNS = ["id", "column", "value", "expected", "effect", "target", "breakdown", "domain", "unit"]
 LEAST_SHARE = 0.1
@@ -181,5 +182,5 @@ class Review:
         """For each of the N units, the weighted mean of its stratum's selected units, or else of all."""
         sums = self.strata.sum(weight * values)
         count = self.strata.sum(weight)
-        overall = np.full(len(count), sums.sum() / max(count.sum(), 1))
-        return np.divide(sums, count, out=overall, where=count > 0)[self.strata.code]
+        overall = sums.sum() / max(count.sum(), 1)
+        return divide(sums, count, overall)[self.strata.code]

@@ -9,9 +9,9 @@ from scipy.special import stdtrit
 from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Estimates
 from smallwood.estimators.design_total import Support
-from smallwood.indicators.definitions import Distribution, is_beyond, quotient
+from smallwood.indicators.definitions import Distribution, is_beyond
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.division import divide
+from smallwood.numerics.division import divide, quotient
 from smallwood.survey.data import Weighted
 from smallwood.survey.domains import Domains
 

@@ -9,8 +9,9 @@ from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Estimates
 from smallwood.estimators.design_distribution import DesignDistribution
 from smallwood.estimators.design_total import DesignTotal, Support
-from smallwood.indicators.definitions import beyond_rounding, quotient
+from smallwood.indicators.definitions import beyond_rounding
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import quotient
 
 
 def estimate_indicator(

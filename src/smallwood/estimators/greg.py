@@ -12,6 +12,7 @@ from smallwood.estimators.design_based import Winsorisable
 from smallwood.models.linear.design_matrix import DesignMatrix, design_matrix
 from smallwood.models.linear.formula import columns_of, parse_formula
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.numerics.least_squares import Basis, weighted_least_squares
 from smallwood.survey.calibration import Distance
 from smallwood.survey.data import TargetData
@@ -91,7 +92,7 @@ class Greg(Winsorisable):
                 "Widen the `bounds` of `greg`, or calibrate on fewer covariates."
             )
         factors = np.clip(1 + shift, *self.bounds)
-        return factors, np.divide(factors - 1, shift, out=np.ones(len(x)), where=factors != 1 + shift)
+        return factors, divide(factors - 1, shift, 1, where=factors != 1 + shift)
 
 
 def _gaps(design: DesignMatrix, data: TargetData, domain: Ints, n_domains: int) -> Floats:

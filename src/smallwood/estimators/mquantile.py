@@ -15,6 +15,7 @@ from smallwood.models.linear.nested_error import Observations, fit_nested_error
 from smallwood.models.linear.specification import LinearSpecification
 from smallwood.models.linear.tables import domain_table
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 from smallwood.numerics.robust import robust_sd
 from smallwood.survey.data import TargetData
 
@@ -144,9 +145,4 @@ def _domain_means(data: TargetData, values: Floats, weight: Floats, otherwise: f
     domain = data.population.domain[data.sample.rows]
     n_domains = data.population.n_domains
     mass = np.bincount(domain, weight, n_domains)
-    return np.divide(
-        np.bincount(domain, weight * values, n_domains),
-        mass,
-        out=np.full(n_domains, otherwise),
-        where=mass > 0,
-    )
+    return divide(np.bincount(domain, weight * values, n_domains), mass, otherwise)

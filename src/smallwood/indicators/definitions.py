@@ -8,16 +8,12 @@ import numpy as np
 
 from smallwood.config.indicators import Indicator
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import quotient
 from smallwood.numerics.sorting import stable_order
 from smallwood.survey.domains import Domains
 
 ROUNDING = 1e-11
 """A sum or an error below this share of what was added up is no more than rounding."""
-
-
-def quotient(numerator: Floats, denominator: Floats) -> Floats:
-    """NaN where the denominator is zero."""
-    return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator != 0)
 
 
 def beyond_rounding(total: Floats, magnitude: Floats) -> Floats:

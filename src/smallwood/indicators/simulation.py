@@ -6,13 +6,15 @@ import numpy as np
 
 from smallwood.config.indicators import Indicator
 from smallwood.indicators.activity import ActiveUnits
-from smallwood.indicators.alignment import aligned
 from smallwood.indicators.definitions import Distribution
 from smallwood.numerics.arrays import Floats
-from smallwood.survey.data import TargetData
+from smallwood.numerics.quantiles import weighted_quantile
+from smallwood.survey.data import Sample, TargetData
 from smallwood.survey.domains import Domains
 
 GOLDEN_STEP = (5**0.5 - 1) / 2
+ALIGNED_LEVELS = np.linspace(0.005, 0.995, 199)
+FEWEST_RESPONDENTS = 30
 
 
 def completions(
@@ -35,6 +37,27 @@ def completions(
             active = fates < units.probability
             active[data.sample.rows] = data.sample.active
         yield Distribution.of_population(domains, values, active)
+
+
+def aligned(values: Floats, sample: Sample) -> Floats:
+    """Pass N simulated values through the rising function that gives the respondents their real quantiles.
+
+    Respondents count w - 1 times, for the unobserved units that they stand for. The far tails are too thinly
+    sampled for this, and only move with the outermost quantiles.
+    """
+    stands_in = ~sample.design.take_all
+    if stands_in.sum() < FEWEST_RESPONDENTS:
+        return values
+    weight = sample.design.represented[stands_in]
+    simulated, real = (
+        weighted_quantile(own[stands_in], weight, ALIGNED_LEVELS) for own in (values[sample.rows], sample.y)
+    )
+    knots, first, repeats = np.unique(simulated, return_index=True, return_counts=True)
+    targets = real[first + repeats // 2]
+    if knots[0] > 0 and (sample.y >= 0).all():
+        knots = np.r_[0, knots]
+        targets = np.r_[0, targets]
+    return np.interp(values, knots, targets) + (values - np.clip(values, knots[0], knots[-1]))
 
 
 def mean_over(populations: Iterator[Distribution], indicators: list[Indicator]) -> list[Floats]:

@@ -5,6 +5,7 @@ import numpy as np
 from smallwood.models.composite.effects import fit_effects
 from smallwood.models.composite.relative import Respondents, fit_relative
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 from smallwood.survey.data import TargetData
 
 CHAINED_SHARE = 0.5
@@ -17,7 +18,9 @@ def chained(data: TargetData, prediction: Floats) -> Floats:
     The growth is measured in this period, so the result does not lag behind a turn. The predictions keep
     their overall total. The fewer units answered twice, the less they move.
     """
-    past, sample, domain = data.past, data.sample, data.population.domain
+    past = data.past
+    sample = data.sample
+    domain = data.population.domain
     if past is None or sample.is_binary or prediction.min() < 0:
         return prediction
     twice = past.answered[sample.rows] & (past.values[sample.rows] > 0)
@@ -36,7 +39,7 @@ def chained(data: TargetData, prediction: Floats) -> Floats:
     if not usable.any():
         return prediction
     # The matched units say how domains moved against each other. The overall level is this period's own.
-    ratio = np.divide(chain, fresh, out=np.ones(len(fresh)), where=usable)
+    ratio = divide(chain, fresh, 1, where=usable)
     ratio[usable] *= fresh[usable].sum() / chain[usable].sum()
     share = CHAINED_SHARE * past.answered[sample.rows].mean()
     return prediction * np.where(in_both, 1 + share * (ratio - 1)[domain], 1)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.config.period import CHANGES
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools
 from smallwood.publish import errors, figures
@@ -21,8 +22,6 @@ from smallwood.publish.record import domain_keys
 from smallwood.publish.release import NUMBERS, PRIMARY, PUBLISHED, SECONDARY, WITHHELD, Record
 from smallwood.stages.results import Results
 from smallwood.survey.domains import Domains
-
-CHANGES = ["change", "change_year"]
 
 
 def with_changes(

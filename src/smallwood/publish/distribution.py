@@ -5,6 +5,7 @@ import pandas as pd
 
 from smallwood.config.indicators import Indicator
 from smallwood.config.publish import Disclosure
+from smallwood.estimators.base import LEVEL_COLUMNS
 from smallwood.numerics.arrays import Bools, Floats
 from smallwood.publish.disclosure.control import REASONS, Control
 from smallwood.publish.disclosure.measures import Measure
@@ -44,7 +45,7 @@ def protected(
 
 def _rounded_quantiles(table: pd.DataFrame, digits: int) -> pd.DataFrame:
     """The errors are rounded too, and the CV follows, or they would give the unrounded value back."""
-    numbers = table[["estimate", "rmse", "lower", "upper"]].map(lambda number: float(f"{number:.{digits}g}"))
+    numbers = table[LEVEL_COLUMNS].map(lambda number: float(f"{number:.{digits}g}"))
     return table.assign(**numbers, cv=numbers["rmse"] / numbers["estimate"].abs().replace(0, np.nan))
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from smallwood.config.publish import Reliability
 from smallwood.numerics.arrays import Bools, Floats
+from smallwood.numerics.division import divide
 from smallwood.publish import figures
 from smallwood.publish.disclosure.control import Control
 from smallwood.publish.disclosure.measures import RESPONDENTS, Measure
@@ -42,7 +43,7 @@ def widening(cells: Mapping[Measure, pd.DataFrame], target: str) -> Floats:
     magnitude = cells[Measure(target)]["magnitude"].to_numpy()
     predicted = magnitude - respondents["magnitude"].to_numpy()
     coarse = (respondents["reason"] != SAFE).to_numpy() & (predicted > 1e-9 * magnitude)
-    return np.divide(magnitude, predicted, out=np.ones(len(magnitude)), where=coarse)
+    return divide(magnitude, predicted, 1, where=coarse)
 
 
 def coarsened(

@@ -97,7 +97,8 @@ def table_name(publication: Publication, breakdown: str) -> str:
 def grades(publication: Publication) -> dict[str, str]:
     """What each grade means."""
     limits = publication.reliability
-    caution, unreliable = f"{100 * limits.caution:g}%", f"{100 * limits.unreliable:g}%"
+    caution = f"{100 * limits.caution:g}%"
+    unreliable = f"{100 * limits.unreliable:g}%"
     return {
         "A": f"Reliable: the CV is at most {caution}.",
         "B": f"Use with caution: the CV is above {caution} and at most {unreliable}, or most of the"

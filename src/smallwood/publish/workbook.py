@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from smallwood.errors import InputError
+from smallwood.estimators.base import LEVEL_COLUMNS
 from smallwood.publish import wording
 from smallwood.publish.reading_tables import LabelColumn, ReadingTable, reading_tables
 from smallwood.publish.release import CONFIDENTIAL, MISSING, PUBLISHED, WITHHELD, Publication
@@ -24,7 +25,8 @@ _MEANINGS = {
     MISSING: "Not available: the figure could not be estimated.",
 }
 _HEADERS = {"estimate": "Estimate", "lower": "Lower", "upper": "Upper", "rmse": "RMSE", "cv": "CV"}
-_INK, _GREY = "#1F3A4D", "#666666"
+_INK = "#1F3A4D"
+_GREY = "#666666"
 _HEADER = {"bold": True, "font_color": "white", "bg_color": _INK}
 _TITLE = {"bold": True, "font_size": 14, "font_color": _INK}
 _FIRST_ROW = 5
@@ -188,6 +190,6 @@ def _number_format(figures: pd.DataFrame) -> tuple[str, int]:
     sizes = figures["estimate"].abs()
     sizes = sizes[sizes > 0]
     decimals = min(max(2 - math.floor(math.log10(sizes.median())), 0), 15) if len(sizes) else 0
-    largest = figures[["estimate", "lower", "upper", "rmse"]].abs().max(axis=None)
+    largest = figures[LEVEL_COLUMNS].abs().max(axis=None)
     width = len(f"{largest:,.{decimals}f}") * 4 // 3 + 2
     return ("#,##0." + "0" * decimals).removesuffix("."), max(width, 12)

@@ -1,15 +1,10 @@
 """Arithmetic that passes over figures which are missing."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from smallwood.numerics.arrays import Floats
-from smallwood.numerics.division import divide
 
 Z_95 = 1.96
-ratio: Callable[..., Floats] = partial(divide, otherwise=np.nan)
 
 
 def median(values: Floats) -> float:

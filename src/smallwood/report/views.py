@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.config.period import CHANGES
+from smallwood.estimators.base import LEVEL_COLUMNS
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import quotient
 from smallwood.page import Block, Switch, Widget
 from smallwood.page.columns import Format
 from smallwood.page.formats import labelled
-from smallwood.report.statistics import ratio
 from smallwood.survey.domains import OVERALL
 
 KEYS = ("target", "indicator", "breakdown")
-MEASURES = ("estimate", "rmse", "lower", "upper")
-CHANGES = ("change", "change_year")
 PUBLICATION = ["status", "grade", "rmse", "cv", "rule", "contributors", "lower", "upper"]
 
 
@@ -53,7 +53,7 @@ class View:
     """What readers call each of `KEYS`."""
     cells: Cells
     figures: dict[str, dict[str, Any]]
-    """By estimator, the leading one first: an array for each of `MEASURES`, `cv`, `n_sample` and `flags`."""
+    """By estimator, the leading one first: an array for each of `LEVEL_COLUMNS`, `cv`, `n_sample` and `flags`."""
     published: pd.DataFrame
     """The leading estimator's `status` and `grade`, its published `rmse` and `cv` where they were raised, and
     for a hidden cell the `rule`, the `contributors`, and the `lower` and `upper` bound that can be proved."""
@@ -94,7 +94,7 @@ class View:
 
     def difference(self, values: Floats, base: Floats) -> Floats:
         """(values - base) / |base|. Changes are fractions already, so they are only subtracted."""
-        return values - base if self.is_change else ratio(values - base, np.abs(base))
+        return values - base if self.is_change else quotient(values - base, np.abs(base))
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -134,7 +134,7 @@ class View:
     def _wide(self) -> pd.DataFrame:
         columns = {
             f"{measure}:{name}": figures[measure]
-            for measure in [*MEASURES, "flags"]
+            for measure in [*LEVEL_COLUMNS, "flags"]
             for name, figures in self.figures.items()
         }
         return pd.DataFrame({"n_sample": self.figures[self.lead]["n_sample"], **columns})
@@ -146,7 +146,7 @@ class View:
         counts = self.domains["n_population"].to_numpy()
         return self.figures.keys() == self.totals.figures.keys() and all(
             np.array_equal(own["flags"], totals["flags"])
-            and all(np.allclose(own[m] * counts, totals[m], 1e-11, 0, equal_nan=True) for m in MEASURES)
+            and all(np.allclose(own[m] * counts, totals[m], 1e-11, 0, equal_nan=True) for m in LEVEL_COLUMNS)
             for own, totals in zip(self.figures.values(), self.totals.figures.values(), strict=True)
         )
 
@@ -172,7 +172,7 @@ def cut(
     cell = estimates.groupby(["breakdown", *variables], dropna=False, sort=False).ngroup().to_numpy()
     cells = _cells(estimates[~pd.Series(cell).duplicated().to_numpy()], config, labels or {})
     columns = {
-        name: estimates[name].to_numpy(float, na_value=np.nan) for name in [*MEASURES, "cv", "n_sample"]
+        name: estimates[name].to_numpy(float, na_value=np.nan) for name in [*LEVEL_COLUMNS, "cv", "n_sample"]
     }
     columns["flags"] = np.array([", ".join(flags) for flags in estimates["flags"]], dtype=object)
     groups = estimates.groupby([*KEYS, "estimator"], sort=False).indices

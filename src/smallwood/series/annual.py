@@ -20,8 +20,7 @@ from smallwood.numerics.arrays import Floats
 from smallwood.series.benchmarking import cell_ratios, domain_ratios
 from smallwood.series.releases import Releases
 from smallwood.series.table import TimeSeries
-from smallwood.stages.earlier import matching_rows
-from smallwood.survey.domains import OVERALL, Domains
+from smallwood.survey.domains import OVERALL, Domains, matching_rows
 
 YEAR = "year"
 FARTHEST = 2.0
@@ -99,7 +98,8 @@ class Benchmarks:
         self, series: TimeSeries, target: str, labels: pd.DataFrame, totals: Floats
     ) -> tuple[np.ndarray, Floats]:
         """Which periods each whole year with figures has, and each domain's figures as sums over them."""
-        marks, figures = [], []
+        marks = []
+        figures = []
         for year, rows in self.table.dropna(subset=target).groupby(YEAR):
             if not (positions := series.levels.positions(int(year))):
                 continue

@@ -7,10 +7,28 @@ figures alone, and so tells nothing about a hidden one.
 import numpy as np
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.series.denton import denton_ratios
+from smallwood.numerics.division import divide
 from smallwood.survey.domains import Breakdown, Domains, nests_in
 
 RAKING_PASSES = 200
+
+
+def denton_ratios(series: Floats, years: Bools, annual: Floats) -> Floats:
+    """The ratios r that minimise sum (r_t - r_(t-1))^2, with r times the series summing to `annual`.
+
+    This is the proportional method of Denton and Cholette. `years` has a row for each annual figure, which
+    marks its periods. Before the first of those years and after the last, the nearest ratio carries on.
+    """
+    n_periods = len(series)
+    differences = np.diff(np.eye(n_periods), axis=0)
+    # Each constraint is divided by its year's sum, so that the system is well scaled in any currency.
+    constraints = np.where(years, series, 0)
+    sums = constraints.sum(axis=1)
+    constraints /= sums[:, None]
+    system = np.block(
+        [[differences.T @ differences, constraints.T], [constraints, np.zeros((len(sums),) * 2)]]
+    )
+    return np.linalg.solve(system, np.concatenate([np.zeros(n_periods), annual / sums]))[:n_periods]
 
 
 def domain_ratios(totals: Floats, overall: Floats, years: Bools, annual: Floats) -> tuple[Floats, Floats]:
@@ -70,7 +88,7 @@ def _of_sums(totals: Floats, ratios: Floats, parent: Ints, parent_totals: Floats
     rest = np.where(n_hidden > 0, np.nan_to_num(parent_totals - seen), 0)
     moved = moved + rest * np.bincount(parent, ratios * hidden) / np.maximum(n_hidden, 1)
     plain_mean = np.bincount(parent, ratios) / np.bincount(parent)
-    return np.divide(moved, seen + rest, out=plain_mean, where=seen + rest != 0)
+    return divide(moved, seen + rest, plain_mean)
 
 
 def _raked(totals: Floats, margins: list[tuple[Ints, Floats, Floats]]) -> Floats:
@@ -79,7 +97,7 @@ def _raked(totals: Floats, margins: list[tuple[Ints, Floats, Floats]]) -> Floats
         before = ratios
         for parent, parent_totals, wanted in margins:
             present = _of_sums(totals, ratios, parent, parent_totals)
-            ratios = ratios * np.divide(wanted, present, out=np.ones(len(wanted)), where=present != 0)[parent]
+            ratios = ratios * divide(wanted, present, 1)[parent]
         if np.allclose(ratios, before, rtol=1e-13, atol=0):
             break
     return ratios

@@ -6,15 +6,15 @@ import pandas as pd
 
 from smallwood.config.series import Series
 from smallwood.errors import InputError
+from smallwood.publish.contributors import FINAL
 from smallwood.publish.files import data_files
 from smallwood.series.advice import rerun_advice
 from smallwood.series.annual import Benchmarks
-from smallwood.series.public import FINAL, public_series
-from smallwood.series.releases import Releases, in_order
+from smallwood.series.public import public_series
+from smallwood.series.releases import Releases, in_order, revision_summary
 from smallwood.series.report import series_report
 from smallwood.series.seasonal import seasonal_files
 from smallwood.series.table import TimeSeries
-from smallwood.series.vintages import revision_summary
 from smallwood.storage import layout
 from smallwood.storage.atomic import replacing
 from smallwood.storage.documents import read_document, write_document

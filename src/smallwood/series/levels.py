@@ -7,6 +7,7 @@ import numpy as np
 
 from smallwood.config.period import Period
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 
 CLEAR_CORRELATION = 0.2
 """Below it, the ratio of two correlations is mostly noise."""
@@ -62,7 +63,7 @@ class Levels:
         measured = self._of_years[:, later]
         over_year = self._weakest_link(max(later - per_year, 0), later)
         is_clear = (over_year > CLEAR_CORRELATION) & ~np.isnan(measured)
-        fading = np.clip(np.divide(measured, over_year, out=np.ones(len(weakest)), where=is_clear), 0, 1)
+        fading = np.clip(divide(measured, over_year, 1, where=is_clear), 0, 1)
         faded = weakest * fading ** ((lag - 1) / (per_year - 1))
         return np.where(np.isnan(measured), faded, measured) if lag == per_year else faded
 

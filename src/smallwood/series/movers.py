@@ -7,8 +7,7 @@ from smallwood.inputs.keys import shown
 from smallwood.series.table import TimeSeries
 from smallwood.stages.earlier import earlier_units
 from smallwood.stages.results import Results
-from smallwood.survey.domains import OVERALL, Domains
-from smallwood.survey.strata import joined
+from smallwood.survey.domains import OVERALL, Domains, joined
 
 LARGE_MOVE = 0.05
 MOST_MOVES = 30

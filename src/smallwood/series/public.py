@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config.series import Series
+from smallwood.publish.contributors import FINAL
 from smallwood.publish.figures import graded
 from smallwood.publish.publication import reading_rank
 from smallwood.publish.release import CONFIDENTIAL, NUMBERS, PUBLISHED, WITHHELD, Publication
@@ -15,8 +16,6 @@ from smallwood.series.releases import Releases
 from smallwood.series.table import TimeSeries
 from smallwood.storage import layout
 from smallwood.storage.artefact import load
-
-FINAL = "final"
 
 
 def public_series(releases: Releases, settings: Series, benchmarks: Benchmarks | None) -> Publication | None:
@@ -47,7 +46,8 @@ def public_series(releases: Releases, settings: Series, benchmarks: Benchmarks |
         position[figures["cell"]],
         *(pd.factorize(figures[key])[0] for key in ("indicator", "target")),
     ]
-    first, last = series.periods[0], series.periods[-1]
+    first = series.periods[0]
+    last = series.periods[-1]
     notes = [f"The index is 100 on average in {year}."] if (year := series.base_year(settings)) else []
     return replace(
         latest,

@@ -87,7 +87,8 @@ def series_report(releases: Releases, series: TimeSeries, revisions: pd.DataFram
         ]
         sections.append(Section("Annual figures", [Table("Annual figures", annual, columns)]))
     sections.append(Section("Revisions", [_revisions(named(revisions[revisions["estimator"] == estimator]))]))
-    first, last = periodic.periods[0], periodic.periods[-1]
+    first = periodic.periods[0]
+    last = periodic.periods[-1]
     return Page(
         f"Time series from {first} to {last}",
         sections,

@@ -7,14 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from smallwood.config.period import Period
+from smallwood.config.period import CHANGES, Period
 from smallwood.config.series import Series
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import quotient
+from smallwood.report.statistics import Z_95
 from smallwood.series.levels import Levels
-
-NUMBERS = ["estimate", "rmse", "cv", "lower", "upper"]
-NORMAL_MULTIPLE = 1.96
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class TimeSeries:
     @cached_property
     def levels(self) -> Levels:
         """The totals with their errors."""
-        errors = (self.matrix(indicator, "rmse") for indicator in ("total", "change", "change_year"))
+        errors = (self.matrix(indicator, "rmse") for indicator in ("total", *CHANGES))
         return Levels(self.periods, self.matrix("total"), *errors)
 
     def base_year(self, settings: Series) -> int | None:
@@ -117,7 +116,7 @@ class TimeSeries:
         rmse = self.levels.rmse
         reach = (self.matrix("total", "upper") - self.matrix("total", "lower")) / 2
         typical = pd.DataFrame(reach / np.where(rmse > 0, rmse, np.nan)).median(axis=1)
-        return np.fmax(typical.to_numpy(), NORMAL_MULTIPLE)
+        return np.fmax(typical.to_numpy(), Z_95)
 
     @cached_property
     def _lowest(self) -> Floats:
@@ -130,7 +129,7 @@ class TimeSeries:
             indicator=indicator,
             estimate=estimate,
             rmse=rmse,
-            cv=rmse / np.where(estimate == 0, np.nan, np.abs(estimate)),
+            cv=quotient(rmse, np.abs(estimate)),
             lower=np.maximum(estimate - self._multiple * rmse, self._lowest),
             upper=estimate + self._multiple * rmse,
         )[self._has_totals]

@@ -46,7 +46,8 @@ def combine(block: Block, fitted: Mapping[str, Fitted], shards: Shards, config: 
     }
     rows: dict[Key, dict[str, pd.DataFrame]] = {key: {} for key in cells}
     for entry in config.estimators:
-        estimator, result = build(entry), fitted[entry.name]
+        estimator = build(entry)
+        result = fitted[entry.name]
         if isinstance(estimator, ModelEstimator):
             errors = read_errors(shards(entry.name), len(block.domains))
             tables = ModelRows(entry.name, estimator, result, errors, checks).of(
@@ -83,7 +84,8 @@ def _labelled(
     position = pd.factorize(labels["breakdown"])[0]
     order = labels.assign(breakdown=position).sort_values(["breakdown", *variables]).index.to_numpy()
     for (target, indicator), tables in rows.items():
-        names, cell = list(tables), order.repeat(len(tables))
+        names = list(tables)
+        cell = order.repeat(len(tables))
         estimator = np.tile(np.arange(len(names)), len(order))
         values = pd.concat(tables.values(), ignore_index=True).iloc[estimator * len(order) + cell]
         values = values.assign(n_population=domains.counts[cell].astype(np.int64))[MEASURES]

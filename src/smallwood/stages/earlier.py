@@ -15,7 +15,7 @@ from smallwood.inputs.keys import match
 from smallwood.numerics.arrays import Floats, Ints
 from smallwood.stages.results import Results
 from smallwood.survey.data import TargetData
-from smallwood.survey.domains import Domains
+from smallwood.survey.domains import Domains, matching_rows
 from smallwood.survey.linked import Linked
 
 
@@ -136,14 +136,6 @@ def _successors(linked: Linked) -> Ints:
 def _restructured(linked: Linked, finished: FinishedRound, unit: Ints) -> Ints:
     """The units that report for others in either period. Their two answers need not cover the same firms."""
     return np.union1d(_successors(linked), np.flatnonzero(np.isin(unit, finished.successors)))
-
-
-def matching_rows(labels: pd.DataFrame, among: pd.DataFrame) -> Ints:
-    """For each row of codes, the first row of `among` with the same codes and gaps, or -1."""
-    both = pd.concat([among, labels], ignore_index=True).astype("str").assign(**{"": ""})
-    group = both.groupby(list(both.columns), sort=False, dropna=False).ngroup().to_numpy()
-    first = np.unique(group, return_index=True)[1][group[len(among) :]]
-    return np.where(first < len(among), first, -1)
 
 
 def _codes(labels: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.stages.combine import Combined
-from smallwood.survey.domains import Domains
+from smallwood.survey.domains import Domains, matching_rows
 from smallwood.survey.linked import Linked
 
 QUERIED = "queried"
@@ -21,8 +21,7 @@ def with_queries(combined: Combined, linked: Linked, queries: pd.DataFrame, conf
     estimates = combined.estimates
     domains = Domains.of(linked.codes, config.breakdowns)
     keys = ["breakdown", *config.breakdown_variables()]
-    cells = domains.labels.reindex(columns=keys).astype("str").reset_index(names="cell")
-    cell = estimates[keys].merge(cells, how="left")["cell"].to_numpy()
+    cell = matching_rows(estimates[keys], domains.labels.reindex(columns=keys))
     flagged = np.zeros(len(estimates), bool)
     for (target, indicator), rows in estimates.groupby(["target", "indicator"]).indices.items():
         units = queries["unit"][queries["column"].isin(_columns_used(target, indicator, config))]

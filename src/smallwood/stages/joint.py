@@ -11,10 +11,10 @@ from smallwood.estimators.model_based import ModelEstimator
 from smallwood.indicators.activity import ActiveUnits
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
-from smallwood.stages.earlier import matching_rows
 from smallwood.stages.refits import Refits
 from smallwood.survey.carry_forward import carried_again
 from smallwood.survey.data import TargetData
+from smallwood.survey.domains import matching_rows
 from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
 from smallwood.uncertainty.persistence import Persistence
 from smallwood.uncertainty.populations import Drawn, Populations
@@ -46,7 +46,8 @@ class EarlierBootstrap:
         before = ActiveUnits(self.data, estimator.population_model(self.data, earlier_fit))
         self.populations = Populations({self.target: before}, [], 0.0)
 
-        now, then = units.data.population, self.data.population
+        now = units.data.population
+        then = self.data.population
         domain = matching_rows(now.domain_labels, then.domain_labels)
         effects_now = fitted_effects(now.domain, fit.prediction, fit.arrays)
         effects_then = fitted_effects(then.domain, earlier_fit.prediction, earlier_fit.arrays)

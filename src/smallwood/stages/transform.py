@@ -60,11 +60,6 @@ def transform(
     return {name: data[name] for name in targets}
 
 
-def check_design(linked: Linked, config: Config) -> list[Finding]:
-    """The faults of the design that would stop `transform`, without its work."""
-    return Weighting(linked, config).findings
-
-
 def _transform_tied(
     linked: Linked, config: Config, names: list[str], weighting: Weighting, pasts: Mapping[str, Past]
 ) -> dict[str, TargetData]:

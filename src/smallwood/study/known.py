@@ -7,8 +7,9 @@ import pandas as pd
 
 from smallwood.config.indicators import Indicator
 from smallwood.errors import InputError
-from smallwood.indicators.definitions import Distribution, quotient
+from smallwood.indicators.definitions import Distribution
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import quotient
 from smallwood.study.config import Study
 from smallwood.study.planning import plan_of
 from smallwood.study.scenarios import scenarios

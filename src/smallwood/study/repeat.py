@@ -11,6 +11,7 @@ from smallwood.config.estimators import METHODS
 from smallwood.config.period import Period
 from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
+from smallwood.estimators.base import LEVEL_COLUMNS
 from smallwood.numerics.arrays import Bools, Ints
 from smallwood.numerics.seeds import stream
 from smallwood.stages.earlier import rounds_before, still_needed
@@ -23,7 +24,7 @@ from smallwood.survey.linked import Linked
 from smallwood.survey.planning.plan import Plan
 from smallwood.survey.planning.selection import select
 
-MEASURES = ["estimate", "rmse", "lower", "upper", "n_sample"]
+MEASURES = [*LEVEL_COLUMNS, "n_sample"]
 
 
 def estimate_samples(known: Known, study: Study, scenario: Scenario, samples: range) -> pd.DataFrame:

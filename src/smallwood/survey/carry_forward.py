@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.numerics.robust import huber_weights, median_ratio
 from smallwood.survey.data import Past, Population, Weighted
 from smallwood.survey.imputation import SPREAD_POWER, ratio_imputation
@@ -55,11 +56,12 @@ def carry_forward(units: Weighted, past: Past, population: Population) -> Weight
 def carried_again(units: Weighted, values: Floats, last: Floats) -> Floats:
     """The carried units' imputed values if all N units had these values now and in the period before."""
     assert units.link is not None and units.carried is not None
-    share, group = units.link.share, units.link.group
+    share = units.link.share
+    group = units.link.group
     last = np.nan_to_num(last[units.rows])
     above = np.bincount(group, share * values[units.rows])
     below = np.bincount(group, share * last)
-    link = np.divide(above, below, out=np.ones(len(above)), where=below > 0)
+    link = divide(above, below, 1, where=below > 0)
     return (last * link[group])[units.carried]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import divide
 
 Matrix = Any
 """A numpy array or a sparse array in the CSR format."""
@@ -118,7 +119,7 @@ def membership(group: Ints, values: Floats, n_groups: int) -> sparse.csr_array:
 
 def group_means(group: Ints, weight: Floats, sums: np.ndarray) -> sparse.csr_array:
     """The matrix of groups by units that adds up weight times value, over each group's entry of `sums`."""
-    share = np.divide(weight, sums[group], out=np.zeros(len(group)), where=sums[group] != 0)
+    share = divide(weight, sums[group])
     return membership(group, share, len(sums)).T.tocsr()
 
 

@@ -50,6 +50,19 @@ def group_labels(codes: pd.DataFrame, columns: list[str], group: Ints) -> pd.Dat
     return codes[columns].iloc[first_rows].astype("str").reset_index(drop=True)
 
 
+def joined(labels: pd.DataFrame, whole: str = OVERALL) -> np.ndarray:
+    """Each row's codes as one text, which is `whole` where there are none."""
+    return np.array([" / ".join(codes) or whole for codes in labels.to_numpy(object)], dtype=object)
+
+
+def matching_rows(labels: pd.DataFrame, among: pd.DataFrame) -> Ints:
+    """For each row of codes, the first row of `among` with the same codes and gaps, or -1."""
+    both = pd.concat([among, labels], ignore_index=True).astype("str").assign(**{"": ""})
+    group = both.groupby(list(both.columns), sort=False, dropna=False).ngroup().to_numpy()
+    first = np.unique(group, return_index=True)[1][group[len(among) :]]
+    return np.where(first < len(among), first, -1)
+
+
 @dataclass(frozen=True)
 class Breakdown:
     """A partition of the population into domains."""

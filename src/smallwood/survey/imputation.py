@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.survey.collapse import collapse
 from smallwood.survey.data import Imputation, Population, Weighted
 from smallwood.survey.identities import Identities
@@ -55,7 +56,7 @@ def ratio_imputation(
 ) -> tuple[Floats, Imputation]:
     """R x for each unit, with R = sum c y / sum c x over its class. The donors are those with a `claim` c."""
     below = np.bincount(group, claim * size)[group]
-    share = np.divide(claim, below, out=np.zeros(len(y)), where=below > 0)
+    share = divide(claim, below, where=below > 0)
     fitted = np.bincount(group, share * y)[group] * size
     others = 1 - share * size
     # A class's only donor has no residual, and its whole value stands for the error.
@@ -67,7 +68,7 @@ def ratio_imputation(
 
 def _class_ratio(group: Ints, above: Floats, below: Floats) -> Floats:
     sums = np.bincount(group, below)[group]
-    return np.divide(np.bincount(group, above)[group], sums, out=np.zeros(len(group)), where=sums > 0)
+    return divide(np.bincount(group, above)[group], sums, where=sums > 0)
 
 
 def keep_identities(targets: list[Weighted], identities: Identities) -> list[Weighted]:

@@ -9,7 +9,9 @@ import pandas as pd
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools
 
-RESPONDENT, NONRESPONDENT, INACTIVE = "respondent", "nonrespondent", "inactive"
+RESPONDENT = "respondent"
+NONRESPONDENT = "nonrespondent"
+INACTIVE = "inactive"
 MISSING = "(missing)"
 """The code of units that have none."""
 BIRTH = "(birth)"

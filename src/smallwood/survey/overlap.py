@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from smallwood.numerics.arrays import Bools, Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.survey.cell_values import CellValues, membership
 from smallwood.survey.design import Design
 from smallwood.survey.domains import Domains
@@ -68,7 +69,7 @@ def sampling_correlation(earlier: Sampled, later: Sampled, unit: Ints, cell: Int
     if cluster1 is not None or cluster2 is not None:
         first, second, pair = _by_cluster(first, cluster1, second, cluster2)
     scale = np.sqrt(np.maximum(variance(first), 0) * np.maximum(variance(second), 0))
-    found = np.divide(covariance(first, second, pair), scale, out=np.zeros(len(cell)), where=scale > 0)
+    found = divide(covariance(first, second, pair), scale, where=scale > 0)
     return np.clip(found, -1, 1)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide
 from smallwood.survey.cell_values import CellValues, group_means, membership
 from smallwood.survey.selection import Selection
 
@@ -32,7 +33,7 @@ class Reweighting:
         claims = design_weight * (self.claim if claim is None else claim)
         lost = np.bincount(stratum, design_weight * self.lost)
         claimed = np.bincount(stratum, claims)
-        per_claim = np.divide(lost, claimed, out=np.zeros(len(lost)), where=claimed > 0)
+        per_claim = divide(lost, claimed, where=claimed > 0)
         return design_weight * (1 - self.lost) + claims * per_claim[stratum]
 
     def resample(self, selection: Selection, factors: Floats, rng: np.random.Generator) -> Floats:

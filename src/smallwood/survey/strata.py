@@ -9,7 +9,8 @@ import pandas as pd
 from smallwood.config.design import Design
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.survey.domains import OVERALL, group_codes, group_labels
+from smallwood.numerics.division import divide
+from smallwood.survey.domains import group_codes, group_labels, joined
 from smallwood.survey.linked import BIRTH, BORN, MISSING, Linked
 
 EXAMPLES = 5
@@ -124,7 +125,7 @@ class Strata:
             return weight
         sharing = weight * (~self.alone & (weight > 1))
         given_up = self.sum((weight - 1) * self.alone)
-        growth = np.divide(given_up, self.sum(sharing), out=np.zeros(len(self)), where=self.sum(sharing) > 0)
+        growth = divide(given_up, self.sum(sharing))
         return np.where(self.alone, 1, weight + sharing * growth[self.of_selected])
 
     @cached_property
@@ -161,11 +162,6 @@ class Strata:
         more = f" and {len(names) - EXAMPLES} more" if len(names) > EXAMPLES else ""
         columns = f" ({' / '.join(self.labels.columns)})" if len(self.labels.columns) else ""
         return "; ".join(names[:EXAMPLES]) + more + columns
-
-
-def joined(labels: pd.DataFrame) -> np.ndarray:
-    """Each row's codes as one text."""
-    return np.array([" / ".join(codes) or OVERALL for codes in labels.to_numpy(object)], dtype=object)
 
 
 def _clusters(codes: pd.DataFrame, columns: list[str]) -> Ints:

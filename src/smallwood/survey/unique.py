@@ -24,7 +24,8 @@ def with_stand_ins(
 
     The donors are the respondents nearest in size, those of its own stratum first.
     """
-    answers, unique = linked.answers[names], linked.unique_outliers(names)
+    answers = linked.answers[names]
+    unique = linked.unique_outliers(names)
     donor: Bools = ~unique & answers.notna().all(axis=1).to_numpy()
     donor &= (linked.selected["status"] == RESPONDENT).to_numpy()
     # An answer of yes or no is no outlier, and a fraction would make the target an amount.

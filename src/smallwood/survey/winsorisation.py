@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide, quotient
 from smallwood.survey.data import Weighted
-from smallwood.survey.domains import Domains
-from smallwood.survey.strata import joined
+from smallwood.survey.domains import Domains, joined
 
 
 def kept_share(units: Weighted, prediction: Floats) -> Floats:
@@ -24,9 +24,7 @@ def kept_share(units: Weighted, prediction: Floats) -> Floats:
     # A perfect fit leaves residuals of rounding, which are no outliers.
     excess[excess <= 1e-10 * weight * np.abs(units.y)] = 0
     threshold = np.max(np.cumsum(np.sort(excess)[::-1]) / np.arange(2, len(excess) + 2))
-    cut = np.divide(
-        np.maximum(excess - threshold, 0), weight * units.y, np.zeros(len(weight)), where=eligible
-    )
+    cut = divide(np.maximum(excess - threshold, 0), weight * units.y, where=eligible)
     return np.maximum(1 - cut, 1 / np.maximum(weight, 1))
 
 
@@ -39,6 +37,6 @@ def winsorisation_table(units: Weighted, values: Floats, before: Floats, domains
         "n_winsorised": domains.sum(rows=units.rows[values != units.y]).astype(int),
         "total_before": before,
         "effect": effect,
-        "relative_effect": effect / np.where(before == 0, np.nan, np.abs(before)),
+        "relative_effect": quotient(effect, np.abs(before)),
     }
     return pd.DataFrame(table)[table["n_winsorised"] > 0].reset_index(drop=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from smallwood.indicators.activity import ActiveUnits, size_classes
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import divide
 
 MOST_CLASSES = 8
 RESPONDENTS_PER_CLASS = 100
@@ -18,14 +19,16 @@ class Copula:
     def __init__(self, units: Mapping[str, ActiveUnits]) -> None:
         rows = reduce(np.intersect1d, [one.data.sample.rows for one in units.values()])
         size = next(iter(units.values())).data.population.size
-        self.n_units, self.ranks = len(size), dict.fromkeys(units, np.zeros(0))
+        self.n_units = len(size)
+        self.ranks = dict.fromkeys(units, np.zeros(0))
         if len(rows) == 0:
             return
         n_classes = int(np.clip(len(rows) // RESPONDENTS_PER_CLASS, 1, MOST_CLASSES))
         size_class = size_classes(size, size[rows], n_classes)
         counts = np.bincount(size_class[rows])
         starts = np.cumsum(counts) - counts
-        self.count, self.start = counts[size_class], starts[size_class]
+        self.count = counts[size_class]
+        self.start = starts[size_class]
         by_class = np.argsort(size_class[rows], stable=True)
         for name, one in units.items():
             levels = one.model.respondent_levels()[np.searchsorted(one.data.sample.rows, rows)]
@@ -38,7 +41,8 @@ class Copula:
             return {name: rng.random(self.n_units) for name in self.ranks}
         position = rng.random(self.n_units) * self.count
         offset = position.astype(np.intp)
-        donor, within = self.start + offset, position - offset
+        donor = self.start + offset
+        within = position - offset
         return {name: (ranks[donor] + within) / self.count for name, ranks in self.ranks.items()}
 
 
@@ -46,11 +50,9 @@ def fitted_effects(domain: Ints, prediction: Floats, arrays: Mapping[str, Floats
     """Each model domain's fitted effect in standard deviations, from a fit's arrays."""
     if "marginal" not in arrays or "effect_sd" not in arrays:
         return None
-    moved, spread = (
-        np.bincount(domain, prediction - arrays["marginal"]),
-        np.bincount(domain, arrays["effect_sd"]),
-    )
-    return np.divide(moved, spread, out=np.zeros(len(moved)), where=spread != 0)
+    moved = np.bincount(domain, prediction - arrays["marginal"])
+    spread = np.bincount(domain, arrays["effect_sd"])
+    return divide(moved, spread)
 
 
 def effect_correlation(effects: list[Floats | None]) -> float:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from smallwood.indicators.activity import ActiveUnits, size_classes
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import divide
 from smallwood.uncertainty.dependence import MOST_CLASSES, RESPONDENTS_PER_CLASS
 
 JOINT = "joint/"
@@ -84,7 +85,7 @@ def replicate_correlations(shards: Iterable[pd.DataFrame], n_cells: int) -> dict
                 for now, then in zip(errors[target, NOW], earlier, strict=True):
                     moments += [now * then, now**2, then**2]
     return {
-        key: np.divide(products, np.sqrt(now * then), out=np.zeros(n_cells), where=now * then > 0)
+        key: divide(products, np.sqrt(now * then), where=now * then > 0)
         for key, (products, now, then) in sums.items()
     }
 
@@ -93,4 +94,4 @@ def _relative_errors(rows: pd.DataFrame, n_cells: int) -> Floats:
     """Against the mean of the estimate and the truth, so that a truth near zero does not swamp the rest."""
     estimate, truth = (rows[name].fillna(0).to_numpy().reshape(-1, n_cells) for name in ("estimate", "truth"))
     scale = (np.abs(estimate) + np.abs(truth)) / 2
-    return np.divide(estimate - truth, scale, out=np.zeros(scale.shape), where=scale > 0)
+    return divide(estimate - truth, scale)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from smallwood.models.linear.nested_error import NestedError
 from smallwood.survey.data import TargetData
+from smallwood.survey.domains import joined
 
 
 def coefficients(model: NestedError, names: list[str]) -> pd.DataFrame:
@@ -29,6 +30,5 @@ def domain_effects(model: NestedError, data: TargetData) -> pd.DataFrame:
 def domain_table(data: TargetData) -> pd.DataFrame:
     """Each model domain's name and number of respondents."""
     population = data.population
-    names = [" / ".join(labels) or "overall" for labels in population.domain_labels.to_numpy(str)]
     counts = np.bincount(population.domain[data.sample.rows], minlength=population.n_domains)
-    return pd.DataFrame({"domain": names, "n_sample": counts})
+    return pd.DataFrame({"domain": joined(population.domain_labels), "n_sample": counts})

@@ -107,11 +107,9 @@ def alike(transformation: Transformation, y: Floats, x: Floats, positive: bool) 
     return Transformation(transformation.kind, transformation.power, shift, typical_magnitude(x))
 
 
-def regression_score(
-    y: Floats, size: Floats, weight: Floats | None = None
-) -> Callable[[Transformation], float]:
+def regression_score(y: Floats, size: Floats) -> Callable[[Transformation], float]:
     """The normal log-likelihood of the transformed y, regressed on the size measure transformed alike."""
-    share = np.full(len(y), 1 / len(y)) if weight is None else weight / weight.sum()
+    share = np.full(len(y), 1 / len(y))
     size = size * (typical_magnitude(y) / typical_magnitude(size))
 
     def score(transformation: Transformation) -> float:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from smallwood.config import Config
+from smallwood.numerics.division import quotient
 from smallwood.page import Block, Boxes, Column, Dots, Row, Section, Table
 from smallwood.report.diagnostics import all_tables
 from smallwood.report.items import AGREEMENT
-from smallwood.report.statistics import median, ratio
+from smallwood.report.statistics import median
 from smallwood.report.views import KEYS, View, by_target, overall, switched
 from smallwood.stages.combining.agreement import ALLOWANCE, LEVEL
 
@@ -103,7 +104,7 @@ def closeness(view: View, base: str) -> pd.DataFrame:
         testable = both & (theirs["rmse"] > 0)
         above = estimate > theirs["estimate"]
         inside = (estimate >= theirs["lower"]) & (estimate <= theirs["upper"])
-        shares = ratio(np.array([above[testable].sum(), inside[testable].sum()]), testable.sum())
+        shares = quotient(np.array([above[testable].sum(), inside[testable].sum()]), testable.sum())
         rows.append((name, both.sum(), median(change), median(abs(change)), *shares))
     return pd.DataFrame(rows, columns=["estimator", "domains", "difference", "distance", "above", "inside"])
 

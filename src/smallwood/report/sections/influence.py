@@ -7,10 +7,10 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import quotient
 from smallwood.page import Block, Column, Link, Switch, Table
 from smallwood.page.formats import number, percent
 from smallwood.report.items import Item
-from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
 
@@ -55,10 +55,10 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
             "prediction": predicted,
             "weight": sample.weight,
             "effect": effect,
-            "effect_overall": ratio(effect, sums.sum()),
-            "effect_in_domain": ratio(effect, sums[domain]),
-            "value_overall": ratio(y, sums.sum()),
-            "value_in_domain": ratio(y, sums[domain]),
+            "effect_overall": quotient(effect, sums.sum()),
+            "effect_in_domain": quotient(effect, sums[domain]),
+            "value_overall": quotient(y, sums.sum()),
+            "value_in_domain": quotient(y, sums[domain]),
         }
     )
 
@@ -69,7 +69,7 @@ def stratum_means(data: TargetData) -> Floats:
     sample = data.sample
     totals = np.bincount(stratum[sample.rows], sample.weight * sample.y, stratum.max() + 1)
     weights = np.bincount(stratum[sample.rows], sample.weight, stratum.max() + 1)
-    return np.nan_to_num(ratio(totals, weights))[stratum]
+    return np.nan_to_num(quotient(totals, weights))[stratum]
 
 
 def _largest(units: pd.DataFrame, column: str, how_many: int) -> pd.DataFrame:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from smallwood.config import Config
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import quotient
 from smallwood.page import Block, Boxes, Column, Row, Section, Table
-from smallwood.report.statistics import median, ratio
+from smallwood.report.statistics import median
 from smallwood.report.views import View, switched
 
 INTRO = (
@@ -34,7 +35,7 @@ def section(views: list[View], config: Config) -> Section:
 def gain(view: View, figures: dict[str, Any]) -> Floats:
     """(direct RMSE / RMSE)^2. NaN where either error is missing or zero."""
     direct = view.figures[view.direct]["rmse"] if view.direct else np.full(len(view.domains), np.nan)
-    return ratio(np.where(direct > 0, direct, np.nan), figures["rmse"]) ** 2
+    return quotient(np.where(direct > 0, direct, np.nan), figures["rmse"]) ** 2
 
 
 def grades(view: View, caution: float, unreliable: float) -> pd.DataFrame:

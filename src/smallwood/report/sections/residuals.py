@@ -8,10 +8,11 @@ from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import jarque_bera
 
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import quotient
 from smallwood.numerics.robust import robust_sd
 from smallwood.page import Block, Column, Dots, Lines, Row, Scatter
 from smallwood.page.formats import count, number, rounded
-from smallwood.report.statistics import Z_95, ratio
+from smallwood.report.statistics import Z_95
 from smallwood.survey.data import TargetData
 
 MAX_POINTS = 1000
@@ -52,7 +53,7 @@ def _bands(predicted: Floats) -> tuple[Ints, Floats]:
 def standardised(residual: Floats, band: Ints) -> Floats:
     """Each residual over the robust standard deviation of its band."""
     scale = np.array([robust_sd(residual[band == own]) for own in range(band.max() + 1)])
-    return ratio(residual, scale[band])
+    return quotient(residual, scale[band])
 
 
 def _observed_against_predicted(units: pd.DataFrame) -> Block:
@@ -71,8 +72,8 @@ def _balance(units: pd.DataFrame, band: Ints, starts: Floats) -> Block:
     """Each band's sum of w (y - prediction) over its sum of w |prediction|. Units count as independent."""
     residual = units["weight"] * (units["observed"] - units["predicted"])
     size = np.bincount(band, units["weight"] * units["predicted"].abs())
-    bias = ratio(np.bincount(band, residual), size)
-    margin = Z_95 * ratio(np.sqrt(np.bincount(band, residual**2)), size)
+    bias = quotient(np.bincount(band, residual), size)
+    margin = Z_95 * quotient(np.sqrt(np.bincount(band, residual**2)), size)
     labels = [f"{position}: from {rounded(start)}" for position, start in enumerate(starts, start=1)]
     frame = pd.DataFrame({"prediction": labels, "bias": bias, "lower": bias - margin, "upper": bias + margin})
     axis = Column("bias", "Sum of residuals over sum of predictions", "percent")

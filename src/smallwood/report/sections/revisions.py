@@ -5,18 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from smallwood.estimators.base import LEVEL_COLUMNS
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats
 from smallwood.page import Block, Column, Figure, Figures, Link, Section, Table, Text
 from smallwood.page.formats import count, percent
 from smallwood.report.items import Item
 from smallwood.report.statistics import median
-from smallwood.report.views import KEYS, MEASURES, View, first_indicator, overall, switched
+from smallwood.report.views import KEYS, View, first_indicator, overall, switched
+from smallwood.survey.domains import matching_rows
 
 TITLE = "Revisions"
 WARNING_REVISION = 0.01
 """A revision of the overall figure beyond this, and beyond its RMSE, is one that users notice."""
-OWN_COLUMNS = [*KEYS, *MEASURES, "round", "estimator", "cv", "n_sample", "n_population", "flags"]
+OWN_COLUMNS = [*KEYS, *LEVEL_COLUMNS, "round", "estimator", "cv", "n_sample", "n_population", "flags"]
 REVISED = (
     "The estimates by {lead} against the last release of this round. Both are for the same period and rest on"
     " much the same answers, so a revision is no growth and has no sampling error to be tested against. One"
@@ -47,14 +49,10 @@ class Difference:
         # A breakdown that kept its name but changed its variables has no domain in common.
         position = np.full(len(view.domains), -1)
         if len(earlier) and set(used) == set(variables):
-            position = _index(earlier[variables]).get_indexer(_index(view.codes))
+            position = matching_rows(view.codes, earlier[variables])
         before = earlier["estimate"].astype(float).reset_index(drop=True).reindex(position).to_numpy()
         dropped = len(earlier) - int((position >= 0).sum())
         return cls(before, view.difference(view.leading["estimate"], before), dropped)
-
-
-def _index(labels: pd.DataFrame) -> pd.Index:
-    return pd.MultiIndex.from_frame(labels.astype("str")) if labels.shape[1] else pd.RangeIndex(len(labels))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from smallwood.findings import Finding
 from smallwood.numerics.arrays import Floats, Ints
+from smallwood.numerics.division import quotient
 from smallwood.page import Column, Table
 from smallwood.page.formats import counted, number, percent
 from smallwood.report.items import UNOBSERVED, Item
-from smallwood.report.statistics import ratio
 from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
 
@@ -49,8 +49,8 @@ def largest(data: TargetData, prediction: Floats, ids: pd.DataFrame, how_many: i
             "domain": joined(population.domain_labels)[domain],
             "size": population.size[rows] if population.size_name else np.nan,
             "prediction": prediction[rows],
-            "in_domain": ratio(values[rows], sums[domain]),
-            "overall": ratio(values[rows], sums.sum()),
+            "in_domain": quotient(values[rows], sums[domain]),
+            "overall": quotient(values[rows], sums.sum()),
             "suspect": suspect[rows],
         }
     )

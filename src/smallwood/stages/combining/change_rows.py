@@ -12,6 +12,7 @@ from smallwood.estimators.design_based import DesignBased
 from smallwood.estimators.design_total import DesignTotal
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.numerics.arrays import Floats
+from smallwood.numerics.division import divide, quotient
 from smallwood.stages.combining.births import births_error
 from smallwood.stages.combining.rows import Cells, rows_of
 from smallwood.stages.fit import Fitted
@@ -92,7 +93,7 @@ def _rows(
     table = rows_of(Estimates(ratio - 1, rmse, flags, limits=(lower - 1, upper - 1)), cells)
     # A change near zero is no less reliable than a large one, so its error is set against the ratio.
     return table.assign(
-        cv=rmse / np.where(ratio == 0, np.nan, np.abs(ratio)),
+        cv=quotient(rmse, np.abs(ratio)),
         flags=[[flag for flag in each if flag != "zero_estimate"] for each in table["flags"]],
     )
 
@@ -111,9 +112,9 @@ def _limits(ratio: Floats, reach: Floats) -> tuple[Floats, Floats]:
     """Symmetric on logs, so that a rise and the fall that undoes it are equally significant."""
     positive = ratio > 0
     factor = np.exp(np.minimum(reach / np.where(positive, ratio, np.inf), LARGEST_REACH))
-    return np.where(positive, ratio / factor, ratio - reach), np.where(
-        positive, ratio * factor, ratio + reach
-    )
+    lower = np.where(positive, ratio / factor, ratio - reach)
+    upper = np.where(positive, ratio * factor, ratio + reach)
+    return lower, upper
 
 
 def _marks(flags: pd.Series, kept: np.ndarray) -> dict[str, np.ndarray]:
@@ -150,7 +151,5 @@ def _design_total(entry: EstimatorEntry, data: TargetData, fit: Fit | None, doma
 
 
 def _sampling_share(total: DesignTotal) -> Floats:
-    added = np.divide(
-        total.added_variance, total.variance, out=np.zeros(len(total.variance)), where=total.variance > 0
-    )
+    added = divide(total.added_variance, total.variance, where=total.variance > 0)
     return np.clip(1 - added, 0, 1)

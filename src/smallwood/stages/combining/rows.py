@@ -10,7 +10,9 @@ from smallwood.config.indicators import Indicator
 from smallwood.estimators.base import Block, Estimates
 from smallwood.flags import FLAGS
 from smallwood.numerics.arrays import Bools, Floats
-from smallwood.survey.flags import data_flags
+from smallwood.numerics.division import quotient
+from smallwood.survey.data import TargetData
+from smallwood.survey.domains import Domains
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ class Cells:
         flags["no_sample"] = counts[0] == 0
         census = np.min(counts, axis=0) == domains.counts
         return cls(counts[0], census, flags, *_possible_range(block, target, indicator))
+
+
+def data_flags(data: TargetData, domains: Domains) -> dict[str, Bools]:
+    """The cells that hold an imputed unit, and those that hold a take-none one."""
+    units = data.weighted_units
+    marks = {"imputed": units.imputed, "take_none": units.take_none}
+    return {flag: domains.sum(rows=units.rows[marked]) > 0 for flag, marked in marks.items()}
 
 
 def _possible_range(block: Block, target: str, indicator: Indicator) -> tuple[float, Floats | float]:
@@ -62,15 +71,14 @@ def _is_part(block: Block, name: str, whole: str) -> bool:
     )
 
 
-def rows_of(estimates: Estimates, cells: Cells, multiple: Floats | float | None = None) -> pd.DataFrame:
-    """The interval is the estimator's own, or reaches a multiple of the RMSE each way: by default Student's.
+def rows_of(estimates: Estimates, cells: Cells) -> pd.DataFrame:
+    """The interval is the estimator's own, or reaches Student's multiple of the RMSE each way.
 
     It is cut to the indicator's range, unless the estimate itself lies outside that.
     """
     estimate = estimates.estimate
     rmse = np.where(np.isnan(estimate), np.nan, np.asarray(estimates.rmse))
-    if multiple is None:
-        multiple = stdtrit(np.inf if estimates.freedom is None else estimates.freedom, 0.975)
+    multiple = stdtrit(np.inf if estimates.freedom is None else estimates.freedom, 0.975)
     lower, upper = estimates.limits or (estimate - multiple * rmse, estimate + multiple * rmse)
     too_low = estimate < cells.lowest
     too_high = estimate > cells.highest * (1 + 1e-12)
@@ -80,7 +88,7 @@ def rows_of(estimates: Estimates, cells: Cells, multiple: Floats | float | None 
         {
             "estimate": estimate,
             "rmse": rmse,
-            "cv": np.where(rmse == 0, 0, rmse / np.where(estimate == 0, np.nan, np.abs(estimate))),
+            "cv": np.where(rmse == 0, 0, quotient(rmse, np.abs(estimate))),
             "lower": np.maximum(lower, np.where(too_low, -np.inf, cells.lowest)),
             "upper": np.minimum(upper, np.where(too_high, np.inf, np.maximum(cells.highest, estimate))),
             "n_sample": cells.n_sample.astype(np.int64),

@@ -9,6 +9,7 @@ import pandas as pd
 from smallwood.page import Block, Column, Switch, Table
 from smallwood.study.config import MAIN
 from smallwood.study.performance import THIRDS
+from smallwood.survey.domains import joined
 
 Tables = Mapping[str, pd.DataFrame]
 INDICATOR = "Indicator"
@@ -43,7 +44,7 @@ def by_breakdown(table: pd.DataFrame, blocks: Callable[[pd.DataFrame], list[Bloc
 
 def domain_names(rows: pd.DataFrame, variables: list[str]) -> pd.Series:
     """Each row's codes as one text."""
-    return pd.Series([" / ".join(row) or "overall" for row in rows[variables].to_numpy()], rows.index, "str")
+    return pd.Series(joined(rows[variables]), rows.index, "str")
 
 
 def table_with_errors(title: str, rows: pd.DataFrame, columns: list[Column], note: str = "") -> Table:

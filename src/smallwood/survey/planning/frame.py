@@ -13,7 +13,7 @@ from smallwood.config.targets import Target
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.survey.data import TargetData
-from smallwood.survey.domains import Domains, group_codes, group_labels, nests_in
+from smallwood.survey.domains import Domains, group_codes, group_labels, joined, nests_in
 from smallwood.survey.linked import Linked
 from smallwood.survey.planning.error_model import ErrorModel, learn, planning_size
 from smallwood.survey.planning.optimal import ONE_THREAD, Planner, Stratification
@@ -21,7 +21,7 @@ from smallwood.survey.planning.pieces import Expected, first_rows
 from smallwood.survey.planning.plan import Plan, distinct, over_threshold, response_rates, unit_costs
 from smallwood.survey.planning.selection import topped_up
 from smallwood.survey.size import numeric_columns
-from smallwood.survey.strata import Strata, joined
+from smallwood.survey.strata import Strata
 
 Earlier = Mapping[str, TargetData]
 """An earlier round's data, by target."""

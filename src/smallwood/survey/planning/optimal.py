@@ -16,12 +16,11 @@ from smallwood.config.messages import suggestion
 from smallwood.config.sampling import Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
-from smallwood.survey.domains import OVERALL, Domains, nests_in
+from smallwood.survey.domains import OVERALL, Domains, joined, nests_in
 from smallwood.survey.planning.error_model import ErrorModel
 from smallwood.survey.planning.pieces import Expected, Pieces, crossed, first_rows
 from smallwood.survey.planning.plan import check_size
 from smallwood.survey.planning.solver import Aim, Allocation
-from smallwood.survey.strata import joined
 
 OVERALL_MARGIN = 1.25
 """By default an overall total's CV may be this many times the least that any design of that cost gives."""

@@ -10,9 +10,9 @@ from smallwood.config.sampling import TAKE_ALL, BySize, Sampling
 from smallwood.errors import InputError
 from smallwood.numerics.arrays import Bools, Floats, Ints
 from smallwood.numerics.seeds import stream
+from smallwood.survey.domains import joined
 from smallwood.survey.linked import Linked
 from smallwood.survey.planning.pieces import first_rows
-from smallwood.survey.strata import joined
 
 
 @dataclass(frozen=True)
