@@ -100,3 +100,11 @@ def test_the_shortcuts_of_a_refit_leave_the_rmse_close_to_that_of_a_whole_fit():
     ratios = rmse() / rmse(refit_trees=None)
     assert (ratios != 1).any()
     assert np.median(ratios) == pytest.approx(1, abs=0.05)
+
+
+def test_a_median_of_final_gets_a_bootstrap_error():
+    targets = {"y": {"covariates": ["x", "online"], "indicators": [{"kind": "quantile", "p": 0.5}]}}
+    results = run(POPULATION, ROWS, targets=targets, bootstrap={"replicates": 5})
+    median = table(results, "overall", indicator="quantile_0.5").iloc[0]
+    assert 0 < median["cv"] < 0.05
+    assert median["estimate"] == pytest.approx(POPULATION["y"].median(), rel=0.05)

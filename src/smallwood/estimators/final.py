@@ -64,7 +64,7 @@ class Final(ModelEstimator):
             prediction = benchmarked(data, model.prediction, model.volatility)
         prediction = chained(data, prediction)
         if tuned:
-            return Fit(prediction, kept=model.forest and model.forest.ensemble.kept)
+            return Fit(prediction, arrays=_arrays(model), kept=model.forest and model.forest.ensemble.kept)
         return self._described(prediction, data, model, rng)
 
     def fit_block(self, block: Block, seed: int, tuned: Fits | None = None) -> Fits:
@@ -133,9 +133,6 @@ class Final(ModelEstimator):
             "converged": model.converged,
             "scale": "log of the ratio to the baseline",
         }
-        arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal, "effect_sd": model.effect_sd}
-        for number, group in enumerate(model.groups):
-            arrays[f"group_error_{number}"] = np.sqrt(group.effect_error_variance)
         diagnostics = {
             "variance_components": tables.variance_components(model.effects),
             "domain_effects": tables.domain_effects(model.effects, data),
@@ -143,4 +140,12 @@ class Final(ModelEstimator):
         if model.forest and model.specification.forest:
             diagnostics["importance"] = importance(model.forest.ensemble, rng)
             diagnostics["partial_dependence"] = partial_dependence(model.forest.ensemble, rng)
-        return Fit(prediction, parameters, arrays, diagnostics)
+        return Fit(prediction, parameters, _arrays(model), diagnostics)
+
+
+def _arrays(model: Composite) -> dict[str, Floats]:
+    """What populations are drawn from. A refit needs it too, for its quantiles, shares and Gini."""
+    arrays = {"unbenchmarked": model.prediction, "marginal": model.marginal, "effect_sd": model.effect_sd}
+    for number, group in enumerate(model.groups):
+        arrays[f"group_error_{number}"] = np.sqrt(group.effect_error_variance)
+    return arrays
