@@ -9,9 +9,10 @@ from smallwood.page import Block, Callout, Switch
 from smallwood.page.formats import labelled
 from smallwood.report.items import RESPONSE, Item, placed
 from smallwood.report.sections import influence, models, response, unobserved
-from smallwood.report.views import estimator_order, joined
+from smallwood.report.views import estimator_order
 from smallwood.stages.results import Results
 from smallwood.survey.classifications import code_labels
+from smallwood.survey.domains import joined
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class View:
     """What readers call each of `KEYS`."""
     cells: Cells
     figures: dict[str, dict[str, Any]]
-    """By estimator, the leading one first: an array for each of `LEVEL_COLUMNS`, `cv`, `n_sample` and `flags`."""
+    """By estimator, the leading one first: arrays of the `LEVEL_COLUMNS`, `cv`, `n_sample` and `flags`."""
     published: pd.DataFrame
     """The leading estimator's `status` and `grade`, its published `rmse` and `cv` where they were raised, and
     for a hidden cell the `rule`, the `contributors`, and the `lower` and `upper` bound that can be proved."""
@@ -258,8 +258,3 @@ def first_indicator(views: Iterable[View]) -> list[View]:
     """The views of each target's first indicator, so that a domain's total and mean count as one."""
     first: dict[str, str] = {}
     return [view for view in views if first.setdefault(view.target, view.indicator) == view.indicator]
-
-
-def joined(labels: pd.DataFrame) -> np.ndarray:
-    """Each row's labels as one text."""
-    return np.array([" / ".join(row) or "all" for row in labels.to_numpy().tolist()], dtype=object)

@@ -12,8 +12,8 @@ from smallwood.page import Block, Details, Link, Notice, Notices, Table
 from smallwood.page.formats import count, counted
 from smallwood.report.items import NAMED_PLACES, Item, notices
 from smallwood.report.sections.domains import estimates_link
-from smallwood.report.views import View, first_indicator, joined
-from smallwood.survey.domains import OVERALL
+from smallwood.report.views import View, first_indicator
+from smallwood.survey.domains import OVERALL, joined
 
 LEVELS = ["error", "warning", "note"]
 
@@ -127,4 +127,4 @@ def _place(view: View, rows: Ints) -> str:
         return place
     largest = rows[np.argsort(-np.abs(view.leading["estimate"][rows]), kind="stable")[0]]
     rest = f" and {count(len(rows) - 1)} more" if len(rows) > 1 else ""
-    return f"{place}: {joined(view.names.iloc[[largest]])[0]}{rest}"
+    return f"{place}: {joined(view.names.iloc[[largest]], 'all')[0]}{rest}"

@@ -11,7 +11,8 @@ from smallwood.page import Block, Column, Figure, Figures, Link, Notices, Sectio
 from smallwood.page.formats import count, percent
 from smallwood.report.diagnostics import any_table
 from smallwood.report.items import Item, in_place, placed
-from smallwood.report.views import KEYS, View, joined, switched
+from smallwood.report.views import KEYS, View, switched
+from smallwood.survey.domains import joined
 
 TITLE = "Disclosure control"
 HIDDEN = "Hidden cells"
@@ -93,7 +94,7 @@ def _hidden(chosen: View, views: list[View]) -> list[Block]:
     tables = []
     for view in (view for view in views if view.key[:2] == chosen.key[:2]):
         rows = view.published[view.published["rule"].notna()]
-        names = {"breakdown": view.titles["breakdown"], "domain": joined(view.names.loc[rows.index])}
+        names = {"breakdown": view.titles["breakdown"], "domain": joined(view.names.loc[rows.index], "all")}
         tables.append(rows.assign(**names, estimate=view.leading["estimate"][rows.index]))
     cells = pd.concat(tables).sort_values(["status", "breakdown", "domain"], kind="stable")
     if cells.empty:

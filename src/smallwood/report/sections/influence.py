@@ -11,8 +11,8 @@ from smallwood.numerics.division import quotient
 from smallwood.page import Block, Column, Link, Switch, Table
 from smallwood.page.formats import number, percent
 from smallwood.report.items import Item
-from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
+from smallwood.survey.domains import joined
 
 TITLE = "Influential units"
 WARNING_SHARE = 0.01
@@ -50,7 +50,7 @@ def unit_effects(data: TargetData, prediction: Floats, ids: pd.DataFrame) -> pd.
     return pd.DataFrame(
         {
             "unit": joined(ids.iloc[sample.rows]),
-            "domain": joined(population.domain_labels)[domain],
+            "domain": joined(population.domain_labels, "all")[domain],
             "value": y,
             "prediction": predicted,
             "weight": sample.weight,

@@ -12,8 +12,8 @@ from smallwood.numerics.division import quotient
 from smallwood.page import Column, Table
 from smallwood.page.formats import counted, number, percent
 from smallwood.report.items import UNOBSERVED, Item
-from smallwood.report.views import joined
 from smallwood.survey.data import TargetData
+from smallwood.survey.domains import joined
 
 WARNING_SHARE = 0.2
 BEYOND_ANSWERS = 10
@@ -46,7 +46,7 @@ def largest(data: TargetData, prediction: Floats, ids: pd.DataFrame, how_many: i
     return pd.DataFrame(
         {
             "unit": joined(ids.iloc[rows]),
-            "domain": joined(population.domain_labels)[domain],
+            "domain": joined(population.domain_labels, "all")[domain],
             "size": population.size[rows] if population.size_name else np.nan,
             "prediction": prediction[rows],
             "in_domain": quotient(values[rows], sums[domain]),
