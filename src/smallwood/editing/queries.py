@@ -111,7 +111,8 @@ class Review:
             witnesses[target] = last_answers[target].to_numpy(float)
         groups = [group[selected] for group in self.groups]
         expected = expectation(self.answers[target], witnesses, groups)
-        answers = suspects(self.answers[target], expected, groups, self.strata.certain)
+        any_size = self.strata.certain | self.linked.standing_alone([target])
+        answers = suspects(self.answers[target], expected, groups, any_size)
         parts = [answers.assign(unit=selected[answers["unit"]], column=target)]
         parts += [self.doubted[name].assign(column=name) for name in names]
         table = pd.concat(parts, ignore_index=True).sort_values("oddness", ascending=False, kind="stable")
