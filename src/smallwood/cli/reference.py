@@ -150,7 +150,8 @@ def _summary(model: type[BaseModel]) -> str:
 
 def _kind(annotation: Any) -> str:
     def one(option: Any) -> str:
-        origin, arguments = get_origin(option), get_args(option)
+        origin = get_origin(option)
+        arguments = get_args(option)
         if origin is Literal:
             return ", ".join(f"`{json.dumps(choice).strip(chr(34))}`" for choice in arguments)
         if origin is tuple:
