@@ -34,6 +34,9 @@ def benchmarked(data: TargetData, prediction: Floats, volatility: Floats) -> Flo
     claim = volatility * np.sqrt(mean) * np.bincount(population.domain, np.sqrt(unobserved))
     domain = population.domain[data.sample.rows]
     biases = data.sample.conditional_biases(prediction) * _for_take_none(data, unobserved)
+    if data.sample.is_binary:
+        # A yes is no outlier, so nothing is held back, and no domain keeps the luck of its own sample.
+        return _moved(data, prediction, biases.sum() / predicted.sum())
 
     limit = SHARED_MOVE * claim.sum() / divide(claim, totals).max()
     shared = biases * (1 - predicted[domain] / predicted.sum())
