@@ -12,7 +12,7 @@ from benchmarks.speed.peers import Peers
 
 ROOT = Path(__file__).resolve().parents[2]
 STUDIES = ROOT / "config" / "studies"
-SECTIONS = ["targets", "refit", "cores", "width", "national"]
+SECTIONS = ["compared", "refit", "sharing", "national"]
 USUAL = SECTIONS[:3]
 THREAD_LIMITS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"]
 
@@ -26,6 +26,7 @@ def parse():
     add("--peers", type=Path, default=environment, help="the Python peers' environment, made if missing")
     add("--study", type=Path, help="the study whose first sample is the trial (default: standard.yaml)")
     add("--folder", type=Path, help="keep the rounds here, and reuse the national ones that are here")
+    add("--targets", type=int, default=5, choices=range(1, 6), help="how many the national round has")
     add("--page", type=Path, default=ROOT / "docs" / "speed.md")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
@@ -50,9 +51,8 @@ def main():
 
     with tempfile.TemporaryDirectory() as scratch:
         peers = Peers(arguments.peers.absolute(), arguments.rscript)
-        bench = Bench(
-            peers, (arguments.folder or Path(scratch)).absolute(), arguments.study or default_study()
-        )
+        folder = (arguments.folder or Path(scratch)).absolute()
+        bench = Bench(peers, folder, arguments.study or default_study(), arguments.targets)
         for name in arguments.sections or USUAL:
             text = import_module(f"benchmarks.speed.{name}").measure(bench)
             print(f"\n{text}", flush=True)

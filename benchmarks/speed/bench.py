@@ -30,6 +30,8 @@ class Bench:
     peers: Peers
     folder: Path
     study: Path
+    targets: int
+    """Of the national round."""
 
     @cached_property
     def round_file(self):
@@ -44,8 +46,7 @@ class Bench:
 
     @cached_property
     def block(self):
-        config = load_config(self.round_file)
-        return first_block(link(validate(read_inputs(config), config), config), config)
+        return block_in(self.round_file)
 
     @property
     def data(self):
@@ -76,6 +77,11 @@ def confirm_queries(round_file):
     confirmed.to_csv(round_file.with_name("treatments.csv"), index=False)
     with round_file.open("a") as settings:
         settings.write("treatments: {path: treatments.csv}\n")
+
+
+def block_in(round_file):
+    config = load_config(round_file)
+    return first_block(link(validate(read_inputs(config), config), config), config)
 
 
 def first_block(linked, config):

@@ -1,20 +1,19 @@
-"""A row of the table of targets."""
+"""A row of the table beside the peers."""
 
 from typing import NamedTuple
 
-HEADER = ["work", "Smallwood, s", "against", "its s", "times faster", "target", "met"]
+HEADER = ["work", "Smallwood, s", "peer", "its s", "times faster"]
 
 
 class Comparison(NamedTuple):
     work: str
     seconds: float
     peers: dict
-    """Each peer's seconds, or None where it is missing. The fastest counts."""
-    target: float | None = None
+    """Each peer's seconds, or None where it is missing."""
 
-    def row(self):
-        timed = [seconds for seconds in self.peers.values() if seconds is not None]
-        ratio = min(timed) / self.seconds if timed else None
-        met = None if ratio is None or self.target is None else "yes" if ratio >= self.target else "**no**"
-        times = ["skipped" if seconds is None else seconds for seconds in self.peers.values()]
-        return [self.work, self.seconds, list(self.peers), times, ratio, self.target, met]
+    def rows(self):
+        """One against the fastest peer, or none if all are missing."""
+        timed = sorted((seconds, name) for name, seconds in self.peers.items() if seconds is not None)
+        return [
+            [self.work, self.seconds, name, seconds, seconds / self.seconds] for seconds, name in timed[:1]
+        ]

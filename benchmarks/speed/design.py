@@ -34,7 +34,7 @@ def comparisons(bench):
 
     for entry, theirs in zip(config.estimators, peer, strict=True):
         seconds = seconds_of(estimate, entry, repeats=3)
-        yield Comparison(f"`{entry.name}` for 1,000 domains", seconds, {"R survey": theirs}, 10)
+        yield Comparison(f"`{entry.name}` for 1,000 domains", seconds, {"R survey": theirs})
 
 
 def _tables():

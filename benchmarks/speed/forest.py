@@ -33,15 +33,11 @@ class Case(NamedTuple):
     generate: Callable
     n: int
     trees: int
-    fit_target: int
-    predict_target: int
 
 
 CASES = [
-    Case("3 business covariates", retail, 5_000, 500, 10, 8),
-    Case("3 continuous covariates", partial(continuous, 3), 5_000, 500, 10, 8),
-    Case("30 continuous covariates", partial(continuous, 30), 5_000, 100, 4, 3),
-    Case("3 business covariates", retail, 100_000, 30, 4, 8),
+    Case("3 business covariates", retail, 5_000, 500),
+    Case("30 continuous covariates", partial(continuous, 30), 5_000, 100),
 ]
 
 
@@ -59,9 +55,9 @@ def comparisons(bench):
         }
         fits, predictions = ({name: own and own[k] for name, own in peers.items()} for k in range(2))
         relative_error = error / peers["scikit-learn"][2]
-        fitted = f"{case.name}, n = {case.n:,}, {case.trees} trees, error {relative_error:.3f}"
-        yield Comparison(f"forest fit: {fitted}", fit, fits, case.fit_target)
-        yield Comparison(f"its prediction of {len(x):,} units", predict, predictions, case.predict_target)
+        fitted = f"{case.name}, {case.trees} trees, error {relative_error:.2f}"
+        yield Comparison(f"forest fit: {fitted}", fit, fits)
+        yield Comparison(f"its prediction of {len(x):,} units", predict, predictions)
 
 
 def _in_python(forest, x, y, rows):

@@ -34,7 +34,7 @@ def comparisons(bench):
     for name, options in VARIANTS.items():
         seconds = seconds_of(estimate, EstimatorEntry.model_validate(options), repeats=3)
         work = f"EBP means with {REPLICATES} replicates, {name}"
-        yield Comparison(work, seconds, {"svy-sae": peer and peer[0]}, 5)
+        yield Comparison(work, seconds, {"svy-sae": peer and peer[0]})
 
 
 def _frame(data):

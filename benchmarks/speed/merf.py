@@ -7,12 +7,11 @@ from smallwood.config.estimators import EstimatorEntry
 from smallwood.stages.bootstrap import bootstrap
 from smallwood.stages.fit import fit
 
-SAEFOREST_IN_YARDSTICKS = 4.2
-EQUAL_TREES = {"learner": {"trees": TREES}}
+SAEFOREST_IN_YARDSTICKS = 1.6
+"""A replicate on raw turnover, which is its faster case. On logs it takes 3.8."""
 REPLICATES = [
-    ("default settings", {}, 50, 50),
-    (f"equal trees ({TREES})", {**EQUAL_TREES, "refit_trees": TREES}, 10, None),
-    ("equal trees and no shortcut", {**EQUAL_TREES, "refit_trees": None}, 5, None),
+    ("default settings", {}, 50),
+    (f"{TREES} trees and no shortcut", {"learner": {"trees": TREES}, "refit_trees": None}, 10),
 ]
 ONE_PLAIN_ITERATION = {
     "baseline": "none",
@@ -29,10 +28,10 @@ def merf(**options):
 
 def comparisons(bench):
     saeforest = {"SAEforest": SAEFOREST_IN_YARDSTICKS * bench.yardstick}
-    for name, options, count, target in REPLICATES:
+    for name, options, count in REPLICATES:
         entry = merf(**options)
         seconds = seconds_of(bootstrap, bench.block, entry, fit(bench.block, entry, 1), 1, range(count))
-        yield Comparison(f"MERF replicate, {name}", seconds / count, saeforest, target)
+        yield Comparison(f"MERF replicate, {name}", seconds / count, saeforest)
 
     scripts = {"ranger with lme4": "merf_iteration.R", "merf": "merf_iteration.py"}
     peers = {name: bench.peers.run(script, [bench.respondents], TREES) for name, script in scripts.items()}

@@ -48,7 +48,7 @@ def grow_tree(
     pending = np.empty((capacity, 3), np.int64)
     columns = np.arange(len(keys))
     spare = np.empty(size, np.int64)
-    scratch = np.empty(size)
+    scratch = np.empty((2, size))
     # A byte for each unit stays in the processor's cache where its node's number would not.
     on_right = np.empty(len(mass), np.uint8)
     places = node_of, on_right
@@ -79,7 +79,7 @@ def grow_tree(
             while True:
                 span = begin, begin + leaf_size, min(end - 1, end - leaf_size + begin - start)
                 if span[1] <= span[2]:
-                    gain, position = best_cut(keys, candidate, span, mass, own, scratch, best)
+                    gain, position = best_cut(keys, candidate, span, mass, own, scratch)
                     if gain > best * (1 + TIED):
                         best = gain
                         column = candidate

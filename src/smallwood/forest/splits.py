@@ -17,8 +17,6 @@ MAX_UNITS = POSITION
 TIED = 1e-7
 """Gains this close differ by rounding, which must not decide a split."""
 
-Span = tuple[int, int, int]
-
 
 @kernel
 def has_split(keys: Ints, column: int, start: int, end: int, leaf_size: int) -> bool:
@@ -29,47 +27,36 @@ def has_split(keys: Ints, column: int, start: int, end: int, leaf_size: int) -> 
 
 @kernel
 def best_cut(
-    keys: Ints, column: int, span: Span, mass: Floats, totals: Floats, scratch: Floats, to_beat: float
+    keys: Ints, column: int, span: tuple[int, int, int], mass: Floats, totals: Floats, scratch: Floats
 ) -> tuple[float, int]:
     """The best left child `keys[column, first:cut]` with `lowest <= cut <= highest`, and its gain.
 
     The gain is the fall in the weighted sum of squares, over the node's weight W. It is D^2 / (w (W - w)) for
-    a left child of weight w, whose weighted deviations from the node's mean sum to D. The targets' D^2 add
-    up. A gain below `to_beat` may be reported as zero, which spares nearly every division.
+    a left child of weight w, whose weighted deviations from the node's mean sum to D. The running sums go to
+    `scratch` first: a short loop hides the wait for scattered units, and the next one is vectorised.
     """
     first, lowest, highest = span
-    last = len(totals) - 1
-    for target in range(1, last):
-        mean = totals[target] / totals[0]
-        deviation = 0.0
+    total = totals[0]
+    for target in range(1, len(totals)):
+        mean = totals[target] / total
+        weight = deviation = 0.0
         for position in range(first, highest):
-            unit = keys[column, position] & UNIT
+            at = np.uintp(position)
+            unit = keys[column, at] & UNIT
+            weight += mass[unit, 0]
             deviation += mass[unit, target] - mean * mass[unit, 0]
-            scratch[position] = deviation * deviation + (scratch[position] if target > 1 else 0.0)
+            scratch[0, at] = weight
+            scratch[1, at] = deviation * deviation + scratch[1, at] if target > 1 else deviation * deviation
 
     # Without the margin, rounding could leave a light right child with no weight and an infinite gain.
-    padded = totals[0] * (1 + 1e-11)
-    mean = totals[last] / totals[0]
-    own = keys[column]
-    weight = deviation = 0.0
-    for position in range(first, lowest - 1):
-        unit = own[np.uintp(position)] & UNIT
-        weight += mass[unit, 0]
-        deviation += mass[unit, last] - mean * mass[unit, 0]
+    padded = total * (1 + 1e-11)
     best = 0
-    hurdle = to_beat
     for position in range(lowest - 1, highest):
         at = np.uintp(position)
-        unit = own[at] & UNIT
-        weight += mass[unit, 0]
-        deviation += mass[unit, last] - mean * mass[unit, 0]
-        squares = deviation * deviation + scratch[at] if last > 1 else deviation * deviation
-        balance = weight * (padded - weight)
-        if squares >= hurdle * balance and own[at + np.uintp(1)] > own[at] | UNIT:
-            gain = squares / balance
-            # Positive floats sort like their bits, so one integer maximum finds both gain and position.
-            best = max(best, int(np.float64(gain).view(np.int64)) & ~POSITION | position)
-            hurdle = max(hurdle, gain * (1 - TIED))
+        gain = scratch[1, at] / (scratch[0, at] * (padded - scratch[0, at]))
+        value_ends = keys[column, at + np.uintp(1)] > keys[column, at] | UNIT
+        # Positive floats sort like their bits, so one integer maximum finds both gain and position.
+        best = max(best, value_ends * (int(np.float64(gain).view(np.int64)) & ~POSITION | position))
     return np.int64(best & ~POSITION).view(np.float64), (best & POSITION) + 1
 
 
