@@ -4,8 +4,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from smallwood.config.design import MAX_REPLICATE_WEIGHTS
-from smallwood.config.messages import listing, suggestion
 from smallwood.errors import InputError
 from smallwood.exits import DONE
 from smallwood.rounds.launch import add_config_arguments
@@ -36,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Write the file. It holds unit data, so it is readable by its owner alone."""
+    from smallwood.config.design import MAX_REPLICATE_WEIGHTS
+    from smallwood.config.messages import listing
     from smallwood.rounds.resolve import round_folders
     from smallwood.storage.atomic import replacing
     from smallwood.storage.export import WRITERS
@@ -62,6 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _units(folder: Path, targets: list[str] | None) -> "Units":
+    from smallwood.config.messages import suggestion
     from smallwood.rounds.freshness import unsound
     from smallwood.rounds.jobs import jobs_of
     from smallwood.rounds.round import Round, is_released
