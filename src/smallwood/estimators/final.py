@@ -10,6 +10,7 @@ from smallwood.estimators.base import Block, Fit, Fits
 from smallwood.estimators.model_based import ModelEstimator
 from smallwood.models.benchmarking import benchmarked, scaled_to
 from smallwood.models.chaining import chained
+from smallwood.models.composite.effects import CAUTION
 from smallwood.models.composite.explanation import explanation
 from smallwood.models.composite.groupings import groupings
 from smallwood.models.composite.model import Composite, FinalSpecification, Tuning, fit_composite
@@ -88,7 +89,8 @@ class Final(ModelEstimator):
         centre = fit.arrays["unbenchmarked"]
         # A few dozen domains estimate the effects' variance poorly, and narrower draws missed small domains.
         known = self.totals.get(data.name)
-        return SizeAwareModel(data, centre, fit.arrays["effect_sd"], groups, known, whole_effects=True)
+        effect_sd = fit.arrays["effect_sd"]
+        return SizeAwareModel(data, centre, effect_sd, groups, known, whole_effects=True, caution=CAUTION)
 
     def _tuning(self, target: str, tuned: Fit | None) -> Tuning:
         if tuned is None or self.refit_trees is None:

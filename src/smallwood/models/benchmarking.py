@@ -8,19 +8,23 @@ from smallwood.survey.data import TargetData
 
 SHARED_MOVE = 0.006
 """The most that one answer moves another domain. It leaves room under 1% for what the model does."""
+ORDINARY = 1 / 3
+"""The part of that bound which is shared in proportion. More made small domains noisier, and less biased."""
 MOST_BOUNDED = 0.05
 """In a small round, or for a rare item, ordinary answers pass that bound, and cutting them would bias the
 total. So the bound rises until it holds back at most this share of the answers other than zero."""
-OWN_MOVE = 0.15
-"""The most that it adds to the predicted part of its own domain. More traded a little bias for much noise."""
+OWN_MOVE = 1.5
+"""The most that one answer moves its own domain's predicted part, over that domain's share of all that is
+predicted. A small domain has little to give to the overall total, and much to lose by noise."""
 
 
 def benchmarked(data: TargetData, prediction: Floats, volatility: Floats) -> Floats:
     """The predictions plus the respondents' conditional biases B = (w - 1)(y - prediction), each one bounded.
 
-    A domain keeps the share of its own B that it has of the predicted total. The rest is shared among all
-    domains, up to `SHARED_MOVE`. What that cuts off stays at home too, up to `OWN_MOVE` and to the noise
-    sum |shared B| / sqrt(n), which protects the regions that hold the domain.
+    Each B is spent in three steps. Its ordinary part goes to all domains, by their predicted totals times
+    their variances. The next part, up to `SHARED_MOVE`, is mostly noise. It goes by the squares of the
+    totals, which raises the relative errors least. The rest stays in its own domain, up to `OWN_MOVE` and to
+    the noise sum |shared B| / sqrt(n), which protects the regions that hold the domain.
     """
     population = data.population
     magnitude = np.abs(prediction)
@@ -28,24 +32,28 @@ def benchmarked(data: TargetData, prediction: Floats, volatility: Floats) -> Flo
     predicted = np.bincount(population.domain, unobserved)
     if not predicted.any():
         return prediction
-    totals = np.bincount(population.domain, magnitude)
-    # Outliers' mass lies in volatile domains, and in units that are small for their domain.
-    mean = totals / np.bincount(population.domain)
-    claim = volatility * np.sqrt(mean) * np.bincount(population.domain, np.sqrt(unobserved))
-    domain = population.domain[data.sample.rows]
     biases = data.sample.conditional_biases(prediction) * _for_take_none(data, unobserved)
     if data.sample.is_binary:
         # A yes is no outlier, so nothing is held back, and no domain keeps the luck of its own sample.
         return _moved(data, prediction, biases.sum() / predicted.sum())
 
-    limit = SHARED_MOVE * claim.sum() / divide(claim, totals).max()
-    shared = biases * (1 - predicted[domain] / predicted.sum())
+    totals = np.bincount(population.domain, magnitude)
+    by_variance = predicted * volatility**2 / (predicted @ volatility**2)
+    by_squares = predicted * totals / (predicted @ totals)
+    limit = ORDINARY * divide(SHARED_MOVE * totals, by_variance, np.inf).min()
     if data.sample.y.any():
-        limit = max(limit, np.quantile(np.abs(shared[data.sample.y != 0]), 1 - MOST_BOUNDED, method="lower"))
-    shared = np.clip(shared, -limit, limit)
-    own_limit = np.minimum(OWN_MOVE * predicted[domain], np.abs(shared).sum() / np.sqrt(len(shared)))
-    own = np.bincount(domain, np.clip(biases - shared, -own_limit, own_limit), len(predicted))
-    moves = divide(own + shared.sum() * claim / claim.sum(), predicted)
+        limit = max(limit, np.quantile(np.abs(biases[data.sample.y != 0]), 1 - MOST_BOUNDED, method="lower"))
+    ordinary = np.clip(biases, -limit, limit)
+    room = np.maximum(SHARED_MOVE * totals - limit * by_variance, 0)
+    limit = divide(room, by_squares, np.inf).min()
+    exceptional = np.clip(biases - ordinary, -limit, limit)
+
+    shared = ordinary + exceptional
+    domain = population.domain[data.sample.rows]
+    noise = np.abs(shared).sum() / np.sqrt(len(shared))
+    limits = np.minimum(OWN_MOVE * predicted**2 / predicted.sum(), noise)[domain]
+    own = np.bincount(domain, np.clip(biases - shared, -limits, limits), len(predicted))
+    moves = divide(ordinary.sum() * by_variance + exceptional.sum() * by_squares + own, predicted)
     return _moved(data, prediction, moves[population.domain])
 
 

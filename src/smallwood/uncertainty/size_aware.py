@@ -47,11 +47,13 @@ class SizeAwareModel:
         groups: Sequence[GroupEffects] = (),
         known_total: float | None = None,
         whole_effects: bool = False,
+        caution: float = 1.0,
     ) -> None:
         """`effect_sd` is how far a domain effect of one standard deviation moves each unit.
 
         Each population adds up to `known_total`, so that a replicate knows its own total as the round does.
         With `whole_effects`, u is all of `effect_sd`, as if the sample had told nothing of the effect.
+        The fit shrank the effects as if their noise had `caution` times its variance.
         """
         population = data.population
         rows = data.sample.rows
@@ -74,7 +76,7 @@ class SizeAwareModel:
         self.scale *= widths[population.domain]
         self.standardised = residual / self.scale[rows]
         self.clipped = winsorised(self.standardised, CLIP)
-        signal = divide(self.effect_sd[rows] / self.scale[rows], self.clipped.std()) ** 2
+        signal = divide(self.effect_sd[rows] / self.scale[rows], self.clipped.std()) ** 2 / caution
         self.unknown = 1 / (1 + np.bincount(domain, signal, population.n_domains))
         self.effect_error = self.effect_sd * (
             1 if whole_effects else np.sqrt(self.unknown)[population.domain]

@@ -11,12 +11,15 @@ from smallwood.numerics.robust import ROUNDING
 
 FREEDOM = 8
 """With 4, two or three wild respondents carried a small domain away. Normal effects did a little worse."""
+CAUTION = 1.5
+"""A domain's mean counts as this much noisier than it looks: it is fitted on the large respondents, and
+applied to the small units outside the sample."""
 GRID = 60
 """Points over which the variances are integrated."""
 
 
 def fit_effects(data: Observations) -> NestedError:
-    """The posterior means of v in y = b + v + e, where v / s has a t distribution and s a flat prior.
+    """Cautious posterior means of v in y = b + v + e, where v / s has a t distribution and s a flat prior.
 
     A t variable is normal with an inverse-gamma variance, so the posterior is a sum over one grid of
     variances for the domains and for s^2. With too few domains or respondents for that, this is REML.
@@ -46,7 +49,7 @@ def fit_effects(data: Observations) -> NestedError:
 
     effects = np.zeros(data.n_domains)
     shrinkage = np.zeros(data.n_domains)
-    shrinkage[sampled] = np.sum(posterior * grid / total, axis=1)
+    shrinkage[sampled] = np.sum(posterior * grid / (grid + CAUTION * noise[:, None]), axis=1)
     effects[sampled] = shrinkage[sampled] * (means - centre)
     return replace(
         fit_nested_error(data, ratio=0),

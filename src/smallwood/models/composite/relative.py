@@ -7,8 +7,8 @@ import numpy as np
 
 from smallwood.models.linear.nested_error import NestedError, Observations
 from smallwood.numerics.arrays import Floats, Ints
-from smallwood.numerics.robust import ROUNDING, winsorised
-from smallwood.numerics.spread import CLIP, Spread, volatility
+from smallwood.numerics.robust import HUBER, ROUNDING, winsorised
+from smallwood.numerics.spread import Spread, volatility
 
 TOLERANCE = 0.05
 """The fit stops when no domain moves by this share of a typical residual, or of themselves."""
@@ -35,7 +35,7 @@ class Respondents:
         scale = Spread.of(fitted, residual).at(fitted)
         scale *= volatility(residual / scale, self.y != 0, self.domain, self.n_domains)[self.domain]
         precision = (fitted / scale) ** 2
-        return winsorised(residual / scale, CLIP) * scale / fitted, precision / precision.mean()
+        return winsorised(residual / scale, HUBER) * scale / fitted, precision / precision.mean()
 
 
 @dataclass(frozen=True)
