@@ -15,7 +15,7 @@ from smallwood.stages.fit import fit
 from smallwood.survey.domains import Domains
 from smallwood.synthetic.rounds import write_national
 
-REPLICATES = 50
+REPLICATES = 60
 BREAKDOWNS = {"industry": ["industry"], "size": ["size"], "VAT ratio by age": ["ratio", "old"]}
 """The last two follow the covariates, so the forest's error does not average out in them."""
 

@@ -64,15 +64,15 @@ def test_a_group_grows_once_for_any_shards_and_keeps_the_error(method, passes, l
     block = block_of(observed(population, y, ROWS), indicators=["total"])
     entry = EstimatorEntry(name=method, method=method, learner={"trees": 24})
     fitted = fit(block, entry, 1)
-    grown = bootstrap(block, entry, fitted, 1, range(12))
+    grown = bootstrap(block, entry, fitted, 1, range(22))
 
     large()
     calls = []
     grow = Plan.grow
     monkeypatch.setattr(Plan, "grow", lambda *arguments: calls.append(1) or grow(*arguments))
-    shared = bootstrap(block, entry, fitted, 1, range(12))
+    shared = bootstrap(block, entry, fitted, 1, range(22))
     assert 2 <= len(calls) <= 2 * passes
-    shards = [bootstrap(block, entry, fitted, 1, part) for part in (range(3), range(3, 11), range(11, 12))]
+    shards = [bootstrap(block, entry, fitted, 1, part) for part in (range(3), range(3, 21), range(21, 22))]
     pd.testing.assert_frame_equal(pd.concat(shards, ignore_index=True), shared, check_exact=True)
 
     rmse = [

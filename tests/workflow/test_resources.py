@@ -21,7 +21,7 @@ def planned(folder, megabytes=0, **changes):
 
 @pytest.mark.parametrize(
     ("megabytes", "given", "sizes"),
-    [(0, None, [200]), (10, None, [50] * 4), (100, None, [20] * 8 + [10] * 4), (100, 90, [90, 90, 20])],
+    [(0, None, [200]), (10, None, [50] * 4), (100, None, [20] * 10), (100, 90, [90, 90, 20])],
 )
 def test_shards_suit_the_inputs_unless_their_size_is_given(tmp_path, megabytes, given, sizes):
     plan = planned(tmp_path, megabytes, bootstrap={"shard_size": given})

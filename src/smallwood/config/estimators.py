@@ -76,4 +76,4 @@ class Bootstrap(Settings):
     replicates: int = Field(200, ge=0, le=MAX_REPLICATES)
     """Bootstrap replicates. With 0, model-based estimators give point estimates only."""
     shard_size: int | None = Field(None, ge=1)
-    """Replicates in one job. It changes no result. Default: from 200 for small inputs to 10 for large."""
+    """Replicates in one job. It changes no result. Default: from 200 for small inputs to 20 for large."""

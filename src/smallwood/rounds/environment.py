@@ -1,10 +1,15 @@
 """What a process sets for itself and for the jobs that it starts."""
 
+import ctypes
 import os
 import re
 from pathlib import Path
 
 from smallwood.errors import InputError
+
+M_TRIM_THRESHOLD = -1
+M_MMAP_MAX = -4
+"""glibc's names for two settings of `mallopt`."""
 
 
 def keep_private() -> None:
@@ -18,6 +23,13 @@ def keep_private() -> None:
 def prepare(threads: int) -> None:
     """Call this before Numba is imported. Snakemake limits the other thread pools itself."""
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
+
+
+def reuse_memory() -> None:
+    """Have glibc keep freed arrays for the next ones. Fresh pages took a quarter of a large job's time."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, -1)
 
 
 def ensure_cache(spare: Path) -> None:

@@ -20,9 +20,7 @@ SMALL_SHARD = 200
 MEDIUM_SHARD = 50
 """Quick replicates must outweigh the start of their job."""
 LARGE_SHARD = 20
-LAST_SHARDS = 10
-LAST_SHARE = 0.2
-"""Slow ones must spread evenly over the cores, so the last of them come in smaller shards still."""
+"""Slow ones must spread evenly over the cores. Each shard is one group of refits that share their trees."""
 ALONE = ("validate", "link", "protect")
 """Stages that work on long columns while the other cores have nothing to do."""
 MOST_FOR_A_FOREST = 8
@@ -59,11 +57,8 @@ def shard_ends(config: Config, earlier: Round | None) -> list[int]:
     given = config.bootstrap.shard_size
     ends = set(earlier.shard_ends if earlier and earlier.config.bootstrap.shard_size == given else [])
     megabytes = input_megabytes(inputs_of(config).values())
-    if given or megabytes < LARGE_MB:
-        ends.update(range(0, replicates, given or (SMALL_SHARD if megabytes < SMALL_MB else MEDIUM_SHARD)))
-    else:
-        ends.update(range(0, replicates, LARGE_SHARD))
-        ends.update(end for end in range(0, replicates, LAST_SHARDS) if end > (1 - LAST_SHARE) * replicates)
+    usual = SMALL_SHARD if megabytes < SMALL_MB else MEDIUM_SHARD if megabytes < LARGE_MB else LARGE_SHARD
+    ends.update(range(0, replicates, given or usual))
     return sorted(end for end in {*ends, replicates} if 0 < end <= replicates)
 
 

@@ -18,7 +18,7 @@ from smallwood.estimators import design_based, model_based  # noqa: F401 (see `w
 from smallwood.exits import exit_code_for, stopping
 from smallwood.rounds import trail
 from smallwood.rounds.code import code_digest, library_versions, loaded_code, source_digests
-from smallwood.rounds.environment import keep_private
+from smallwood.rounds.environment import keep_private, reuse_memory
 from smallwood.rounds.freshness import FORCED, change_since, input_digests, output_digests, unsound
 from smallwood.rounds.jobs import COMPILE, Job, Slice, jobs_of
 from smallwood.rounds.launch import Request, add_config_arguments, run_round
@@ -96,6 +96,7 @@ def main(stage: str, work: Work, description: str | None, outputs: tuple[str, ..
 
     with stopping():
         keep_private()
+        reuse_memory()
         if not arguments.job:
             sys.exit(_by_hand(stage, arguments))
         _perform(_task(arguments), work, outputs)

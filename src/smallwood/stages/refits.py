@@ -9,8 +9,8 @@ from smallwood.config.estimators import METHODS, EstimatorEntry
 from smallwood.estimators.base import Block, Estimator, Fits
 from smallwood.models.learners.interface import is_large
 
-GROUP = 10
-"""Growing then takes a tenth of its time, and 200 replicates still see twenty sets of trees."""
+GROUP = 20
+"""Growing then takes a twentieth of its time, and 200 replicates still see ten sets of trees."""
 
 
 class Refits:
