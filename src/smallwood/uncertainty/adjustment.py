@@ -78,9 +78,8 @@ class Adjustment:
         self.robust, noise = _robust_gap(model, domains, predicted)
         self.least = self.weighted.variance * divide(predicted, predicted[0]) ** 2
 
-        # The more respondents a part has, the sooner its gap would show an effect of its own.
         prior = _between_parts(domains, domain, model.effect_sd * unobserved) * PART_SD**2
-        self.parts = np.where(noise > 0, divide(prior * noise, prior + noise), prior)
+        self.parts = _unshown(prior, noise)
 
         # Each model domain may hold none of the clipped outliers' mass, or twice its share.
         excess = design.conditional_biases((model.standardised - model.clipped) * model.scale[rows])
@@ -88,7 +87,7 @@ class Adjustment:
         squares = [
             np.bincount(cell, part**2, len(one)) for one, cell, _, part in _parts(domains, domain, magnitude)
         ]
-        self.outliers = outlier_share**2 * np.concatenate(squares)
+        self.outliers = _unshown(outlier_share**2 * np.concatenate(squares), self.weighted.variance)
         cut = np.sign(model.standardised) * (model.standardised**2 - model.clipped**2)
         self.skew = float(divide(design.represented @ cut, design.represented @ model.standardised**2))
         if model.known_total is not None:
@@ -123,6 +122,11 @@ class Adjustment:
             contradicted=(self.weighted.significant | self.robust.significant)
             & (np.sqrt(contradiction) > np.sqrt(own) / 2),
         )
+
+
+def _unshown(prior: Floats, noise: Floats) -> Floats:
+    """The part of a cell's `prior` variance that its respondents' gap, of variance `noise`, can't show."""
+    return np.where(noise > 0, divide(prior * noise, prior + noise), prior)
 
 
 def _robust_gap(model: SizeAwareModel, domains: Domains, predicted: Floats) -> tuple[Gap, Floats]:
