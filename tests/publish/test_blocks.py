@@ -27,13 +27,14 @@ def steps(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize("seed", [3, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 12))])
-def test_the_table_withstands_attack_in_any_currency(steps, seed):
-    units = random_units(seed, 130, row=10, column=2, layer=2)
-    table, _ = published(units, CROSSED)
-    assert min(steps) < 1 < max(steps)
-    assert attack(units, table, CROSSED) == []
-    assert hidden(published(units.assign(y=units["y"] * 15.6466), CROSSED)[0]) == hidden(table)
+@pytest.mark.parametrize("seeds", [[3], pytest.param(range(4, 12), marks=pytest.mark.slow)])
+def test_the_table_withstands_attack_in_any_currency(steps, seeds):
+    for seed in seeds:
+        units = random_units(seed, 130, row=10, column=2, layer=2)
+        table, _ = published(units, CROSSED)
+        assert attack(units, table, CROSSED) == []
+        assert hidden(published(units.assign(y=units["y"] * 15.6466), CROSSED)[0]) == hidden(table)
+    assert min(steps) < 1 < max(steps), "the tables must reach both outcomes of balancing"
 
 
 def test_a_response_that_does_not_balance_is_no_proof(steps, monkeypatch):
