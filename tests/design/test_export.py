@@ -87,7 +87,7 @@ def test_the_units_add_up_to_the_estimates(folder, target):
     ("name", "read"),
     [
         ("units.parquet", pd.read_parquet),
-        ("units.csv", lambda path: pd.read_csv(path, float_precision="round_trip")),
+        ("units.csv", lambda path: pd.read_csv(path, engine="pyarrow")),
         ("units.dta", pd.read_stata),
         ("units.sav", pd.read_spss),
     ],

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from smallwood.storage import FORMAT
 from smallwood.storage.parquet import FORMAT_KEY
@@ -19,7 +20,7 @@ RESERVED = re.compile(
     r"all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with|byte|double|float|if|in|int|long|str[\dL]*|using",
     re.IGNORECASE,
 )
-FORMULA = r"^(\s*[=+@-]|[\t\r])"
+FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
 
 
 def write_parquet(batches: Batches, path: Path) -> None:
@@ -38,12 +39,13 @@ def write_parquet(batches: Batches, path: Path) -> None:
 
 def write_csv(batches: Batches, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("wb") as file:
         for number, batch in enumerate(map(_as_text, batches)):
             for name, column in batch.select_dtypes("str").items():
-                batch[name] = column.str.replace(FORMULA, r"'\1", regex=True)
-            batch.columns = batch.columns.str.replace(FORMULA, r"'\1", regex=True)
-            batch.to_csv(file, index=False, header=number == 0, lineterminator="\n")
+                batch[name] = column.mask(column.str.contains(FORMULA), "'" + column)
+            batch.columns = batch.columns.str.replace(FORMULA, r"'\g<0>", regex=True)
+            table = pa.Table.from_pandas(batch, preserve_index=False, nthreads=1)
+            csv.write_csv(table, file, csv.WriteOptions(include_header=number == 0))
 
 
 def write_stata(batches: Batches, path: Path) -> None:
