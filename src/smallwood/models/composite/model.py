@@ -24,6 +24,8 @@ from smallwood.survey.size import positive_size
 
 WORTH_A_FOREST = 0.01
 """A forest that explains less of the residual variance adds only noise to the totals of domains."""
+FOREST_BOUND = 3.0
+"""Where the forest's residuals are clipped. It has one pass, so Huber's bound would cut off its signal."""
 FEWEST_FOR_A_FOREST = 50
 """With fewer respondents, chance alone explains several percent."""
 FEWEST_ZEROS = 5
@@ -91,9 +93,8 @@ def fit_composite(data: TargetData, tuning: Tuning, rng: np.random.Generator) ->
     forest = None
     if given.forest if given else len(rows) >= FEWEST_FOR_A_FOREST:
         solve = partial(fit_nested_error, ratio=tuning.variance_ratio)
-        residual, precision = respondents.working_residuals(
-            fit_relative(respondents, marginal[rows], solve).fitted
-        )
+        fitted = fit_relative(respondents, marginal[rows], solve).fitted
+        residual, precision = respondents.working_residuals(fitted, FOREST_BOUND)
         training = Training(derived.population, rows, residual, precision)
         forest = Correction.of(tuning.learner.fit(training, rng))
     corrects = forest is not None and forest.explained > WORTH_A_FOREST

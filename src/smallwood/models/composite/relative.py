@@ -29,13 +29,13 @@ class Respondents:
         scale = Spread.of(fitted, self.y - fitted).at(fitted)
         return volatility((self.y - fitted) / scale, self.y != 0, self.domain, self.n_domains)
 
-    def working_residuals(self, fitted: Floats) -> tuple[Floats, Floats]:
+    def working_residuals(self, fitted: Floats, bound: float = HUBER) -> tuple[Floats, Floats]:
         """The clipped (y - fitted) / fitted, and their precisions with a mean of one."""
         residual = self.y - fitted
         scale = Spread.of(fitted, residual).at(fitted)
         scale *= volatility(residual / scale, self.y != 0, self.domain, self.n_domains)[self.domain]
         precision = (fitted / scale) ** 2
-        return winsorised(residual / scale, HUBER) * scale / fitted, precision / precision.mean()
+        return winsorised(residual / scale, bound) * scale / fitted, precision / precision.mean()
 
 
 @dataclass(frozen=True)
