@@ -124,3 +124,18 @@ def test_the_example_of_the_docs():
     )
     change = table.query("indicator == 'change'")
     assert (change.estimate.item(), change.rmse.item()) == pytest.approx((0.1, np.sqrt(8) / 60))
+
+
+def test_the_change_of_a_sum_is_no_less_precise_than_that_of_its_parts(rng):
+    """The parts' errors are independent and persist, so the sum's relative error is the smallest."""
+    frame, truth = panel()
+    level = frame.x * rng.lognormal(0, 0.3, len(frame))
+    surveys = surveys_of(frame, truth, selected(frame, rng))
+    for survey in surveys.values():
+        survey["b"] = level * rng.lognormal(0, 0.08, len(frame))
+        survey["sum"] = survey["y"] + survey["b"]
+    targets = {name: {"covariates": ["x"], "indicators": ["total"]} for name in ["y", "b", "sum"]}
+    identities = [{"total": "sum", "parts": ["y", "b"]}]
+    table = series(frame, surveys, ["final"], 20, targets=targets, identities=identities)
+    errors = table.loc["2017-Q4", "change"].groupby("target")["rmse"].mean()
+    assert errors["sum"] < errors[["y", "b"]].mean()

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from smallwood.indicators.definitions import Distribution, Totals
 from smallwood.numerics.arrays import Floats
 from smallwood.numerics.seeds import stream
 from smallwood.stages.fit import Fitted
-from smallwood.stages.joint import EarlierBootstrap
+from smallwood.stages.joint import EarlierBootstrap, EarlierReplicate
 from smallwood.stages.refits import Refits, with_leader
 from smallwood.uncertainty.dependence import effect_correlation, fitted_effects
 from smallwood.uncertainty.persistence import JOINT, NOW
@@ -77,9 +78,8 @@ def _outcomes(
     for replicate in replicates:
         drawn = populations.draw(seed, replicate)
         data = {name: populations.observe(real, drawn, seed, replicate) for name, real in block.data.items()}
-        for each in joint:
+        for each, before in _earlier_replicates(joint, populations, drawn, seed, replicate):
             name = each.target
-            before = each.replicate(drawn, seed, replicate)
             if "change" in each.earlier.indicators:
                 data[name] = each.inform(data[name], block.data[name], drawn.values[name], before)
             if name in compared:
@@ -95,6 +95,17 @@ def _outcomes(
             yield _Outcome(name, NOW, replicate, *map(block.domains.sum, both))
         LOG.info("replicate %d done after %.3f CPU seconds", replicate + 1, time.process_time())
         del drawn, refits  # or the next population would be drawn beside this one
+
+
+def _earlier_replicates(
+    joint: list[EarlierBootstrap], populations: Populations, drawn: Drawn, seed: int, replicate: int
+) -> Iterator[tuple[EarlierBootstrap, EarlierReplicate]]:
+    """A target that is drawn as the sum of others is so in both periods, or its errors would not persist."""
+    for _, group in groupby(joint, lambda each: each.earlier.period):
+        period = {each.target: each for each in group}
+        truths = {name: each.draw(drawn, seed, replicate) for name, each in period.items()}
+        for name, truth in populations.keeping_identities(truths).items():
+            yield period[name], period[name].replicate(truth, seed, replicate)
 
 
 def _runs(block: Block, fitted: Fitted) -> dict[_Run, Block]:

@@ -56,13 +56,17 @@ class EarlierBootstrap:
             correlation = effect_correlation([effects_now[domain >= 0], effects_then[domain[domain >= 0]]])
         self.persistence = Persistence(units, before, earlier.unit, domain, correlation)
 
-    def replicate(self, drawn: Drawn, seed: int, replicate: int) -> EarlierReplicate:
-        """Draw the earlier population that goes with `drawn`, observe the earlier sample in it, and refit."""
+    def draw(self, drawn: Drawn, seed: int, replicate: int) -> Floats:
+        """The earlier population that goes with `drawn`."""
         rng = stream(seed, "earlier", self.earlier.period, self.target, replicate)
         levels, scores = self.persistence.earlier_draws(
             drawn.levels[self.target], drawn.scores[self.target], rng
         )
-        truth = self.populations.units[self.target].model.draw(levels, scores)
+        return self.populations.units[self.target].model.draw(levels, scores)
+
+    def replicate(self, truth: Floats, seed: int, replicate: int) -> EarlierReplicate:
+        """Observe the earlier sample in that population, and refit."""
+        rng = stream(seed, "earlier refit", self.earlier.period, self.target, replicate)
         observed = self.populations.observe(self.data, Drawn({self.target: truth}, None), seed, replicate)
         block = replace(self.block, data={self.target: observed})
         refit = self.refits.fit(block, int(rng.integers(2**63)), replicate)[self.target]

@@ -52,13 +52,20 @@ class Populations:
             effects = stream(seed, "effects", *(self.units if shared else [name]), replicate)
             scores[name] = effects.standard_normal(one.model.n_effects)
             values[name] = one.model.draw(levels[name], scores[name])
-        for identity in self.identities:
-            terms = (coefficient * values[part] for part, coefficient in identity.parts.items())
-            values[identity.total] = sum(terms, np.full(n_units, identity.constant))
+        values = self.keeping_identities(values)
         if first.probability is None:
             return Drawn(values, None, levels, scores)
         active = rng.random(n_units) < first.probability
         return Drawn({name: np.where(active, y, 0.0) for name, y in values.items()}, active, levels, scores)
+
+    def keeping_identities(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """The values, with the target that each identity is solved for worked out from the others."""
+        values = dict(values)
+        for identity in self.identities:
+            if identity.total in values and identity.parts.keys() <= values.keys():
+                terms = (coefficient * values[part] for part, coefficient in identity.parts.items())
+                values[identity.total] = sum(terms, np.full(len(values[identity.total]), identity.constant))
+        return values
 
     def observe(self, data: TargetData, drawn: Drawn, seed: int, replicate: int) -> TargetData:
         """The data that the survey would have got from that population."""
