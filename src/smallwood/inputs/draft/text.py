@@ -33,6 +33,7 @@ def config_text(draft: Draft, paths: list[Path], output: Path) -> str:
     lines = [
         "# Guessed from the files: go through the lines marked CHECK. docs/config.md lists all keys.",
         "round: first  # its results go to results/first/",
+        "# period: 2018-Q1  # needed for change over time, and for SDMX",
         *["frame:", f"  path: {frame}", f"  id: {_quoted(draft.survey.frame_column)}"],
         *["survey:", f"  path: {survey}", f"  id: {_quoted(draft.survey.column)}"],
         *_survey(draft),
