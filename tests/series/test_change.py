@@ -126,8 +126,8 @@ def test_the_example_of_the_docs():
     assert (change.estimate.item(), change.rmse.item()) == pytest.approx((0.1, np.sqrt(8) / 60))
 
 
-def test_the_change_of_a_sum_is_no_less_precise_than_that_of_its_parts(rng):
-    """The parts' errors are independent and persist, so the sum's relative error is the smallest."""
+def test_the_change_of_a_sum_has_the_error_that_its_parts_imply(rng):
+    """The parts' errors are independent and persist, and each is about half of the sum."""
     frame, truth = panel()
     level = frame.x * rng.lognormal(0, 0.3, len(frame))
     surveys = surveys_of(frame, truth, selected(frame, rng))
@@ -138,4 +138,4 @@ def test_the_change_of_a_sum_is_no_less_precise_than_that_of_its_parts(rng):
     identities = [{"total": "sum", "parts": ["y", "b"]}]
     table = series(frame, surveys, ["final"], 20, targets=targets, identities=identities)
     errors = table.loc["2017-Q4", "change"].groupby("target")["rmse"].mean()
-    assert errors["sum"] < errors[["y", "b"]].mean()
+    assert errors["sum"] == pytest.approx(np.hypot(errors["y"], errors["b"]) / 2, rel=0.1)
