@@ -37,7 +37,7 @@ MOST_NEGATIVE = 0.01
 
 
 class FinalSpecification(Settings):
-    """The choices that `final` makes. Their parameters are estimated afresh in each round."""
+    """The model's choices. Their parameters are estimated afresh in each round."""
 
     baselines: list[Name] = Field(min_length=1)
     """The baselines that are averaged."""

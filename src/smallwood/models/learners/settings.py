@@ -18,7 +18,7 @@ MAX_TREES = 5_000
 
 
 class Learner(Settings):
-    """The survey forest, or else the scikit-learn regressor that `regressor` names."""
+    """The survey forest, or a scikit-learn regressor in its place."""
 
     trees: int = Field(200, ge=2, le=MAX_TREES)
     """Trees in the survey forest."""
