@@ -9,7 +9,7 @@ from smallwood.survey.data import TargetData
 SHARED_MOVE = 0.006
 """The most that one answer moves another domain. It leaves room under 1% for what the model does."""
 ORDINARY = 1 / 3
-"""The part of that bound which is shared in proportion. More made small domains noisier, and less biased."""
+"""The part of that bound which is shared in proportion. More lost under Neyman, and less under a plan."""
 MOST_BOUNDED = 0.05
 """In a small round, or for a rare item, ordinary answers pass that bound, and cutting them would bias the
 total. So the bound rises until it holds back at most this share of the answers other than zero."""
